@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILE := uv pip compile --quiet pyproject.toml --generate-hashes --universal --python-version 3.11 --no-header
+
+.PHONY: install run test lint bench lock bundle
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements-dev.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes -r requirements-dev.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+run: install
+	$(BIN)/ruledrift serve
+
+test: install
+	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus)"
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m bench $(CAPTURES)
+
+lock:
+	$(COMPILE) --extra apprise --extra postgres -o requirements.lock
+	$(COMPILE) --all-extras -c requirements.lock -o requirements-dev.lock
+
+bundle: install
+	scripts/rebuild-bundle $(CAPTURES)
