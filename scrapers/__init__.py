@@ -1,0 +1,1 @@
+"""Turns a page into a Snapshot. Knows no database, clock or settings."""

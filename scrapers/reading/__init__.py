@@ -1,0 +1,1 @@
+"""Tools that every rule reads with: sentences, clauses, polarity, conditions and members."""

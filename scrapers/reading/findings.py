@@ -1,0 +1,105 @@
+"""What passages say about one rule, and the verdict that follows from all of them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from scrapers.reading.sentences import Sentence
+from scrapers.reading.words import has, pattern
+from scrapers.snapshot import Evidence, Reading, Value
+
+MAX_EVIDENCE = 30
+MAX_QUOTE = 4000
+
+_SINCE = r"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5})\b"
+
+
+class Says(Enum):
+    VALUE = auto()
+    # Names members that the set does not have. If another passage includes one, the page contradicts itself.
+    NOT_MEMBERS = auto()
+    # States the rule in a way that can't be read, so no other passage can be trusted to be the whole of it.
+    UNCLEAR = auto()
+    # Touches the rule, perhaps for a special case. Counts only when no passage gives a value.
+    MENTION = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    says: Says
+    sentence: Sentence
+    value: Value | None = None
+    quote: str = ""
+
+    @property
+    def evidence(self) -> Evidence:
+        sentence = self.sentence
+        sequel = sentence.next.folded if sentence.next and sentence.next.folded.startswith("requires") else ""
+        since = pattern(_SINCE).search(f"{sentence.folded} {sequel}")
+        quote = (self.quote or sentence.text)[:MAX_QUOTE]
+        return Evidence(quote, sentence.section.title, sentence.url, since[1] if since else None)
+
+
+Reader = Callable[[list[Sentence]], Iterable[Finding]]
+
+
+def all_of(*readers: Reader) -> Reader:
+    return lambda sentences: (finding for reader in readers for finding in reader(sentences))
+
+
+def first_of(*readers: Reader) -> Reader:
+    """Later readers count only where the earlier ones find no more than mentions."""
+
+    def read(sentences: list[Sentence]) -> Iterator[Finding]:
+        for reader in readers:
+            findings = list(reader(sentences))
+            yield from findings
+            if any(finding.says is not Says.MENTION for finding in findings):
+                return
+
+    return read
+
+
+def mentions(expression: str) -> Reader:
+    """Makes a rule unreadable, rather than undocumented, when the page has words like these and no value."""
+    return lambda sentences: (
+        Finding(Says.MENTION, sentence)
+        for sentence in sentences
+        if has(expression, sentence.folded) and sentence.clauses
+    )
+
+
+def settle(findings: Iterable[Finding], *, ordered: bool = False) -> Reading | tuple[Evidence, ...]:
+    """A reading; or the passages that make the rule unreadable; or nothing, if it is undocumented."""
+    by_kind: dict[Says, list[Finding]] = {says: [] for says in Says}
+    for finding in findings:
+        by_kind[finding.says].append(finding)
+    stated = by_kind[Says.VALUE]
+    if by_kind[Says.UNCLEAR] or not stated:
+        return _evidence(by_kind[Says.UNCLEAR] or by_kind[Says.MENTION])[:3]
+
+    value = _agreed([finding.value for finding in stated], ordered)
+    if value is None:
+        return _evidence(stated)
+    if isinstance(value, list | dict):
+        members = set(value)
+        denials = [f for f in by_kind[Says.NOT_MEMBERS] if isinstance(f.value, list) and members.intersection(f.value)]
+        if denials:
+            return _evidence([*denials, *stated])
+        stated.sort(key=lambda finding: -len(finding.value) if isinstance(finding.value, list | dict) else 0)
+    return Reading(value, _evidence(stated))
+
+
+def _agreed(values: list[Value | None], ordered: bool) -> Value | None:
+    """Sets gather their members from every passage. Anything else must be the same everywhere."""
+    if isinstance(values[0], list) and not ordered:
+        return sorted({member for value in values if isinstance(value, list) for member in value})
+    if isinstance(values[0], dict):
+        pairs = {pair for value in values if isinstance(value, dict) for pair in value.items()}
+        merged = dict(sorted(pairs))
+        return merged if len(merged) == len(pairs) else None
+    return values[0] if all(value == values[0] for value in values) else None
+
+
+def _evidence(findings: list[Finding]) -> tuple[Evidence, ...]:
+    return tuple(dict.fromkeys(finding.evidence for finding in findings[:MAX_EVIDENCE]))

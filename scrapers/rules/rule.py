@@ -1,0 +1,67 @@
+"""What there is to know about a rule: how it is read, when a change breaks things, and how to say so."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from scrapers.reading.findings import Reader
+from scrapers.snapshot import Value
+
+UNLIMITED = "unlimited"
+
+
+@dataclass(frozen=True)
+class Rule:
+    key: str
+    title: str
+    read: Reader
+    breaks: Callable[[Value, Value], bool]
+    advice: str
+    # How a person would state a value: a template with `{}`, or a sentence for each value.
+    says: str | Mapping[Value, str]
+    # For sets: how a person would say that members came or went.
+    gained: str = ""
+    lost: str = ""
+    # A summary for changes that the templates put badly; None falls back on them.
+    summary: Callable[[Value, Value], str | None] = lambda before, after: None
+    member_advice: Mapping[str, str] = field(default_factory=dict)
+    ordered: bool = False
+
+    @property
+    def family(self) -> str:
+        return self.key.partition(".")[0]
+
+    def show(self, value: Value | None) -> str:
+        """A value in a few words."""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, dict):
+            return ", ".join(f"{name} ({condition.replace('_', ' ')})" for name, condition in value.items())
+        if isinstance(value, list):
+            return (" > " if self.ordered else ", ").join(value)
+        return "not stated" if value is None else str(value)
+
+    def state(self, value: Value) -> str:
+        """A value as a sentence."""
+        return self.says.format(self.show(value)) if isinstance(self.says, str) else self.says[value]
+
+
+def members(value: Value | None) -> list[str]:
+    """The members of a set, or the keys of a mapping."""
+    return list(value) if isinstance(value, list | dict) else []
+
+
+def always(_before: Value, _after: Value) -> bool:
+    return True
+
+
+def gains(before: Value, after: Value) -> bool:
+    return not set(members(after)) <= set(members(before))
+
+
+def loses(before: Value, after: Value) -> bool:
+    return gains(after, before)
+
+
+def falls(before: Value, after: Value) -> bool:
+    """A limit gets lower, or a yes becomes a no."""
+    return isinstance(after, int) and (not isinstance(before, int) or after < before)

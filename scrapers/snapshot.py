@@ -1,0 +1,108 @@
+"""What one state of the page says."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+# Raise this whenever the same page may read differently: stored history is then rebuilt from its pages.
+PARSER_VERSION = 1
+
+Value = bool | int | str | list[str] | dict[str, str]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """An unbroken run of the page's text. Bundled history has no quotes."""
+
+    quote: str | None
+    section: str
+    url: str
+    claude_code_version: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Value
+    evidence: tuple[Evidence, ...]
+
+    def to_json(self) -> Json:
+        return {"value": self.value, "evidence": [asdict(item) for item in self.evidence]}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Reading:
+        return cls(data["value"], tuple(Evidence(**item) for item in data["evidence"]))
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A sentence of the page."""
+
+    text: str
+    section: str
+    url: str
+    family: str | None = None
+    # Whether it lays down how delegation works, rather than touching on its family in passing.
+    governs: bool = False
+    # Its place in a list whose order is its meaning.
+    rank: int | None = None
+    # For a table row: the table's header.
+    header: str = ""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A rule is read (in `rules`), unreadable (with the passages that defeated the parser) or undocumented."""
+
+    rules: dict[str, Reading]
+    unreadable: dict[str, tuple[Evidence, ...]] = field(default_factory=dict)
+    known_rules: tuple[str, ...] = ()
+    cites: str | None = None
+    # None where the page's text is not at hand.
+    statements: tuple[Statement, ...] | None = None
+    # For rules that are not read here: what an earlier version said.
+    last_read: dict[str, Reading] = field(default_factory=dict)
+
+    def value(self, key: str) -> Value | None:
+        return self.rules[key].value if key in self.rules else None
+
+    def following(self, earlier: Snapshot | None) -> Snapshot:
+        """This snapshot, remembering the last value of each rule that it has no reading for."""
+        readings = earlier.last_read | earlier.rules if earlier else {}
+        return replace(self, last_read={key: readings[key] for key in readings if key not in self.rules})
+
+    def facts_only(self) -> Snapshot:
+        """Values, section names and links, with none of the page's sentences."""
+
+        def unquoted(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+            return tuple(dict.fromkeys(replace(item, quote=None) for item in evidence))
+
+        rules = {key: Reading(reading.value, unquoted(reading.evidence)) for key, reading in self.rules.items()}
+        unreadable = {key: unquoted(passages) for key, passages in self.unreadable.items()}
+        return Snapshot(rules, unreadable, self.known_rules, self.cites)
+
+    def to_json(self) -> Json:
+        """Everything but the statements, which are read again from the page when they are needed."""
+        return {
+            "rules": {key: reading.to_json() for key, reading in self.rules.items()},
+            "unreadable": {key: [asdict(item) for item in passages] for key, passages in self.unreadable.items()},
+            "known_rules": list(self.known_rules),
+            "cites": self.cites,
+            "last_read": {key: reading.to_json() for key, reading in self.last_read.items()},
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Snapshot:
+        return cls(
+            rules={key: Reading.from_json(item) for key, item in data["rules"].items()},
+            unreadable={key: tuple(Evidence(**item) for item in items) for key, items in data["unreadable"].items()},
+            known_rules=tuple(data["known_rules"]),
+            cites=data["cites"],
+            last_read={key: Reading.from_json(item) for key, item in data["last_read"].items()},
+        )
+
+
+def release_order(version: str) -> tuple[int, ...]:
+    """A sort key for Claude Code versions such as `v2.1.219`."""
+    return tuple(int(part) for part in version.lstrip("vV").split("."))

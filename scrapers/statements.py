@@ -1,0 +1,91 @@
+"""Sentences as statements: the safety net under the typed rules."""
+
+from scrapers.reading import grammar
+from scrapers.reading.sentences import Sentence
+from scrapers.reading.words import has
+from scrapers.snapshot import Statement
+
+# The first family whose words a sentence has is the one that it is about.
+_FAMILY_WORDS = {
+    "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|spawn (?:\w+ ){0,2}subagents of",
+    "background": r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session))|run_in_background|background_tasks|\b(?:a)?synchronous",
+    "forks": r"(?<!non-)\bfork",
+    "limits": r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|\btime(?:s|d)? ?out|\bquota|\bmaxturns|\bmore than \d",
+    "permissions": r"permission|\bapprov|\bsandbox|\bauto mode|\bdontask|\bacceptedits|\bauto-den",
+    "tools": r"tools?\b|\baskuserquestion|\bfilters?\b|\bask (?:you|the user)\b|\bclarifying",
+    "model": r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku)\b|\bthinking\b|\beffort\b",
+    "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|\bsystem prompt|\bpreload|\bauto memory|\boutput style",
+}
+_NAMES_TOOL = r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b"
+_POINTER = r"^(?:see|for [^.]*, see|to [^.]*, see|if [^.]*, see)\b"
+_ACTORS = r"subagent|\bfork|teammate|\bexplore\b|\bfilter|\bagents?\b"
+_SUBJECT = r"(?:^|, |: )(?:(?:an?|the|each|every|all|any|no|only) )?(?:[\w-]+ )?(?:subagents?|forks?|teammates?)(?: (?:that|in|at|with|running|spawned) [^,]{1,40}?)?"
+_RESTRICTS = (
+    rf"{_SUBJECT} (?:(?:can|may|will|are|is|do|does) (?:not|no longer|never|only|now)|never|no longer|must|now|only|loses?)\b|"
+    r"\b(?:removed|withheld|stripped|hidden) from (?:\w+ ){0,2}subagents?|\b(?:unavailable|(?:not|no longer) available) (?:to|in|for) (?:\w+ ){0,2}subagent"
+)
+_ABOUT_SUBAGENTS = rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|time)s?\b"
+# Matters that the page covers, but that do not decide what a delegated task can do.
+_SIDE_TOPICS = (
+    r"\bhooks?\b|\bpanel\b|typeahead|\brows?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|persistent memory|--agent\b|"
+    r"main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|\bexamples?\b|quickstart|protected|\.git\b|"
+    r"background session|\bstatusline|claude.code.guide|choose between|common patterns|\bscope\b|\bworking directory"
+)
+_RANKED = r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b"
+
+
+def statements_of(sentences: list[Sentence]) -> tuple[Statement, ...]:
+    """A table row reads like a list item: its cells run on until a sentence ends."""
+    groups: list[list[Sentence]] = []
+    for sentence in sentences:
+        entry = sentence.entry
+        if sentence.is_heading or (entry and sentence.text in entry.cells[:1] and sentence.text not in entry.content):
+            continue
+        if groups and entry and len(entry.cells) > 1 and sentence.previous is None and groups[-1][-1].entry is entry:
+            groups[-1].append(sentence)
+        else:
+            groups.append([sentence])
+    return tuple(_statement(group) for group in groups if any(has(r"\w", part.text) for part in group))
+
+
+def _statement(parts: list[Sentence]) -> Statement:
+    first = parts[0]
+    return Statement(
+        text=" | ".join(part.text for part in parts),
+        section=first.section.title,
+        url=first.url,
+        family=next(filter(None, map(_family, parts)), None),
+        governs=any(map(_governs, parts)),
+        rank=_rank(first),
+        header=" ".join(first.entry.header) if first.entry else "",
+    )
+
+
+def _family(sentence: Sentence) -> str | None:
+    if sentence.is_example or has(_POINTER, sentence.folded):
+        return None
+    own = _named_family(sentence.folded) or _named_family(sentence.context)
+    if own is None and has(_NAMES_TOOL, sentence.text):
+        return "tools"
+    return own or _named_family(sentence.titles) or ("limits" if has(_RESTRICTS, sentence.folded) else None)
+
+
+def _named_family(text: str) -> str | None:
+    return next((family for family, words in _FAMILY_WORDS.items() if has(words, text)), None)
+
+
+def _governs(sentence: Sentence) -> bool:
+    text = sentence.folded
+    if _family(sentence) is None or grammar.is_dated(text[:40]):
+        return False
+    if has(_RESTRICTS, text) or (has(_ABOUT_SUBAGENTS, text) and _named_family(text)):
+        return True
+    aside = has(_SIDE_TOPICS, f"{text} {sentence.titles}") or (grammar.is_advice(text) and "claude_code_" not in text)
+    return not aside and (has(_ACTORS, sentence.context) or _named_family(sentence.titles) is not None)
+
+
+def _rank(sentence: Sentence) -> int | None:
+    entry, lead = sentence.entry, sentence.lead
+    if entry and lead and entry.sentences[:1] == [sentence] and not entry.header and has(_RANKED, lead.folded):
+        return entry.position
+    return None
