@@ -1,0 +1,1 @@
+"""Snapshots over time. Knows no HTTP."""
