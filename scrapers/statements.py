@@ -7,30 +7,44 @@ from scrapers.snapshot import Statement
 
 # The first family whose words a sentence has is the one that it is about.
 _FAMILY_WORDS = {
-    "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|spawn (?:\w+ ){0,2}subagents of",
-    "background": r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session))|run_in_background|background_tasks|\b(?:a)?synchronous",
+    "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|"
+    r"spawn (?:\w+ ){0,2}subagents of",
+    "background": r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session|classifier))|run_in_background|"
+    r"background_tasks|\ba?synchronous",
     "forks": r"(?<!non-)\bfork",
-    "limits": r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|\btime(?:s|d)? ?out|\bquota|\bmaxturns|\bmore than \d",
+    "limits": r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|"
+    r"\btime(?:s|d)? ?out|\bquota|\bmaxturns|\bmore than \d",
     "permissions": r"permission|\bapprov|\bsandbox|\bauto mode|\bdontask|\bacceptedits|\bauto-den",
     "tools": r"tools?\b|\baskuserquestion|\bfilters?\b|\bask (?:you|the user)\b|\bclarifying",
     "model": r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku)\b|\bthinking\b|\beffort\b",
-    "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|\bsystem prompt|\bpreload|\bauto memory|\boutput style",
+    "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
+    r"\bsystem prompt|\bpreload|\bauto memory|\boutput style|"
+    r"\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|into) (?:\w+ ){0,2}subagent",
 }
 _NAMES_TOOL = r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b"
-_POINTER = r"^(?:see|for [^.]*, see|to [^.]*, see|if [^.]*, see)\b"
+_POINTER = r"^(?:see|(?:for|to|if) [^.]*, see)\b"
 _ACTORS = r"subagent|\bfork|teammate|\bexplore\b|\bfilter|\bagents?\b"
-_SUBJECT = r"(?:^|, |: )(?:(?:an?|the|each|every|all|any|no|only) )?(?:[\w-]+ )?(?:subagents?|forks?|teammates?)(?: (?:that|in|at|with|running|spawned) [^,]{1,40}?)?"
-_RESTRICTS = (
-    rf"{_SUBJECT} (?:(?:can|may|will|are|is|do|does) (?:not|no longer|never|only|now)|never|no longer|must|now|only|loses?)\b|"
-    r"\b(?:removed|withheld|stripped|hidden) from (?:\w+ ){0,2}subagents?|\b(?:unavailable|(?:not|no longer) available) (?:to|in|for) (?:\w+ ){0,2}subagent"
+_SUBJECT = (
+    r"(?:^|, |: )(?:(?:an?|the|each|every|all|any|no|only) )?(?:[\w-]+ )?(?:subagents?|forks?|teammates?)"
+    r"(?:'s \w+| (?:that|in|at|with|running|spawned) [^,]{1,40}?)?"
 )
-_ABOUT_SUBAGENTS = rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|time)s?\b"
+_RESTRICTS = (
+    rf"{_SUBJECT} (?:(?:can|may|will|are|is|do|does) (?:not|no longer|never|only|now)|never|no longer|must|now|only|"
+    r"loses?)\b|\b(?:removed|withheld|stripped|hidden) from (?:\w+ ){0,2}subagents?|"
+    r"\b(?:unavailable|(?:not|no longer) available) (?:to|in|for) (?:\w+ ){0,2}subagent"
+)
+_SAYS_WHAT_SUBAGENTS_DO = (
+    rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|"
+    r"time|can|is|are)s?\b"
+)
 # Matters that the page covers, but that do not decide what a delegated task can do.
 _SIDE_TOPICS = (
-    r"\bhooks?\b|\bpanel\b|typeahead|\brows?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|persistent memory|--agent\b|"
-    r"main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|\bexamples?\b|quickstart|protected|\.git\b|"
-    r"background session|\bstatusline|claude.code.guide|choose between|common patterns|\bscope\b|\bworking directory"
+    r"\bhooks?\b|\bpanel\b|typeahead|\brows?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|"
+    r"persistent memory|--agent\b|main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|"
+    r"protected|\.git\b|background session|\bstatusline|claude.code.guide|\bscope\b|\bworking directory|"
+    r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)"
 )
+_GUIDES = r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve|next steps"
 _RANKED = r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b"
 
 
@@ -50,19 +64,24 @@ def statements_of(sentences: list[Sentence]) -> tuple[Statement, ...]:
 
 def _statement(parts: list[Sentence]) -> Statement:
     first = parts[0]
+    families = [_family(part) for part in parts]
     return Statement(
         text=" | ".join(part.text for part in parts),
         section=first.section.title,
         url=first.url,
-        family=next(filter(None, map(_family, parts)), None),
-        governs=any(map(_governs, parts)),
+        family=next(filter(None, families), None),
+        governs=any(family and _governs(part) for part, family in zip(parts, families, strict=True)),
         rank=_rank(first),
         header=" ".join(first.entry.header) if first.entry else "",
     )
 
 
 def _family(sentence: Sentence) -> str | None:
-    if sentence.is_example or has(_POINTER, sentence.folded):
+    in_contents = sentence.lead is not None and has(r"^this (?:page|guide) covers", sentence.lead.folded)
+    in_example = any("example" in title.lower() for title in sentence.section.parents)
+    if sentence.is_example or in_example or in_contents or has(_POINTER, sentence.folded):
+        return None
+    if _is_in_guide(sentence) and not has(_SAYS_WHAT_SUBAGENTS_DO + "|" + _RESTRICTS, sentence.folded):
         return None
     own = _named_family(sentence.folded) or _named_family(sentence.context)
     if own is None and has(_NAMES_TOOL, sentence.text):
@@ -75,13 +94,27 @@ def _named_family(text: str) -> str | None:
 
 
 def _governs(sentence: Sentence) -> bool:
-    text = sentence.folded
-    if _family(sentence) is None or grammar.is_dated(text[:40]):
+    text, titles = sentence.folded, sentence.titles
+    if grammar.is_dated(text[:40]):
         return False
-    if has(_RESTRICTS, text) or (has(_ABOUT_SUBAGENTS, text) and _named_family(text)):
+    if has(_RESTRICTS, text):
         return True
-    aside = has(_SIDE_TOPICS, f"{text} {sentence.titles}") or (grammar.is_advice(text) and "claude_code_" not in text)
-    return not aside and (has(_ACTORS, sentence.context) or _named_family(sentence.titles) is not None)
+    if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
+        return False
+    if has(_SAYS_WHAT_SUBAGENTS_DO, text) and _named_family(text):
+        return True
+    if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
+        return False
+    if has(_SIDE_TOPICS, titles):
+        return has(grammar.NEGATOR, text) and has(_ACTORS, text) and _named_family(text) is not None
+    if _named_family(titles) == "permissions" and sentence.column:
+        # What a permission mode does in general is another page's matter.
+        return has(_ACTORS, text) or has(rf"`{_NAMES_TOOL}`", sentence.text)
+    return has(_ACTORS, sentence.context) or _named_family(titles) not in {None, "permissions"}
+
+
+def _is_in_guide(sentence: Sentence) -> bool:
+    return has(_GUIDES, f"{' '.join(sentence.section.parents).lower()} {sentence.titles}")
 
 
 def _rank(sentence: Sentence) -> int | None:

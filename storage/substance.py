@@ -31,6 +31,8 @@ _IMMATERIAL = (
 )
 _WORD = r"\w+(?:\.\d+)*|[<>=*+%^$]"
 _PIVOT = r"^(?:not|no|never|only|all|every|always|unless|except|without|\d+)$"
+_GLUE = frozenset({"which", "that", "this", "it", "is", "are", "to", "of", "also", "then", "itself"})
+_ILLUSTRATION = r", (?:such as|for example) (?:\"[^\"`]*\"|[^,`])*,?\"?"
 _CONNECTIVES = frozenset({"and", "or"})
 # Words that a list, a table and a sentence need in different places.
 _LAYOUT_WORDS = _CONNECTIVES | {"tools", "fields", "values", "then", "plus", "finally", "listed", "below"}
@@ -45,6 +47,17 @@ class Edit:
     after: Statement | None
 
     @property
+    def is_rewording(self) -> bool:
+        """Whether only filler words or an illustration differ."""
+        if self.before is None or self.after is None or self.before.rank != self.after.rank:
+            return False
+        old, new = (
+            [word for word in words_of(pattern(_ILLUSTRATION).sub(" ", side.text)) if word not in _GLUE]
+            for side in (self.before, self.after)
+        )
+        return old == new
+
+    @property
     def is_flip(self) -> bool:
         """Whether a word or two were swapped, or a negation, number or quantifier came or went, in the same sentence."""
         if self.before is None or self.after is None:
@@ -52,7 +65,7 @@ class Edit:
         old, new = Counter(words_of(self.before.text)), Counter(words_of(self.after.text))
         lost, gained = (old - new).total(), (new - old).total()
         pivots = any(has(_PIVOT, word) for word in (old - new) + (new - old))
-        return (lost + gained <= 4 and pivots) or (lost <= 2 and gained <= 2 and bool(lost) == bool(gained))
+        return (lost + gained <= 4 and pivots) or lost == gained <= 2
 
 
 def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:

@@ -50,6 +50,7 @@ _CONCESSION = (
     r"\b(?:even (?:if|when|where|with|after|though)|regardless of|whether or not|no matter|whatever|whichever|wherever)\b[^,;:.]*|"
     r"\bwhile (?:still|you (?:continue|keep|work|carry))[^,;:.]*|\bfor (?:security|safety|speed|performance)[^,]*,|"
     rf"\b(?:as of|from|since|starting (?:in|with|from)|beginning with|in|on|requires) {RELEASE}(?: (?:and|or) (?:later|newer))?,?|"
+    r"^to (?:keep|make|save|avoid|stay) [^,]*,|^(?:under|in|with) the (?:first|second) filter,|"
     r"^(?:in (?:addition|practice|short|total|other words|general|contrast|fact|turn|all|every|both|either)|"
     r"at (?:startup|launch|most|present|that point)|for (?:this reason|each|every|all|any)|on top of)\b[^,]*,"
 )
@@ -77,7 +78,7 @@ _GRANTS = (
     r"inherit(?:s|ed)?|load(?:s|ed)?|sees?|reach(?:es)?|support(?:s|ed)?|honou?r(?:s|ed)?|respect(?:s|ed)?|provide[sd]?|"
     r"gives?|given|grant(?:s|ed)?|offer(?:s|ed)?|allow(?:s|ed)?|(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left with|"
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|carr(?:y|ies|ied)|"
-    r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life )?with|made up of|reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
+    r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
 )
 _DENIES = (
     r"remov(?:es?|ed)|strip(?:s|ped)?|withh[oe]lds?|drop(?:s|ped)?|loses?|lost|block(?:s|ed)?|den(?:y|ies|ied)|exclude[sd]?|"
@@ -148,6 +149,8 @@ def is_negated(text: str) -> bool:
 def stance(before: str, after: str) -> bool | None:
     """Whether the thing between `before` and `after` is given (True) or taken away (False); None if neither is said."""
     before, after = blank(_CONCESSION, before), blank(_CONCESSION, after)
+    if has(r"\b(?:leaves?|keeps?|holds?) [^,]*$", before) and has(r"^[^,]*\b(?:out of|(?:back|away) from)\b", after):
+        return is_negated(before)
     if verbs := list(pattern(_VERB).finditer(before)):
         verb = verbs[-1]
         subject, between = re.split(r", | (?:and|but) ", before[: verb.start()])[-1], before[verb.end() :]

@@ -14,6 +14,8 @@ from scrapers.reading.words import gist, has, pattern
 
 _POINTER = r"\b(?:these|the following|(?:tools|fields|modes) (?:listed )?below)\b"
 _NOUN = r"(?: (?:built-in|frontmatter|permission))?(?: (?:tool|field|key|mode|agent|subagent|alias|value)(?:e?s)?)?"
+# "The task tools (A, B) and the cron tools (C, D)" is one series.
+_NEXT_GROUP = r"^\)?,? (?:and|plus|as well as|along with) (?:the )?[\w-]+ (?:tools|fields):? \(?$"
 _ASIDE = r"^,? ?(?:\(|[—–] ?|(?:which|when|unless|if|until|while|once|only|except|but only|for|as an?|at|in|on|see|because|since|whose)\b)"
 _SET_APART = r"\b(?:apart from|aside from|except(?: for)?|other than|besides|excluding|(?:setting|leaving) aside|exception of|beyond)(?: the)? $"
 _FOLLOWS_OTHER_RULE = r"^,? ?(?:aside|excepted|(?:which |still |both )?(?:follow|obey|are governed))"
@@ -189,7 +191,7 @@ def _series(text: str, kind: str) -> list[list[re.Match[str]]]:
         gap = text[groups[-1][-1].end() : name.start()] if groups else ""
         if gap.count("(") > gap.count(")") or has(r"\bsee (?:the )?$", gap):
             continue
-        if groups and has(rf"(?:{SEPARATOR})(?:the )?$", gap) and not _is_set_apart(text, groups[-1], gap):
+        if groups and has(rf"{_NEXT_GROUP}|(?:{SEPARATOR})(?:the |an? )?$", gap) and not _is_set_apart(text, groups[-1], gap):
             groups[-1].append(name)
         else:
             groups.append([name])
@@ -205,7 +207,7 @@ def _is_set_apart(text: str, group: list[re.Match[str]], gap: str | None = None)
 
 
 def _note(gap: str) -> str:
-    return gist(pattern(rf"^{_NOUN}|(?:{SEPARATOR})(?:the )?$").sub("", gap))
+    return gist(pattern(rf"{_NEXT_GROUP}|^{_NOUN}|(?:{SEPARATOR})(?:the |an? )?$").sub("", gap))
 
 
 def listed(

@@ -43,6 +43,7 @@ _SYNONYMS = (
         r"\b(?:unless|until) you (?:\w+ )?(?:change|configure|override|raise|adjust)(?: (?:it|this|that|the \w+))?(?=[,.]|$)",
         "by default",
     ),
+    (r"\bunless you (?:(?:turn|switch) it o(?:n|ff)|(?:en|dis)able it)(?=[,.]|$)", "by default"),
     (r"\b(?:if|when) you (?:do not|have not) (?:change|configure|set)d? anything\b", "by default"),
     (
         r"\b(?:if|when) (?:you (?:have )?(?:configure|change|set)d? nothing|nothing is (?:configured|set))\b",

@@ -100,7 +100,7 @@ RULES = (
             listed(
                 TOOL,
                 about=_BACKGROUND,
-                unless=r"teammate|\bforks?\b|resum|command|\bcall\b|foreground subagent|parameter|invocation|first filter (?:remov|strip|tak)",
+                unless=r"teammate|\bforks?\b|resum|command|(?<!can )\bcall\b|foreground subagent|parameter|invocation|first filter (?:remov|strip|tak)",
                 given=_IN_BACKGROUND,
             ),
             mentions(r"second filter|smaller built-in tool set"),

@@ -184,7 +184,7 @@ RULES = (
         read=all_of(
             listed(
                 _FIELD,
-                about=r"plugin.*(?:support|ignor|effect|honou?r|can not (?:use|set)|drop|strip|disregard|appl|avail)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail).*plugin",
+                about=r"plugin.*(?:support|ignor|effect|honou?r|can not (?:use|set)|drop|strip|disregard|appl|avail|work)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail|work).*plugin",
                 unless=r"^(?!.*plugin)|\bteammate",
                 given=_FOR_PLUGINS,
                 verdict=lambda passage: None if passage.stance is None else not passage.stance,

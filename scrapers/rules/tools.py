@@ -25,6 +25,11 @@ _CONDITIONS = {
     "nesting_off": r"\b(?:until|unless) [^;]*\b(?:on|allow|enabl)[^;]*nest|\b(?:until|unless) nest[^;]* (?:on|enabled)|nest[\w ]* is (?:turned )?(?:off|disabled)",
 }
 _ALWAYS = r"^\W*(?:always|none|n/a|yes|all|in all|every|unconditional|no condition|removed\W*$|$)"
+# "The tool that Claude calls when it needs you" says what the tool is for, not when it is removed.
+_DESCRIBES = (
+    r"^\W*(?:which |the tool |a tool |used |lets |\w+s\b(?<!unless))"
+    r"(?!.*\b(?:remov|withh|strip|unavail|availab|kept|keep|unless|except|subagent|only (?:when|if|on|in|for)))"
+)
 _EXPLAINS = r"^\W*(?:which|see|because|since|as|it|this|the|an?|used|\w+s)\b"
 
 
@@ -35,6 +40,8 @@ def _condition(text: str) -> str:
 def _member_condition(member: Member) -> str | None:
     """The condition in a member's note: "" if there is none, None if the note is not understood."""
     note = member.note.partition("; ")[0]
+    if has(_DESCRIBES, note) and not grammar.is_negated(note):
+        return ""
     # "Which can end only the main conversation" explains the tool; "only on Windows" is a condition.
     explained = grammar.blank(r"only (?:in|for|on|with) parent|^\W*always\b", note)
     if grammar.is_conditional(explained.strip(" (),")) or has(r"^\W*(?:in|on|for|outside|at)\b(?! all| every)", note):
