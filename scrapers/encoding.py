@@ -24,6 +24,14 @@ def marked_encoding(body: bytes) -> str | None:
     return next((encoding for mark, encoding in _MARKS if body.startswith(mark)), None)
 
 
+def is_utf8(body: bytes) -> bool:
+    try:
+        body.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def decode(body: bytes, declared: str | None = None) -> str:
     """Text with `\\n` line ends. A byte order mark wins, then valid UTF-8, then what was declared."""
     encoding = marked_encoding(body) or _unmarked_encoding(body, declared)
@@ -41,11 +49,9 @@ def _unmarked_encoding(body: bytes, declared: str | None) -> str:
     for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
         if head[offset::2].count(0) > len(head) / 3:
             return encoding
-    try:
-        body.decode("utf-8")
-    except UnicodeDecodeError:
-        meta = _META_CHARSET.search(body[:4096])
-        named = declared or (meta[1].decode() if meta else "latin-1")
-        # As in browsers, Latin-1 means Windows-1252, which has the curly quotes.
-        return "cp1252" if named.lower() in {"latin-1", "latin1", "iso-8859-1", "us-ascii"} else named
-    return "utf-8"
+    if is_utf8(body):
+        return "utf-8"
+    meta = _META_CHARSET.search(body[:4096])
+    named = declared or (meta[1].decode() if meta else "latin-1")
+    # As in browsers, Latin-1 means Windows-1252, which has the curly quotes.
+    return "cp1252" if named.lower() in {"latin-1", "latin1", "iso-8859-1", "us-ascii"} else named

@@ -1,5 +1,7 @@
 """Errors that a person can act on."""
 
+from collections.abc import Iterable
+
 
 class RuledriftError(Exception):
     """Base of every expected failure. The message names the cause and holds no secret."""
@@ -7,3 +9,21 @@ class RuledriftError(Exception):
 
 class PageError(RuledriftError):
     """The bytes are not a page that rules can be read from."""
+
+
+class UsageError(RuledriftError):
+    """An argument or a setting is wrong."""
+
+
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one is probably a misspelling of."""
+    from difflib import get_close_matches
+
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    matches = get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=0.72)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    match = closest(name, known)
+    return f"; did you mean {match}?" if match else ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 # Raise this whenever the same page may read differently: stored history is then rebuilt from its pages.
@@ -26,13 +26,6 @@ class Evidence:
 class Reading:
     value: Value
     evidence: tuple[Evidence, ...]
-
-    def to_json(self) -> Json:
-        return {"value": self.value, "evidence": [asdict(item) for item in self.evidence]}
-
-    @classmethod
-    def from_json(cls, data: Json) -> Reading:
-        return cls(data["value"], tuple(Evidence(**item) for item in data["evidence"]))
 
 
 @dataclass(frozen=True)
@@ -82,25 +75,9 @@ class Snapshot:
         unreadable = {key: unquoted(passages) for key, passages in self.unreadable.items()}
         return Snapshot(rules, unreadable, self.known_rules, self.cites)
 
-    def to_json(self) -> Json:
-        """Everything but the statements, which are read again from the page when they are needed."""
-        return {
-            "rules": {key: reading.to_json() for key, reading in self.rules.items()},
-            "unreadable": {key: [asdict(item) for item in passages] for key, passages in self.unreadable.items()},
-            "known_rules": list(self.known_rules),
-            "cites": self.cites,
-            "last_read": {key: reading.to_json() for key, reading in self.last_read.items()},
-        }
-
-    @classmethod
-    def from_json(cls, data: Json) -> Snapshot:
-        return cls(
-            rules={key: Reading.from_json(item) for key, item in data["rules"].items()},
-            unreadable={key: tuple(Evidence(**item) for item in items) for key, items in data["unreadable"].items()},
-            known_rules=tuple(data["known_rules"]),
-            cites=data["cites"],
-            last_read={key: Reading.from_json(item) for key, item in data["last_read"].items()},
-        )
+    def without_statements(self) -> Snapshot:
+        """What is stored. Statements are read again from the page when they are needed."""
+        return replace(self, statements=None)
 
 
 def release_order(version: str) -> tuple[int, ...]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 
-from scrapers.snapshot import Evidence, Json, Value
+from scrapers.document import tidy
+from scrapers.errors import UsageError, suggestion
+from scrapers.snapshot import Evidence, Value
 
 
 class Kind(StrEnum):
@@ -55,18 +57,16 @@ class Change:
         """The passage to show: the new one, or the old one if the page has dropped it."""
         return next(iter(self.evidence or self.evidence_before), None)
 
-    def to_json(self) -> Json:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+    @property
+    def words(self) -> str:
+        """What a search looks through: what changed, and not the members of a set that stayed."""
+        values = [value for value in (self.before, self.after) if isinstance(value, str | int)]
+        title = [self.rule, self.summary, self.claude_code_version] if self.rule else []
+        return searchable(" ".join(str(part) for part in (*title, *values, *self.added, *self.removed) if part))
 
-    @classmethod
-    def from_json(cls, data: Json) -> Change:
-        converted: Json = {
-            "kind": Kind(data["kind"]),
-            "severity": Severity(data["severity"]),
-            **{name: tuple(data[name]) for name in ("added", "removed")},
-            **{name: tuple(Evidence(**item) for item in data[name]) for name in ("evidence", "evidence_before")},
-        }
-        return cls(**data | converted)
+
+def searchable(text: str) -> str:
+    return tidy(text).replace("`", "").casefold()
 
 
 def most_severe_first(changes: Iterable[Change]) -> list[Change]:
@@ -75,9 +75,13 @@ def most_severe_first(changes: Iterable[Change]) -> list[Change]:
     return sorted(changes, key=lambda change: (severities.index(change.severity), kinds.index(change.kind)))
 
 
-def selects(pattern: str, rule: str | None, family: str | None) -> bool:
-    """Whether a filter such as `nesting.max_depth` or `tools.*` selects a rule, or a statement of a family."""
-    wanted = pattern.lower()
-    if "." not in wanted and "*" not in wanted:
-        wanted += ".*"
-    return fnmatchcase(rule or f"{family or ''}.", wanted)
+def selection(pattern: str) -> tuple[list[str], list[str]]:
+    """The rules that `nesting.max_depth`, `tools.*` or `tools` selects, and the families whose statements it does."""
+    from scrapers.rules import FAMILIES, RULES
+
+    wanted = pattern.strip().lower()[:100].replace("[", "[[]")
+    wanted += "" if "." in wanted or "*" in wanted else ".*"
+    keys = [key for key in RULES if fnmatchcase(key, wanted)]
+    if not keys:
+        raise UsageError(f"no rule matches {pattern[:80]!r}{suggestion(pattern, RULES)}")
+    return keys, [family for family in (*FAMILIES, "") if fnmatchcase(f"{family}.", wanted)]

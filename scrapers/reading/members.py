@@ -191,7 +191,11 @@ def _series(text: str, kind: str) -> list[list[re.Match[str]]]:
         gap = text[groups[-1][-1].end() : name.start()] if groups else ""
         if gap.count("(") > gap.count(")") or has(r"\bsee (?:the )?$", gap):
             continue
-        if groups and has(rf"{_NEXT_GROUP}|(?:{SEPARATOR})(?:the |an? )?$", gap) and not _is_set_apart(text, groups[-1], gap):
+        if (
+            groups
+            and has(rf"{_NEXT_GROUP}|(?:{SEPARATOR})(?:the |an? )?$", gap)
+            and not _is_set_apart(text, groups[-1], gap)
+        ):
             groups[-1].append(name)
         else:
             groups.append([name])

@@ -122,7 +122,8 @@ def _agents(clause: Clause) -> list[str]:
 def _weigh_agents(sentence: Sentence, clause: Clause, target: re.Match[str], agents: list[str]) -> Iterator[Finding]:
     before, after = clause.gist[: target.start()], clause.gist[target.end() :]
     if has(
-        r"subdirector|\bparent (?:\w+ )?(?:reads|has)|omitclaudemd|^(?:other|which|whether)\b|\bother built-in", clause.gist
+        r"subdirector|\bparent (?:\w+ )?(?:reads|has)|omitclaudemd|^(?:other|which|whether)\b|\bother built-in",
+        clause.gist,
     ) or grammar.is_advice(clause.gist):
         return
     agents = [

@@ -1,0 +1,169 @@
+"""Connections, transactions and locks, on SQLite or PostgreSQL."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+
+from scrapers.errors import RuledriftError, UsageError
+from storage.schema import REVISION
+
+LOCK_WAIT_SECONDS = 20.0
+
+_HINTS = {
+    "locked": "another process holds it; nothing was changed",
+    "disk is full": "free some space; nothing was changed",
+    "disk I/O error": "the disk may be full; nothing was changed",
+    "readonly": "check the owner of its folder",
+    "unable to open": "check that its folder is writable",
+}
+
+
+class StorageError(RuledriftError):
+    """The database could not be read or written."""
+
+
+class Database:
+    """Opening one brings its schema up to date."""
+
+    def __init__(self, url: str, *, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+        self._url = parse_url(url)
+        self.is_sqlite = self._url.get_backend_name() == "sqlite"
+        with self._explained():
+            self._engine = _sqlite_engine(self._url, lock_wait) if self.is_sqlite else _postgres_engine(self._url)
+        self._migrate()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One consistent view."""
+        with self._explained(), self._engine.connect() as connection:
+            yield connection if self.is_sqlite else connection.execution_options(isolation_level="REPEATABLE READ")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction. Writers take turns on both databases, so what one has read still holds when it commits."""
+        with self.transaction() as connection:
+            if not self.is_sqlite:
+                _lock(connection, "write")
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """For a writer that takes its own row locks."""
+        with self._explained(), self._engine.connect() as connection:
+            with connection.execution_options(writes=True).begin():
+                yield connection
+
+    @contextmanager
+    def exclusive(self, name: str) -> Iterator[None]:
+        """Wait for a lock that all processes on this database share, and that dies with its holder."""
+        if self.is_sqlite:
+            with self._explained(), self.file_lock(name).acquire(timeout=180):
+                yield
+        else:
+            with self._explained(), self._engine.connect() as connection:
+                _lock(connection, name)
+                yield
+
+    def file_lock(self, name: str) -> FileLock:
+        """SQLite's only lock stops every writer, so a lock that is held across a request is a file beside it."""
+        return FileLock(Path(f"{Path(self._url.database or '').resolve()}.locks") / f"{_lock_key(name):x}")
+
+    def _migrate(self) -> None:
+        with self.exclusive("migrate"):
+            with self.read() as connection:
+                revision = None
+                if inspect(connection).has_table("alembic_version"):
+                    revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+            if revision == REVISION:
+                return
+            from storage import migrations
+
+            if revision and revision not in migrations.known_revisions():
+                raise StorageError("the database was made by a newer ruledrift, or by another program")
+            with self.write() as connection:
+                migrations.upgrade(connection)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """SQLAlchemy's own messages hold statements and their parameters."""
+        try:
+            yield
+        except (DBAPIError, PoolTimeout, Timeout, PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise self._error(error) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise self._error(error) from None
+
+    def _error(self, error: Exception) -> StorageError:
+        cause = " ".join(str(getattr(error, "orig", error)).split())[:300]
+        if self._url.password:
+            cause = cause.replace(self._url.password, "***")
+        hint = next((f" ({hint})" for words, hint in _HINTS.items() if words in cause), "")
+        return StorageError(f"database {self._url.database}: {cause}{hint}")
+
+
+def parse_url(url: str) -> URL:
+    try:
+        parsed = make_url(re.sub(r"^postgres(?:ql)?(?:\+psycopg2?)?://", "postgresql+psycopg://", url))
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or parsed.drivername not in {"sqlite", "sqlite+pysqlite", "postgresql+psycopg"}:
+        raise UsageError("expected sqlite:///FILE or postgres://USER:PASSWORD@HOST/NAME")
+    if parsed.get_backend_name() != "sqlite":
+        return parsed
+    if parsed.database in {None, "", ":memory:"}:
+        raise UsageError("an in-memory database would forget what was announced; name a file")
+    return parsed.set(database=str(Path(parsed.database or "").expanduser()))
+
+
+def next_id(connection: Connection, table: Table) -> int:
+    """Safe inside `write`. Ids come from no sequence, so an import can keep the ones that it brings."""
+    return int(connection.scalar(select(func.max(table.c.id))) or 0) + 1
+
+
+def _sqlite_engine(url: URL, lock_wait: float) -> Engine:
+    Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
+    engine = create_engine(url, connect_args={"timeout": lock_wait, "isolation_level": None})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        connection.execute("PRAGMA journal_mode=WAL")
+        connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA journal_size_limit=1000000")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A plain BEGIN that later writes fails at once if another writer got in between; this one waits.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    try:
+        return create_engine(
+            url.update_query_dict({"connect_timeout": "5", **url.query}), pool_pre_ping=True, max_overflow=20
+        )
+    except ImportError:
+        raise UsageError("PostgreSQL needs its driver: install ruledrift[postgres]") from None
+
+
+def _lock(connection: Connection, name: str) -> None:
+    # A transaction's lock, because a session's would outlive the connection's return to the pool.
+    connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _lock_key(name)})
+
+
+def _lock_key(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"ruledrift {name}".encode()).digest()[:7])

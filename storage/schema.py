@@ -1,0 +1,140 @@
+"""The tables. A change here needs a migration, and a new REVISION."""
+
+import json
+import zlib
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+REVISION = "0001"
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite drops an offset without converting, so times are stored as naive UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.astimezone(UTC).replace(tzinfo=None) if value else None
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value.replace(tzinfo=UTC) if value else None
+
+
+class PackedJson(TypeDecorator[Any]):
+    """Compressed, and so also free of the characters that PostgreSQL refuses in JSON."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(zlib.decompress(value))
+
+
+metadata = MetaData()
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("address", Text, nullable=False, unique=True),
+    Column("parser_version", Integer, nullable=False),
+    Column("bundle", Text),
+    Column("watch", PackedJson),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("page_id", ForeignKey("pages.id"), nullable=False),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("last_seen_at", UtcTime, nullable=False),
+    Column("source", Text, nullable=False),
+    # No foreign key: a bundled version knows its page's digest, but has no body.
+    Column("digest", Text, nullable=False),
+    Column("cites", Text),
+    Column("snapshot", PackedJson, nullable=False),
+    Index("versions_by_time", "page_id", "seen_at", "id"),
+    Index("versions_by_citation", "page_id", "cites", "seen_at"),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("version_id", ForeignKey("versions.id"), primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("page_id", ForeignKey("pages.id"), nullable=False),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("rule", Text),
+    Column("family", Text),
+    Column("kind", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    Column("words", Text, nullable=False),
+    Column("change", PackedJson, nullable=False),
+    Index("changes_by_time", "page_id", "seen_at"),
+    Index("changes_by_rule", "page_id", "rule", "seen_at"),
+)
+
+checks = Table(
+    "checks",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("page_id", ForeignKey("pages.id"), nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("seconds", Float, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("page_id", ForeignKey("pages.id"), nullable=False),
+    Column("created_at", UtcTime, nullable=False),
+    Column("event", PackedJson, nullable=False),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("alert_id", ForeignKey("alerts.id"), nullable=False),
+    Column("page_id", ForeignKey("pages.id"), nullable=False),
+    Column("destination", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("next_attempt_at", UtcTime),
+    Column("last_attempt_at", UtcTime),
+    Column("detail", Text, nullable=False),
+    # The alert as this destination's filters left it.
+    Column("event", PackedJson, nullable=False),
+    Index("deliveries_by_alert", "alert_id", "destination", unique=True),
+    Index("deliveries_by_state", "page_id", "state", "destination", "id"),
+)
