@@ -1,0 +1,1 @@
+"""Deciding what to announce, and getting it there."""

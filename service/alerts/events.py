@@ -1,0 +1,99 @@
+"""The events that alerts carry. Each is the body of a generic webhook."""
+
+from __future__ import annotations
+
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from scrapers.snapshot import Evidence, Json
+from service.destinations import Destination, is_announced
+from service.memory import AlertRef
+from service.settings import Settings
+from storage.changes import Change
+from storage.outbox import Alert, Delivery
+from storage.records import to_json
+
+MAX_BYTES = 19_000
+MAX_QUOTE = 1000
+
+
+def new_alert_ref(now: datetime) -> AlertRef:
+    return AlertRef(f"msg_{secrets.token_hex(12)}", now)
+
+
+def encode(payload: Json) -> bytes:
+    return json.dumps(payload, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def event(settings: Settings, kind: str, at: datetime, **data: object) -> Json:
+    body: Json = to_json({"type": kind, "timestamp": at, "data": {"page": settings.address, **data}})
+    return body
+
+
+def watcher_alert(settings: Settings, ref: AlertRef, kind: str, **data: object) -> Alert:
+    """Goes to every destination, whatever its filters."""
+    body = event(settings, kind, ref.timestamp, **data)
+    deliveries = tuple(Delivery(ref.id, destination.name, body) for destination in settings.destinations)
+    return Alert(ref.id, ref.timestamp, body, deliveries)
+
+
+def is_wanted(settings: Settings, change: Change) -> bool:
+    return is_announced(change, settings.min_severity) or any(d.wants(change) for d in settings.destinations)
+
+
+def changes_alert(settings: Settings, ref: AlertRef, changes: Sequence[Change], **data: object) -> Alert:
+    """`changes` come most severe first. Each destination gets those that it wants, if any."""
+
+    def body(selected: list[Change]) -> Json:
+        return _filled(event(settings, "rules.changed", ref.timestamp, severity=selected[0].severity, **data), selected)
+
+    def delivery(destination: Destination) -> Delivery | None:
+        selected = [change for change in changes if destination.wants(change)]
+        return Delivery(ref.id, destination.name, body(selected)) if selected else None
+
+    deliveries = tuple(filter(None, map(delivery, settings.destinations)))
+    return Alert(ref.id, ref.timestamp, body(list(changes)), deliveries)
+
+
+def _filled(body: Json, changes: list[Change]) -> Json:
+    """As many changes as fit. Every rule's change is in before any gets its quotes, and statements come last."""
+    body["data"] |= {"changes": [], "omitted": len(changes)}
+    room = MAX_BYTES - len(encode(body))
+    chosen: dict[int, Json] = {}
+
+    def offer(index: int, change: Change) -> bool:
+        nonlocal room
+        candidate = to_json(change)
+        cost = len(encode(candidate)) - (len(encode(chosen[index])) if index in chosen else -1)
+        if cost > room:
+            return False
+        chosen[index], room = candidate, room - cost
+        return True
+
+    typed = [(index, change) for index, change in enumerate(changes) if change.rule]
+    for index, change in typed:
+        bare = _trimmed(change, quote_length=0)
+        if len(encode(to_json(bare))) > MAX_BYTES // 4:
+            bare = replace(bare, before=None, after=None, added=(), removed=(), summary=change.summary[:300])
+        if not offer(index, bare):
+            break
+    for index, change in typed[: len(chosen)]:
+        offer(index, _trimmed(change, MAX_QUOTE))
+    for index, change in enumerate(changes):
+        if index not in chosen and not offer(index, _trimmed(change, MAX_QUOTE)):
+            break
+    body["data"] |= {"changes": [chosen[index] for index in sorted(chosen)], "omitted": len(changes) - len(chosen)}
+    return body
+
+
+def _trimmed(change: Change, quote_length: int) -> Change:
+    """With one passage from each side, or with only a link to it."""
+
+    def first(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+        return tuple(replace(item, quote=(item.quote or "")[:quote_length] or None) for item in evidence[:1])
+
+    before = first(change.evidence_before) if quote_length or not change.evidence else ()
+    return replace(change, evidence=first(change.evidence), evidence_before=before)

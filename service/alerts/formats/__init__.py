@@ -1,0 +1,13 @@
+"""One module for each chat service. Each turns a Message into a body that is within the service's limits."""
+
+from collections.abc import Callable
+
+from scrapers.snapshot import Json
+from service.alerts.formats import discord, slack, teams
+from service.alerts.message import Message
+
+CHAT_FORMATS: dict[str, Callable[[Message], Json]] = {
+    "slack": slack.payload,
+    "discord": discord.payload,
+    "teams": teams.payload,
+}

@@ -1,0 +1,38 @@
+"""Teams Workflows: an Adaptive Card of text runs, in which Markdown means nothing."""
+
+from scrapers.snapshot import Json
+from service.alerts.events import MAX_BYTES, encode
+from service.alerts.message import Link, Message
+
+
+def payload(message: Message) -> Json:
+    # Teams allows 28 kB, but counts after it has expanded the card.
+    return message.fitted(_lay_out, lambda body: len(encode(body)) <= MAX_BYTES)
+
+
+def _lay_out(message: Message) -> Json:
+    color = "Attention" if message.is_urgent else "Default"
+    body = [_line(message.title, size="Large", weight="Bolder", color=color), *map(_line, message.notes)]
+    for group, items in message.groups:
+        body.append(_line(group, size="Medium", weight="Bolder") | {"separator": True})
+        for item in items:
+            details = [*map(_line, item.lines), *([_link(item.link)] if item.link else [])]
+            body += [_line(item.headline, weight="Bolder"), *(line | {"spacing": "Small"} for line in details)]
+    body += [_line(message.footer)] if message.footer else []
+    card = {
+        "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+        "type": "AdaptiveCard",
+        "version": "1.2",
+        "msteams": {"width": "Full"},
+        "body": [*body, _link(message.link)],
+    }
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return {"type": "message", "attachments": [attachment]}
+
+
+def _line(text: str, **style: object) -> Json:
+    return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text, **style}]}
+
+
+def _link(link: Link) -> Json:
+    return _line(link.label, selectAction={"type": "Action.OpenUrl", "url": link.url})

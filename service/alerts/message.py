@@ -1,0 +1,184 @@
+"""An event in words, ready for any chat format to lay out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+from typing import TypeVar
+from urllib.parse import quote
+
+from scrapers.snapshot import Json
+from service.wording import before_and_after, clip, telling_quote
+from storage.changes import Change, Kind, Severity
+from storage.records import from_json
+from storage.times import counted, to_minute
+
+T = TypeVar("T")
+
+# More sentences than this would bury the rules above them.
+MAX_STATEMENTS = 3
+
+_GROUPS = {
+    Kind.CHANGED: "Changed",
+    Kind.UNREADABLE: "Can't be read any more",
+    Kind.UNDOCUMENTED: "No longer documented",
+    Kind.DOCUMENTED: "Newly documented (may have been true before)",
+    Kind.STATEMENT: "Other sentences",
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Item:
+    group: str
+    headline: str
+    lines: tuple[str, ...]
+    link: Link | None
+
+
+@dataclass(frozen=True)
+class Message:
+    """All of it is plain text. `items` come most severe first."""
+
+    title: str
+    notes: tuple[str, ...]
+    link: Link
+    is_urgent: bool = False
+    items: tuple[Item, ...] = ()
+    omitted: int = 0
+
+    @property
+    def groups(self) -> list[tuple[str, list[Item]]]:
+        order = list(dict.fromkeys(item.group for item in self.items))
+        items = sorted(self.items, key=lambda item: order.index(item.group))
+        return [(group, list(members)) for group, members in groupby(items, key=lambda item: item.group)]
+
+    @property
+    def footer(self) -> str:
+        return f"{counted(self.omitted, 'more change')} not shown." if self.omitted else ""
+
+    def fitted(self, lay_out: Callable[[Message], T], fits: Callable[[T], bool]) -> T:
+        """Laid out with as many whole items as fit, dropping the least severe."""
+        message = self
+        while not fits(result := lay_out(message)) and message.items:
+            message = replace(message, items=message.items[:-1], omitted=message.omitted + 1)
+        return result
+
+    def as_text(self) -> str:
+        """Everything below the title."""
+        blocks = ["\n".join(self.notes)]
+        for group, items in self.groups:
+            blocks.append(group.upper())
+            blocks += ["\n  ".join([f"• {i.headline}", *i.lines, *([i.link.url] if i.link else [])]) for i in items]
+        blocks.append(f"{self.footer} {self.link.label}: {self.link.url}".strip())
+        return "\n\n".join(filter(None, blocks))
+
+
+def message_for(event: Json) -> Message:
+    data = event["data"]
+    page = _link("The page", data["page"])
+    if event["type"] == "rules.changed":
+        return _changes_message(
+            data, _link("Full comparison", data["compare_url"]) if data.get("compare_url") else page
+        )
+    title, *notes = _WATCHER_TEXT[event["type"]](data)
+    return Message(_plain(title, 140), tuple(_plain(note, 400) for note in notes if note), page, "cause" in data)
+
+
+def _changes_message(data: Json, link: Link) -> Message:
+    changes = [from_json(Change, item) for item in data["changes"]]
+    statements = [change for change in changes if change.rule is None]
+    shown = [change for change in changes if change.rule or change in statements[:MAX_STATEMENTS]]
+    notes = [_tally(changes, data["omitted"])]
+    if reverts := data.get("reverts"):
+        notes.append(f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']}).")
+    if data.get("settled"):
+        notes.append("The page was flipping between versions, and has settled on this one.")
+    if agents := data.get("agents"):
+        notes.append(agents["summary"])
+    return Message(
+        title=_plain(_headline(changes[0]) if changes else "The subagent rules changed", 140),
+        notes=tuple(_plain(note, 500) for note in notes),
+        link=link,
+        is_urgent=data["severity"] == Severity.BREAKING,
+        items=tuple(map(_item, shown)),
+        omitted=data["omitted"] + len(changes) - len(shown),
+    )
+
+
+def _tally(changes: list[Change], omitted: int) -> str:
+    breaking = sum(change.severity is Severity.BREAKING for change in changes)
+    total = counted(len(changes) + omitted, "change")
+    return f"{total} to the page on Claude Code subagents; {breaking or 'none'} breaking."
+
+
+def _headline(change: Change) -> str:
+    return f"Breaking: {change.summary}" if change.severity is Severity.BREAKING else change.summary
+
+
+def _item(change: Change) -> Item:
+    source = change.source
+    link = _link(source.section or "The page", source.url) if source else None
+    if change.rule is None:
+        lines = [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+        headline = change.summary.partition("”: ")[0] + "”" if source and source.section else "A sentence changed"
+    else:
+        since = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
+        headline = _headline(change) + since
+        words = telling_quote(change)
+        lines = [
+            before_and_after(change),
+            f"The page {'says' if change.evidence else 'said'}: “{words}”" if words else "",
+            f"What to do: {change.advice}" if change.advice and change.kind is not Kind.DOCUMENTED else "",
+        ]
+    return Item(_GROUPS[change.kind], _plain(headline, 240), tuple(_plain(line, 420) for line in lines if line), link)
+
+
+def _started(data: Json) -> list[str]:
+    since = data["changes_since_stored"]
+    return [
+        "ruledrift is watching the Claude Code subagent rules",
+        f"Read {counted(data['rules_read'], 'rule')} from {data['page']}.",
+        f"Can't read: {', '.join(data['unreadable'])}." if data["unreadable"] else "",
+        f"{counted(since, 'change')} since the stored history ended; see `ruledrift history`." if since else "",
+    ]
+
+
+def _failing(data: Json) -> list[str]:
+    last = data["last_success_at"]
+    return [
+        "ruledrift can't read the page, so rule changes would go unseen",
+        f"{counted(data['failures'], 'check')} in a row failed since {_when(data['since'])}: {data['cause']}.",
+        f"The last good check was at {_when(last)}." if last else "No check has succeeded yet.",
+    ]
+
+
+_WATCHER_TEXT: dict[str, Callable[[Json], list[str]]] = {
+    "watcher.started": _started,
+    "watcher.failing": _failing,
+    "watcher.recovered": lambda data: [
+        "ruledrift can read the page again",
+        f"{counted(data['failures'], 'check')} had failed since {_when(data['since'])}.",
+    ],
+    "watcher.test": lambda _: ["Test alert from ruledrift", "Rule changes will arrive here. Nothing has changed."],
+}
+
+
+def _when(timestamp: str) -> str:
+    return to_minute(datetime.fromisoformat(timestamp))
+
+
+def _plain(text: str, limit: int) -> str:
+    """An invisible space after `@` and `<!` stops every service from reading a mention."""
+    return clip(text.replace("@", "@\u200b").replace("<!", "<\u200b!"), limit)
+
+
+def _link(label: str, url: str) -> Link:
+    return Link(_plain(label, 80), quote(url, safe="/:#?&=%~+,;")[:500])

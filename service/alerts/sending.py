@@ -1,0 +1,89 @@
+"""One attempt to send one event to one destination."""
+
+from __future__ import annotations
+
+import base64
+import hmac
+import re
+import threading
+import time
+from dataclasses import dataclass
+
+import httpx
+
+from scrapers.http import NetworkError, exchange, retry_after, status_line
+from scrapers.snapshot import Json
+from service.alerts.events import encode
+from service.destinations import Destination
+
+# A receiver of your own may answer 401 or 404 in the middle of a deploy; a chat service means it.
+_PERMANENT_FOR_JSON = {400, 410, 413, 415, 422}
+_TEMPORARY_FOR_CHAT = {408, 425, 429}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`detail` never holds the URL, a secret, or free text from the receiver."""
+
+    accepted: bool
+    detail: str
+    permanent: bool = False
+    wait_seconds: float | None = None
+
+
+def send(
+    destination: Destination, alert_id: str, event: Json, seconds: float, stop: threading.Event | None = None
+) -> Answer:
+    try:
+        if destination.format == "apprise":
+            from service.alerts.through_apprise import notify
+
+            return Answer(*notify(destination, event, seconds, stop))
+        body = encode(_payload(destination, event))
+        return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
+    except NetworkError as error:
+        return Answer(False, str(error))
+
+
+def signature(keys: tuple[bytes, ...], alert_id: str, timestamp: int, body: bytes) -> str:
+    """As Standard Webhooks defines it."""
+    digests = (hmac.digest(key, f"{alert_id}.{timestamp}.".encode() + body, "sha256") for key in keys)
+    return " ".join(f"v1,{base64.b64encode(digest).decode()}" for digest in digests)
+
+
+def _payload(destination: Destination, event: Json) -> Json:
+    if destination.format == "json":
+        return event
+    from service.alerts.formats import CHAT_FORMATS
+    from service.alerts.message import message_for
+
+    return CHAT_FORMATS[destination.format](message_for(event))
+
+
+def _post(client: httpx.Client, destination: Destination, alert_id: str, body: bytes) -> Answer:
+    timestamp = int(time.time())
+    headers = {"content-type": "application/json", "webhook-id": alert_id, "webhook-timestamp": str(timestamp)}
+    if destination.keys:
+        headers["webhook-signature"] = signature(destination.keys, alert_id, timestamp, body)
+    url = httpx.URL(destination.url)
+    if destination.format == "discord":
+        # Without this, Discord answers 204 even for a message that it did not save.
+        url = url.copy_set_param("wait", "true")
+    with client.stream("POST", url, content=body, headers=headers) as response:
+        if response.is_success:
+            return Answer(True, status_line(response))
+        return _refusal(destination, response)
+
+
+def _refusal(destination: Destination, response: httpx.Response) -> Answer:
+    status, detail, wait = response.status_code, status_line(response), retry_after(response)
+    if response.is_redirect:
+        detail += " (redirects are not followed; use the final URL)"
+    if destination.format == "json":
+        return Answer(False, detail, status in _PERMANENT_FOR_JSON, wait)
+    start = next(response.iter_raw(), b"")[:500].decode(errors="replace")
+    if re.fullmatch(r"[a-z]+(_[a-z]+){1,4}", start) and start not in destination.url:
+        detail += f": {start}"
+    if wait is None and (asked := re.search(r'"retry_after":\s*(\d{1,9}(?:\.\d+)?)', start)):
+        wait = float(asked[1])
+    return Answer(False, detail, response.is_client_error and status not in _TEMPORARY_FOR_CHAT, wait)

@@ -1,0 +1,123 @@
+"""Where alerts go, and which of them each place wants."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from scrapers.errors import UsageError
+from service import values
+from storage.changes import Change, Kind, Severity, selection
+
+FORMATS = ("json", "slack", "discord", "teams", "apprise")
+
+_HOSTS = {
+    "slack": r"hooks\.slack(-gov)?\.com",
+    "discord": r"(\w+\.)?discord(app)?\.com",
+    "teams": r".+\.(logic\.azure\.(com|us)|api\.powerplatform\.com)",
+}
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    url: str = field(repr=False)
+    format: str = "json"
+    # Every key signs, so that a receiver can move from one to the next.
+    keys: tuple[bytes, ...] = field(default=(), repr=False)
+    min_severity: Severity = Severity.NOTICE
+    rules: tuple[str, ...] = ()
+
+    def wants(self, change: Change) -> bool:
+        selected = (
+            change.rule in keys if change.rule else (change.family or "") in families
+            for keys, families in map(selection, self.rules)
+        )
+        return is_announced(change, self.min_severity) and (not self.rules or any(selected))
+
+
+def is_announced(change: Change, minimum: Severity) -> bool:
+    """No minimum hides that a rule can no longer be watched."""
+    return change.severity.reaches(minimum) or change.kind in {Kind.UNREADABLE, Kind.UNDOCUMENTED}
+
+
+def unnamed(url: str, chosen_format: str | None, keys: tuple[bytes, ...], min_severity: Severity) -> Destination:
+    name = f"{format_of(url)}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
+    return Destination(
+        name, url, chosen_format if chosen_format and _is_http(url) else format_of(url), keys, min_severity
+    )
+
+
+def named(name: str, table: object, keys: tuple[bytes, ...], min_severity: Severity) -> Destination:
+    """From a `[destinations.NAME]` table; `keys` and `min_severity` are the defaults."""
+    if not re.fullmatch(r"[\w .-]{1,60}", name):
+        raise UsageError("destinations: a name is up to 60 letters, digits, spaces, dots and dashes")
+    source = values.Table(table, lambda key: f"destinations.{name}.{key}")
+    source.refuse_unknown(DESTINATION_KEYS)
+    given: dict[str, Any] = source.read(DESTINATION_KEYS)
+    if "url" not in given:
+        raise UsageError(f"destinations.{name}.url: missing")
+    chosen = given.get("format", format_of(given["url"]))
+    if chosen != "apprise" and not _is_http(given["url"]):
+        raise UsageError(f"destinations.{name}.format: {chosen} needs an http(s) URL")
+    minimum = given.get("min_severity", min_severity)
+    return Destination(name, given["url"], chosen, given.get("secret", keys), minimum, given.get("rules", ()))
+
+
+def format_of(url: str) -> str:
+    if not _is_http(url):
+        return "apprise"
+    host = urlsplit(url).hostname or ""
+    return next((name for name, hosts in _HOSTS.items() if re.fullmatch(hosts, host)), "json")
+
+
+def read_format(value: object) -> str:
+    return "json" if values.text(value).lower() == "generic" else values.one_of(FORMATS)(value)
+
+
+def read_url(value: object) -> str:
+    url = values.text(value)
+    if _is_http(url) or not re.fullmatch(r"[A-Za-z][\w+]*://\S+", url):
+        return values.http_url(url)
+    return url
+
+
+def read_urls(value: object) -> tuple[str, ...]:
+    # An Apprise URL may have commas of its own.
+    urls = values.texts(value, r"\s*,\s*(?=[\w+]+://|$)|,?\s+")
+    return tuple(dict.fromkeys(map(read_url, urls)))
+
+
+def read_keys(value: object) -> tuple[bytes, ...]:
+    try:
+        encoded = [secret.removeprefix("whsec_").rstrip("=") for secret in values.texts(value)]
+        keys = tuple(base64.b64decode(key + "=" * (-len(key) % 4), validate=True) for key in encoded)
+    except ValueError:
+        keys = ()
+    if not keys or not all(keys):
+        raise UsageError("expected whsec_ and base64; make one with: echo whsec_$(openssl rand -base64 32)")
+    return keys
+
+
+def _read_rules(value: object) -> tuple[str, ...]:
+    patterns = values.texts(value)
+    for pattern in patterns:
+        selection(pattern)
+    return patterns
+
+
+def _is_http(url: str) -> bool:
+    return url.lower().startswith(("http:", "https:"))
+
+
+DESTINATION_KEYS: dict[str, values.Reader] = {
+    "url": read_url,
+    "format": read_format,
+    "secret": read_keys,
+    "min_severity": values.severity,
+    "rules": _read_rules,
+}

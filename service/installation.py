@@ -1,0 +1,46 @@
+"""Settings with their database and page: what every command and route starts from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from scrapers.errors import UsageError
+from service.settings import PREFIX, Settings
+from storage.database import Database
+from storage.pages import Page
+from storage.upkeep import BUNDLE, open_page
+from storage.versions import Versions
+
+
+@dataclass(frozen=True)
+class Installation:
+    settings: Settings
+    database: Database
+    page: Page
+
+    @contextmanager
+    def history(self) -> Iterator[Versions]:
+        """One consistent view of the page's versions."""
+        with self.database.read() as connection:
+            yield Versions(connection, self.page)
+
+
+@contextmanager
+def open_database(settings: Settings) -> Iterator[Database]:
+    try:
+        database = Database(settings.database_url)
+    except UsageError as error:
+        raise UsageError(f"{PREFIX}DATABASE_URL: {error}") from None
+    try:
+        yield database
+    finally:
+        database.close()
+
+
+@contextmanager
+def open_installation(settings: Settings) -> Iterator[Installation]:
+    with open_database(settings) as database:
+        page = open_page(database, settings.address, bundle=BUNDLE if settings.bundled_history else None)
+        yield Installation(settings, database, page)

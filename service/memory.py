@@ -1,0 +1,106 @@
+"""What the watcher remembers between checks. It lives in the database, so `check` from cron behaves like `serve`.
+
+Stored as JSON: a field may be added with a default, but never renamed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from scrapers.snapshot import PARSER_VERSION, Reading, Snapshot, Value
+from storage import pages
+from storage.pages import Page
+from storage.records import from_json, to_json
+
+
+@dataclass(frozen=True)
+class Announced:
+    """The page as people last heard of it."""
+
+    version_id: int
+    digest: str
+    parser_version: int
+    values: dict[str, Value]
+    unreadable: tuple[str, ...]
+    last_read: dict[str, Reading]
+
+    @classmethod
+    def of(cls, version_id: int, digest: str, snapshot: Snapshot) -> Announced:
+        values = {key: reading.value for key, reading in snapshot.rules.items()}
+        return cls(version_id, digest, PARSER_VERSION, values, tuple(snapshot.unreadable), snapshot.last_read)
+
+    def snapshot(self, reread: Snapshot | None) -> Snapshot:
+        """Today's reading of that page, so that a new parser invents no change; but as blind as it was announced."""
+        told = {key: Reading(value, ()) for key, value in self.values.items()}
+        today = reread or Snapshot(told, known_rules=(*told, *self.unreadable))
+        rules = {key: reading for key, reading in today.rules.items() if key not in self.unreadable}
+        rules |= {key: told[key] for key in today.unreadable if key in told}
+        unreadable = {key: today.unreadable.get(key, ()) for key in self.unreadable}
+        return replace(today, rules=rules, unreadable=unreadable, last_read=self.last_read)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    digest: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class AlertRef:
+    id: str
+    timestamp: datetime
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Changes that are stored but not announced, because the page is flapping."""
+
+    until: datetime
+    summaries: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Flapping:
+    # The page's recent states, each with when it was last seen; the current one is last.
+    recent: tuple[Sighting, ...] = ()
+    # For `material` and for `info` changes: the first change, for as long as its first revert is still to come.
+    undoable: dict[str, AlertRef | None] = field(default_factory=dict)
+    hold: Hold | None = None
+
+
+@dataclass(frozen=True)
+class Outage:
+    since: datetime
+    failures: int
+    cause: str
+    announced_at: datetime | None = None
+    # From Retry-After.
+    no_fetch_before: datetime | None = None
+    # The state of a shrunken page that the next check has to confirm.
+    shrunken: str | None = None
+
+
+@dataclass(frozen=True)
+class Memory:
+    announced: Announced | None = None
+    flapping: Flapping = Flapping()
+    outage: Outage | None = None
+    last_check_at: datetime | None = None
+    last_success_at: datetime | None = None
+    # Set when the next check should not wait for the interval.
+    recheck_at: datetime | None = None
+    # By the digest of the one page that it belongs to.
+    etag: dict[str, str] = field(default_factory=dict)
+    from_html_address: bool = False
+    checks_by_outcome: dict[str, int] = field(default_factory=dict)
+
+
+def load_memory(connection: Connection, page: Page) -> Memory:
+    return from_json(Memory, pages.load_watch(connection, page))
+
+
+def save_memory(connection: Connection, page: Page, memory: Memory) -> None:
+    pages.update_page(connection, page, watch=to_json(memory))

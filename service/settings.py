@@ -1,0 +1,132 @@
+"""Settings: `RULEDRIFT_…` variables, over an optional TOML file, over the defaults."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from scrapers.address import DEFAULT_URL, page_address
+from scrapers.errors import UsageError, closest
+from service import destinations, values
+from service.destinations import Destination
+from storage.changes import Severity
+
+PREFIX = "RULEDRIFT_"
+
+
+def _default_database() -> str:
+    from platformdirs import user_data_path
+
+    return f"sqlite:///{user_data_path('ruledrift', appauthor=False) / 'ruledrift.db'}"
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    """`ignore` holds `check` or `check:glob`; the others hold globs of agents that are not subagents."""
+
+    ignore: tuple[str, ...] = ()
+    main: tuple[str, ...] = ()
+    teammates: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Settings:
+    url: str = field(default=DEFAULT_URL, repr=False)
+    database_url: str = field(default_factory=_default_database, repr=False)
+    interval: timedelta = timedelta(hours=1)
+    settle: timedelta = timedelta(hours=12)
+    timeout: timedelta = timedelta(seconds=30)
+    min_severity: Severity = Severity.NOTICE
+    destinations: tuple[Destination, ...] = ()
+    heartbeat_url: str | None = field(default=None, repr=False)
+    host: str = "127.0.0.1"
+    port: int = 8000
+    public_url: str | None = None
+    api_token: str | None = field(default=None, repr=False)
+    agents: tuple[Path, ...] = ()
+    log_format: str = "text"
+    bundled_history: bool = True
+    audit: AuditSettings = AuditSettings()
+    # Settings that are accepted, but are probably not what was meant.
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def address(self) -> str:
+        return page_address(self.url)
+
+
+READERS: dict[str, values.Reader] = {
+    "url": values.http_url,
+    "database_url": values.text,
+    "interval": values.positive_duration,
+    "settle": values.duration,
+    "timeout": values.positive_duration,
+    "webhook_urls": destinations.read_urls,
+    "webhook_secret": destinations.read_keys,
+    "webhook_format": destinations.read_format,
+    "min_severity": values.severity,
+    "heartbeat_url": values.http_url,
+    "host": values.text,
+    "port": values.port,
+    "public_url": lambda value: values.http_url(value).rstrip("/"),
+    "api_token": values.text,
+    "agents": lambda value: tuple(Path(path).expanduser() for path in values.texts(value, f"[,\n{os.pathsep}]")),
+    "log_format": values.one_of(("text", "json")),
+    "bundled_history": values.boolean,
+}
+AUDIT_KEYS: dict[str, values.Reader] = dict.fromkeys(("ignore", "main", "teammates"), values.texts)
+
+
+def load_settings(environment: Mapping[str, str] = os.environ, config: str | None = None) -> Settings:
+    own = {name.removeprefix(PREFIX): value.strip() for name, value in environment.items() if name.startswith(PREFIX)}
+    if own.get("PORT", "").startswith("tcp://"):
+        # Kubernetes sets this in every pod beside a Service named ruledrift.
+        del own["PORT"]
+    variables = values.Table(own, lambda key: PREFIX + key.upper())
+    path = config or own.get("CONFIG")
+    document = _read_toml(path, "--config" if config else f"{PREFIX}CONFIG") if path else {}
+
+    named, audit_table = document.pop("destinations", {}), document.pop("audit", {})
+    file = values.Table(document, lambda key: f"{path}: {key}")
+    file.refuse_unknown([*READERS, "destinations", "audit"])
+    audit = values.Table(audit_table, lambda key: f"audit.{key}")
+    audit.refuse_unknown(AUDIT_KEYS)
+    audit_values: dict[str, Any] = audit.read(AUDIT_KEYS)
+
+    given: dict[str, Any] = file.read(READERS) | variables.read(READERS)
+    found = _destinations(given, named)
+    warnings = [
+        f"{PREFIX}{key.upper()} is not a setting; did you mean {PREFIX}{meant.upper()}?"
+        for key in variables.unknown([*READERS, "config"])
+        if (meant := closest(key, READERS))
+    ]
+    warnings += [f"the secret of {d.name} is shorter than 24 bytes" for d in found if any(len(k) < 24 for k in d.keys)]
+    return Settings(**given, destinations=found, audit=AuditSettings(**audit_values), warnings=tuple(warnings))
+
+
+def _destinations(given: dict[str, Any], named: object) -> tuple[Destination, ...]:
+    """Takes the `webhook_…` settings out of `given`."""
+    if not isinstance(named, dict):
+        raise UsageError("destinations: expected one [destinations.NAME] table for each")
+    urls, keys, chosen = (
+        given.pop("webhook_urls", ()),
+        given.pop("webhook_secret", ()),
+        given.pop("webhook_format", None),
+    )
+    minimum = given.get("min_severity", Settings.min_severity)
+    return (
+        *(destinations.unnamed(url, chosen, keys, minimum) for url in urls),
+        *(destinations.named(name, table, keys, minimum) for name, table in named.items()),
+    )
+
+
+def _read_toml(path: str, label: str) -> dict[str, Any]:
+    try:
+        return {key.lower(): value for key, value in tomllib.loads(values.file_text(path)).items()}
+    except (UsageError, tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{label}: {path}: {error}") from None
