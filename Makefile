@@ -1,4 +1,5 @@
 PYTHON ?= python3
+CAPTURES ?= ../shared/corpus/pages
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet pyproject.toml --generate-hashes --universal --python-version 3.11 --no-header
 

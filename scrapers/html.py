@@ -3,7 +3,8 @@
 import warnings
 from collections.abc import Iterable
 
-from bs4 import BeautifulSoup, NavigableString, PageElement, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.element import NavigableString, PageElement
 
 from scrapers.document import Block, Document, Item, Listing, list_item, tidy
 from scrapers.errors import PageError

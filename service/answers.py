@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import TypeVar
 
 from scrapers.errors import UsageError
 from scrapers.rules import RULES
@@ -14,6 +15,8 @@ from storage.changes import Change, Kind, Severity, selection
 from storage.differ import diff
 from storage.history import Filter, RecordedChange
 from storage.versions import Source, Version, Versions
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Basis:
         return f"The page was last read {times.to_minute(self.last_read_at)}, {age} ago."
 
     def describe(self) -> str:
+        if not self.label:
+            return "Nothing is stored for this page yet."
         bundled = ", from the bundled history" if self.version and self.version.source is Source.BUNDLED else ""
         return " ".join(
             filter(None, [f"Rests on {self.label}{bundled}.", self.note and f"{self.note}.", self.freshness])
@@ -98,12 +103,18 @@ class DiffAnswer:
     changes: list[Change]
     old: Basis
     new: Basis
-    statements_compared: bool = field(default=True)
+    statements_compared: bool
 
 
 def basis_at(store: Versions, point: str = "latest") -> Basis:
-    found, latest = points.resolve(store, point), store.latest()
-    return Basis(store.page.address, found.version, latest.last_seen_at if latest else None, found.note)
+    found = points.resolve(store, point)
+    return replace(newest_basis(store), version=found.version, note=found.note)
+
+
+def newest_basis(store: Versions) -> Basis:
+    """Also for a page with no history."""
+    latest = store.latest()
+    return Basis(store.page.address, latest, latest.last_seen_at if latest else None)
 
 
 def side_at(store: Versions, point: str = "latest", *, statements: bool = False) -> Side:
@@ -140,10 +151,22 @@ def rules_of(side: Side, key: str | None = None, since: dict[str, datetime] | No
 
 
 def changes(store: Versions, wanted: Filter, limit: int | None = None, offset: int = 0) -> ChangesAnswer:
-    basis = basis_at(store)
     found = history.find_changes(store.connection, store.page, wanted, limit and limit + 1, offset)
-    has_more = limit is not None and len(found) > limit
-    return ChangesAnswer(found[:limit], offset + len(found) - 1 if has_more else None, basis)
+    return ChangesAnswer(*paged(found, limit, offset), newest_basis(store))
+
+
+def paged(found: list[T], limit: int | None, offset: int) -> tuple[list[T], int | None]:
+    """From one item more than the limit: the page, and the offset of the next if there is one."""
+    return found[:limit], offset + limit if limit and len(found) > limit else None
+
+
+def compare_points(store: Versions, old_point: str, new_point: str) -> DiffAnswer:
+    old, new = basis_at(store, old_point), basis_at(store, new_point)
+    if old.version and new.version and store.before(new.version) == old.version:
+        # The changes between neighbours are stored, which spares reading both pages again.
+        has_text = Source.BUNDLED not in {old.version.source, new.version.source}
+        return DiffAnswer(history.changes_of(store.connection, new.version.id), old, new, has_text)
+    return compare(side_at(store, old_point, statements=True), side_at(store, new_point, statements=True))
 
 
 def compare(old: Side, new: Side) -> DiffAnswer:

@@ -14,6 +14,7 @@ from service import values
 from storage.changes import Change, Kind, Severity, selection
 
 FORMATS = ("json", "slack", "discord", "teams", "apprise")
+NO_DESTINATION = "No destination is configured, so nobody is alerted. Set RULEDRIFT_WEBHOOK_URLS."
 
 _HOSTS = {
     "slack": r"hooks\.slack(-gov)?\.com",

@@ -123,11 +123,11 @@ class Ledger:
         return latest, []
 
     def _start(self, version: Version, stored_changes: list[Change]) -> CheckResult:
-        snapshot = self._store.snapshot(version)
+        snapshot = self._store.with_statements(version)
         since = sum(change.is_material for change in stored_changes)
         facts = {"rules_read": len(snapshot.rules), "unreadable": list(snapshot.unreadable)}
         self._announce("watcher.started", **facts, changes_since_stored=since, version_id=version.id)
-        flapping = Flapping((Sighting(version.digest, self._now),))
+        flapping = Flapping((Sighting(version.digest, self._now, deciding.fingerprint(snapshot)),))
         self._memory = replace(
             self._memory, announced=Announced.of(version.id, version.digest, snapshot), flapping=flapping
         )
@@ -138,18 +138,20 @@ class Ledger:
 
     def _weigh(self, announced: Announced, version: Version) -> tuple[Change, ...]:
         """Compare the page with what was last announced. Returns the changes that are announced now."""
-        flapping, seen = self._memory.flapping, Sighting(version.digest, self._now)
+        flapping = self._memory.flapping
         if flapping.hold and not self._settings.settle:
             flapping = replace(flapping, hold=None)
         is_told = (announced.digest, announced.parser_version) == (version.digest, PARSER_VERSION)
         if flapping.recent[-1].digest == version.digest and (
             is_told or (flapping.hold and self._now < flapping.hold.until)
         ):
-            self._memory = replace(self._memory, flapping=replace(flapping, recent=(*flapping.recent[:-1], seen)))
+            recent = (*flapping.recent[:-1], replace(flapping.recent[-1], at=self._now))
+            self._memory = replace(self._memory, flapping=replace(flapping, recent=recent))
             return ()
 
         old = announced.snapshot(self._store.reread(announced.digest))
         new = self._store.with_statements(version).following(old)
+        seen = Sighting(version.digest, self._now, deciding.fingerprint(new))
         ref = events.new_alert_ref(self._now)
         wants = partial(events.is_wanted, self._settings)
         verdict = deciding.Judge(self._settings.settle, self._store.reread, wants).weigh(flapping, old, new, seen, ref)

@@ -46,6 +46,8 @@ class Announced:
 class Sighting:
     digest: str
     at: datetime
+    # Spares reading again the pages that can't be the current state.
+    fingerprint: str = ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from scrapers.errors import RuledriftError
 from scrapers.http import StoppingError
 from service.alerts.courier import Courier
 from service.installation import Installation
+from service.ledger import CheckResult
 from service.memory import Memory, load_memory
 from service.watcher import Watcher
 from storage import times
@@ -35,7 +36,7 @@ class Scheduler:
         self._installation = installation
         self._started_at = started_at
         self._stop = threading.Event()
-        self.watcher = Watcher(installation, stop=self._stop)
+        self._watcher = Watcher(installation, stop=self._stop)
         self.courier = Courier(installation, stop=self._stop)
         self.checks = checks
         settings = installation.settings
@@ -65,6 +66,11 @@ class Scheduler:
             self._jobs.pause()
             self._jobs.shutdown()
 
+    def check_now(self) -> CheckResult:
+        result = self._watcher.check()
+        self._follow_up(result)
+        return result
+
     def stalled(self, now: float | None = None) -> bool:
         """Whether checks have stopped being made and stored. A docs site that is down doesn't count."""
         silent = (now or time.monotonic()) - self._last_tick
@@ -86,12 +92,14 @@ class Scheduler:
     def _check_if_due(self) -> None:
         with self._installation.database.read() as connection:
             due = self._is_due(load_memory(connection, self._installation.page))
-        result = self.watcher.check_if(self._is_due) if due else None
+        if due and (result := self._watcher.check_if(self._is_due)):
+            self._follow_up(result)
         self._last_tick = time.monotonic()
-        if result and result.outcome is not Outcome.FAILED and self._installation.settings.heartbeat_url:
-            self._jobs.add_job(
-                self._guarded, args=("heartbeat", self.watcher.send_heartbeat), id="heartbeat", replace_existing=True
-            )
+
+    def _follow_up(self, result: CheckResult) -> None:
+        if result.outcome is not Outcome.FAILED and self._installation.settings.heartbeat_url:
+            heartbeat = ("heartbeat", self._watcher.send_heartbeat)
+            self._jobs.add_job(self._guarded, args=heartbeat, id="heartbeat", replace_existing=True)
 
     def _is_due(self, memory: Memory) -> bool:
         now, last = times.now(), memory.last_check_at

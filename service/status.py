@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
+from service.destinations import NO_DESTINATION
 from service.installation import Installation
 from service.memory import Hold, Memory, load_memory
 from storage import outbox, pages, times
-from storage.outbox import State
+from storage.outbox import Delivery, State
 from storage.pages import Check
 from storage.versions import Version
-
-NO_DESTINATION = "No destination is configured, so nobody is alerted. Set RULEDRIFT_WEBHOOK_URLS."
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,34 @@ class Status:
     from_html_address: bool
     destinations: list[str]
     deliveries: dict[State, int]
+
+
+@dataclass(frozen=True)
+class DeliverySummary:
+    destination: str
+    state: State
+    attempts: int
+    last_attempt_at: datetime | None
+    next_attempt_at: datetime | None
+    detail: str
+
+
+@dataclass(frozen=True)
+class AlertSummary:
+    id: str
+    type: str
+    created_at: datetime
+    deliveries: list[DeliverySummary]
+
+
+def alert_summaries(installation: Installation, limit: int | None, offset: int = 0) -> list[AlertSummary]:
+    with installation.database.read() as connection:
+        alerts = outbox.list_alerts(connection, installation.page, limit, offset)
+    return [AlertSummary(a.id, a.event["type"], a.created_at, list(map(_summary, a.deliveries))) for a in alerts]
+
+
+def _summary(delivery: Delivery) -> DeliverySummary:
+    return DeliverySummary(*(getattr(delivery, field.name) for field in fields(DeliverySummary)))
 
 
 def status_of(installation: Installation, now: datetime | None = None) -> Status:

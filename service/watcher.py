@@ -7,21 +7,19 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from scrapers.errors import PageError
 from scrapers.fetch import Fetched, FetchError, fetch
 from scrapers.http import NetworkError, StoppingError, exchange, status_line
-from scrapers.snapshot import PARSER_VERSION, Snapshot
-from service.alerts import deciding, events
+from scrapers.snapshot import Snapshot
+from service.alerts import deciding
 from service.installation import Installation
 from service.ledger import CheckResult, Ledger, PageRead, ShrunkenPageError
-from service.memory import Announced, Flapping, Hold, Memory, Outage, Sighting, load_memory, save_memory
+from service.memory import Memory, Outage, load_memory
 from service.settings import Settings
-from storage import outbox, pages, recording, times
-from storage.changes import Change
+from storage import recording, times
 from storage.database import StorageError
-from storage.outbox import Alert
 from storage.pages import Check, Outcome
 from storage.versions import Source, Version, Versions, digest_of, parse
 

@@ -1,5 +1,7 @@
 """Phrases that the terminal, the pages and the chat messages share."""
 
+from collections.abc import Sequence
+
 from scrapers.rules import RULES
 from storage.changes import Change, Kind
 
@@ -23,11 +25,24 @@ def before_and_after(change: Change) -> str:
     return f"{rule.key}: {before} → {after}"
 
 
+def statement_headline(change: Change) -> str:
+    """For a statement whose sentences are shown in full beside it."""
+    verb = "added" if change.before is None else "dropped" if change.after is None else "changed"
+    source = change.source
+    place = f" under “{source.section}”" if source and source.section else ""
+    return change.summary if change.before == change.after else f"A sentence was {verb}{place}"
+
+
 def telling_quote(change: Change) -> str:
-    """The page's words on one line; of a long list, the lead-in and the items that came or went."""
-    lead, *items = (change.source.quote or "").split("\n") if change.source else [""]
-    if len(lead) + sum(map(len, items)) > 300:
-        names = [name.replace("_", " ").lower() for name in change.added + change.removed]
-        if telling := [item for item in items if any(name in item[:60].lower() for name in names)]:
-            return " … ".join([lead, *telling])
+    source = change.source
+    return quote_naming(source.quote or "", change.added + change.removed) if source else ""
+
+
+def quote_naming(quote: str, names: Sequence[str]) -> str:
+    """The page's words on one line; of a long list, only the lead-in and the items with these names."""
+    lead, *items = quote.split("\n")
+    wanted = [name.replace("_", " ").lower() for name in names[:50] if name]
+    telling = [item for item in items if any(name in item[:60].lower() for name in wanted)]
+    if telling and len(quote) > 200:
+        return " … ".join([lead, *telling])
     return f"{lead} {'; '.join(items)}".strip()

@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from scrapers.errors import RuledriftError, UsageError
-from storage.schema import REVISION
+from storage.schema import REVISION, pages
 
 LOCK_WAIT_SECONDS = 20.0
 
@@ -42,6 +42,13 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def verify(self) -> None:
+        """Raises StorageError if the database is gone. An open SQLite connection would not notice a deleted file."""
+        if self.is_sqlite and not Path(self._url.database or "").exists():
+            raise StorageError(f"database {self._url.database}: the file is gone")
+        with self.read() as connection:
+            connection.execute(select(pages.c.id).limit(1))
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

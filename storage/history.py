@@ -77,6 +77,11 @@ def find_changes(
     ]
 
 
+def changes_of(connection: Connection, version_id: int) -> list[Change]:
+    query = select(changes.c.change).where(changes.c.version_id == version_id).order_by(changes.c.position)
+    return [from_json(Change, data) for data in connection.scalars(query)]
+
+
 def last_changed(connection: Connection, page: Page, keys: list[str], until: datetime) -> dict[str, datetime | None]:
     """When each rule's state at that time was first seen; None if it has not changed since the first version."""
     latest = [

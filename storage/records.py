@@ -47,7 +47,7 @@ def _convert(kind: Any, data: Any) -> Any:
     if origin is dict:
         return {key: _convert(arguments[1], item) for key, item in _checked(dict, data).items()}
     if is_dataclass(kind):
-        hints = _hints(kind)
+        hints = _hints(cast(Any, kind))
         given = _checked(dict, data).items()
         return cast(Any, kind)(**{name: _convert(hints[name], item) for name, item in given if name in hints})
     if kind is datetime:

@@ -203,7 +203,8 @@ def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[Edit]:
 
 def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Edit]:
     """Items that have overtaken one another in a list whose order is its meaning."""
-    old_ranks, new_ranks = defaultdict(list), defaultdict(list)
+    old_ranks: dict[tuple[str, ...], list[Statement]] = defaultdict(list)
+    new_ranks: dict[tuple[str, ...], list[Statement]] = defaultdict(list)
     for side, ranks in ((old, old_ranks), (new, new_ranks)):
         for statement in side:
             if statement.rank:

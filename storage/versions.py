@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, insert, or_, select
 
 from scrapers.errors import PageError
 from scrapers.snapshot import Snapshot
@@ -80,9 +80,6 @@ class Versions:
     def before(self, version: Version) -> Version | None:
         same_time = and_(versions.c.seen_at == version.seen_at, versions.c.id < version.id)
         return self._one(versions.c.seen_at <= version.seen_at, or_(versions.c.seen_at < version.seen_at, same_time))
-
-    def count(self) -> int:
-        return self.connection.scalar(select(func.count()).where(versions.c.page_id == self.page.id)) or 0
 
     def citations(self) -> list[str]:
         query = select(versions.c.cites).where(versions.c.page_id == self.page.id, versions.c.cites.is_not(None))

@@ -4,6 +4,7 @@ Functions here take a gist (see `words.gist`), except `split_clauses`.
 """
 
 import re
+from functools import lru_cache
 
 from scrapers.reading.words import has, pattern
 
@@ -95,6 +96,7 @@ _EXCEPTION = (
 )
 
 
+@lru_cache(maxsize=2048)
 def split_clauses(text: str) -> list[list[str]]:
     """Clauses, grouped by semicolon, without contrasts such as "instead of X" that name what is not so."""
     for digression in _DIGRESSIONS:

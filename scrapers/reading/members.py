@@ -86,7 +86,7 @@ def list_quote(lead: Sentence) -> str:
 
 def passages(sentence: Sentence, kind: str) -> Iterator[Passage]:
     """The passages in a sentence, with the list it introduces, whose members match the expression `kind`."""
-    if not sentence.clauses:
+    if not (sentence.entries or has(rf"`(?:{kind})`", sentence.marked)) or not sentence.clauses:
         return
     listed = [entry_members(entry, kind, sentence.vocabulary) for entry in sentence.entries]
     if any(listed) and sum(map(bool, listed)) * 2 >= len(listed):

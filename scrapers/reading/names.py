@@ -1,6 +1,7 @@
 """Finds the names in a sentence and puts them in backticks, so that reading does not depend on markup."""
 
 import re
+from functools import lru_cache
 from itertools import cycle
 
 from scrapers.reading.words import pattern, straighten
@@ -8,6 +9,7 @@ from scrapers.reading.words import pattern, straighten
 SEPARATOR = r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with|together with) )?| (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)"
 
 _WORD = r"(?:`[^`]+`|(?<![\w`./-])[A-Za-z][\w-]*(?![\w`/'-]|\.\w))"
+_RUN = rf"{_WORD}(?:(?:{SEPARATOR}{_WORD})+|(?= (?:tool|field|alias)\b))|`[^`]+`"
 _HUMPED = r"(?<![\w`./~-])(?!macOS)[A-Za-z][a-z]+[A-Z][A-Za-z]*(?![\w`(/-]|\.\w)"
 _ORDINARY = frozenset(
     """a additionally all also an and any because both but by claude code currently each every finally first for however if in
@@ -18,6 +20,11 @@ _ORDINARY = frozenset(
 
 def mark_names(text: str, vocabulary: frozenset[str]) -> str:
     """`vocabulary` holds the words that the page uses as names elsewhere."""
+    return _marked(text, vocabulary.intersection(pattern(r"[A-Za-z][\w-]*").findall(straighten(text))))
+
+
+@lru_cache(maxsize=2048)
+def _marked(text: str, vocabulary: frozenset[str]) -> str:
     pieces = straighten(text).split("`")
     for index, piece in enumerate(pieces):
         if index % 2:
@@ -27,12 +34,13 @@ def mark_names(text: str, vocabulary: frozenset[str]) -> str:
             piece = pattern(r"(?<!\w)[\"']([A-Za-z]\w*)[\"'](?!\w)").sub(r"`\1`", piece)
             pieces[index] = pattern(_HUMPED).sub(r"`\g<0>`", piece)
     text = "`".join(pieces)
-    expression = rf"{_WORD}(?:{SEPARATOR}{_WORD})*"
-    return pattern(expression).sub(lambda run: _mark_run(run, vocabulary), text)
+    return pattern(_RUN).sub(lambda run: _mark_run(run, vocabulary), text)
 
 
 def _mark_run(run: re.Match[str], vocabulary: frozenset[str]) -> str:
     """Words joined by commas and "and": those that look like names are names if they have company."""
+    if run[0].count("`") == 2 and run[0][0] == run[0][-1] == "`":
+        return run[0]
     parts = _split_run(run[0])
     words = parts[::2]
     following = run.string[run.end() : run.end() + 8]

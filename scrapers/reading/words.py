@@ -1,7 +1,11 @@
 """Spelling that carries no meaning: case, quotes, contractions, numbers as words, and synonyms."""
 
 import re
+from collections import defaultdict
 from functools import cache, lru_cache
+
+# For each expression; a little more than the page has sentences.
+_REMEMBERED = 1500
 
 _STRAIGHT = str.maketrans("‘’‚′“”„‐‑−\u00a0", "''''\"\"\"--- ")
 _CONTRACTIONS = (
@@ -68,8 +72,18 @@ def pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression)
 
 
+_answers: dict[str, dict[str, bool]] = defaultdict(dict)
+
+
 def has(expression: str, text: str) -> bool:
-    return pattern(expression).search(text) is not None
+    """Remembered, because neighbouring versions of a page share nearly all their sentences."""
+    answers = _answers[expression]
+    answer = answers.get(text)
+    if answer is None:
+        if len(answers) >= _REMEMBERED:
+            answers.clear()
+        answer = answers[text] = pattern(expression).search(text) is not None
+    return answer
 
 
 def straighten(text: str) -> str:

@@ -61,7 +61,7 @@ class Judge:
 
         if is_current(previous):
             until = flapping.hold.until if flapping.hold else seen.at
-        elif not any(map(is_current, reversed(earlier))):
+        elif not any(is_current(s) for s in earlier if s.digest == seen.digest or s.fingerprint == seen.fingerprint):
             undoable = ({} if material else flapping.undoable) | {level: alert if wanted else None}
             return Verdict(replace(after, undoable=undoable), changes)
         elif level in flapping.undoable:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from scrapers.snapshot import Json
-from service.wording import before_and_after, clip, telling_quote
+from service.wording import before_and_after, clip, statement_headline, telling_quote
 from storage.changes import Change, Kind, Severity
 from storage.records import from_json
 from storage.times import counted, to_minute
@@ -128,7 +128,7 @@ def _item(change: Change) -> Item:
     link = _link(source.section or "The page", source.url) if source else None
     if change.rule is None:
         lines = [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
-        headline = change.summary.partition("”: ")[0] + "”" if source and source.section else "A sentence changed"
+        headline = statement_headline(change)
     else:
         since = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
         headline = _headline(change) + since

@@ -1,0 +1,1 @@
+"""Measures ruledrift beside its peers, on loopback."""

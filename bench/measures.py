@@ -1,0 +1,194 @@
+"""The measurements. Each yields rows of: work, ruledrift, what it is held against, target, and whether it is met."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from statistics import median
+
+import httpx
+
+from bench import harness, peers
+from bench.harness import RULEDRIFT, Environment, Site, environment, resident_mib, serving, timed
+from scrapers.encoding import MAX_PAGE_BYTES
+from service.alerts.courier import Courier
+from service.installation import open_installation
+from service.settings import load_settings
+from service.watcher import Watcher
+from storage import times
+
+Row = tuple[str, str, str, str, bool]
+
+RUNS = 15
+ROUTES = (
+    *("/api/v1/rules", "/api/v1/rules?at=v2.1.215", "/api/v1/changes", "/api/v1/changes?rule=tools.*&limit=20"),
+    *("/api/v1/diff?from=v2.1.215&to=v2.1.219", "/api/v1/versions", "/api/v1/status", "/feed.atom", "/metrics"),
+    *("/", "/changes", "/rules/frontmatter.fields", "/compare", "/timeline"),
+)
+
+
+@dataclass(frozen=True)
+class Bench:
+    captures: list[Path]
+    peer_commands: Path
+    scratch: Path
+    site: Site
+
+    def checks(self) -> Iterator[Row]:
+        """The two programs take turns, so that a noisy machine slows both."""
+        ours = environment(self.scratch / "checks", self.site, SETTLE="0")
+        commands = ([RULEDRIFT, "check"], peers.urlwatch(self.peer_commands, self.scratch / "urlwatch", self.site))
+        page = self.captures[-1].read_bytes()
+        for work, limit, changes in (("page unchanged", 1.5, False), ("page changed, alert sent", 2, True)):
+            self.site.posts.clear()
+            rounds = []
+            for number in range(RUNS + 1):
+                self.site.page = page + f"\nSubagents can't use more than {number + 2} tools.\n".encode() * changes
+                rounds.append([timed(command, ours) for command in commands])
+            assert len(self.site.posts) >= 2 * RUNS * changes
+            mine, theirs = map(median, zip(*rounds[1:], strict=True))
+            yield (
+                f"`check`, {work}",
+                f"{mine:.2f} s ({mine / theirs:.2f}×)",
+                f"urlwatch {theirs:.2f} s",
+                f"{limit}×",
+                mine <= limit * theirs,
+            )
+
+    def memory(self) -> Iterator[Row]:
+        site, port = self.site, harness.free_port()
+        site.page, site.fetches = self.captures[-1].read_bytes(), 0
+        with serving(
+            *peers.changedetection(self.peer_commands, self.scratch / "cd", site, port), f"http://127.0.0.1:{port}"
+        ) as pid:
+            harness.wait_until(lambda: site.fetches > 0, 60)
+            time.sleep(10)
+            theirs = resident_mib(pid)
+        site.fetches, port = 0, harness.free_port()
+        ours = environment(self.scratch / "memory", site, PORT=port, INTERVAL="0.01s")
+        with serving([RULEDRIFT, "serve"], ours, f"http://127.0.0.1:{port}") as pid:
+            harness.wait_until(lambda: site.fetches >= 200, 120)
+            early = resident_mib(pid)
+            harness.wait_until(lambda: site.fetches >= 2200, 600)
+            late = resident_mib(pid)
+        yield "`serve`, memory", f"{early:.0f} MiB", f"changedetection.io {theirs:.0f} MiB", "below it", early < theirs
+        yield (
+            "The same, 2,000 checks later",
+            f"{late:.0f} MiB",
+            f"{early:.0f} MiB before",
+            "flat (2%)",
+            late <= early * 1.02,
+        )
+
+    def replay(self) -> Iterator[Row]:
+        site, folder = self.site, self.scratch / "urlwatch-replay"
+        variables = environment(self.scratch / "import", site)
+        command, seconds = peers.urlwatch(self.peer_commands, folder, site), 0.0
+        site.posts.clear()
+        for capture in self.captures:
+            site.page = capture.read_bytes()
+            seconds += timed(command, variables)
+        theirs, mine = list(site.posts), self._replay_alerts()
+        yield "Replay: alerts", str(len(mine)), f"urlwatch {len(theirs)}", "90", len(mine) <= 90
+        largest, their_largest = (max(map(len, posts)) / 1000 for posts in (mine, theirs))
+        yield "Replay: largest alert", f"{largest:.1f} kB", f"urlwatch {their_largest:.0f} kB", "20 kB", largest < 20
+
+        took = timed([RULEDRIFT, "import", str(self.captures[0].parent)], variables)
+        yield (
+            "Importing the captures",
+            f"{took:.0f} s ({took / seconds:.2f}×)",
+            f"urlwatch's replay {seconds:.0f} s",
+            "0.3×",
+            took <= 0.3 * seconds,
+        )
+        disk = harness.megabytes(self.scratch / "import")
+        yield (
+            "Disk for that history",
+            f"{disk:.1f} MB",
+            f"urlwatch {harness.megabytes(folder):.1f} MB",
+            "5 MB",
+            disk <= 5,
+        )
+
+    def _replay_alerts(self) -> list[bytes]:
+        """Each capture is checked at its own time, and again if the page shrank, as `serve` would."""
+        self.site.posts.clear()
+        with open_installation(load_settings(environment(self.scratch / "replay", self.site))) as installation:
+            for capture in self.captures:
+                self.site.page = capture.read_bytes()
+                seen_at = times.find_time(capture.name) or times.now()
+                watcher = Watcher(installation, clock=seen_at.replace)
+                if watcher.check().version_id is None:
+                    watcher.check()
+                Courier(installation).deliver_all()
+        return [body for body in self.site.posts if json.loads(body)["type"] == "rules.changed"]
+
+    def web(self) -> Iterator[Row]:
+        with ExitStack() as stack:
+            urls = []
+            for variables in (self._history(1), self._history(10)):
+                variables["RULEDRIFT_PORT"] = harness.free_port()
+                urls.append(f"http://127.0.0.1:{variables['RULEDRIFT_PORT']}")
+                stack.enter_context(serving([RULEDRIFT, "serve", "--no-checks"], variables, urls[-1]))
+            client = stack.enter_context(httpx.Client(trust_env=False, timeout=120))
+            took = {}
+            for route in ROUTES:
+                rounds = [
+                    [client.get(url + route).raise_for_status().elapsed.total_seconds() for url in urls]
+                    for _ in range(2 * RUNS)
+                ]
+                took[route] = [1000 * median(column) for column in zip(*rounds, strict=True)]
+            with ThreadPoolExecutor(50) as pool:
+                errors = sum(pool.map(lambda route: not client.get(urls[1] + route).is_success, ROUTES * 50))
+        route, (small, large) = max(took.items(), key=lambda item: item[1][1] / item[1][0])
+        mine = f"{large:.0f} ms ({large / small:.2f}×)"
+        yield (
+            f"Ten times the history, worst of {len(ROUTES)} routes (`{route}`)",
+            mine,
+            f"{small:.0f} ms today",
+            "2×",
+            large <= 2 * small,
+        )
+        yield "Errors under 50 clients", f"{errors} of {50 * len(ROUTES)}", "", "0", errors == 0
+
+    def _history(self, copies: int) -> Environment:
+        """The captures, repeated back in time."""
+        folder = self.scratch / f"captures-{copies}"
+        folder.mkdir()
+        for copy in range(copies):
+            for capture in self.captures:
+                seen_at = (times.find_time(capture.name) or times.now()) - timedelta(days=500 * copy)
+                (folder / f"{seen_at:%Y-%m-%dT%H%M%SZ}.md").symlink_to(capture.absolute())
+        variables = environment(self.scratch / f"history-{copies}", self.site)
+        timed([RULEDRIFT, "import", str(folder)], variables)
+        return variables
+
+    def growth(self) -> Iterator[Row]:
+        """Reading and comparing pages of a quarter of the size limit, and of the whole limit."""
+        rule = b"Subagents can nest up to three layers deep.\n\n"
+        shapes = {
+            "ordinary text": self.captures[-1].read_bytes(),
+            "one huge line": b"the subagent keeps `Read`, *and* [a link](x) to it, ",
+            "deep nesting": b"".join(b"  " * depth + b"- the subagent is on this item\n" for depth in range(18)),
+        }
+        variables, small = environment(self.scratch / "growth", self.site), self.scratch / "small.md"
+        small.write_bytes(rule)
+        for name, unit in shapes.items():
+            seconds = []
+            for size in (MAX_PAGE_BYTES // 4, MAX_PAGE_BYTES):
+                (page := self.scratch / "large.md").write_bytes(rule + unit * ((size - len(rule)) // len(unit)))
+                seconds.append(timed([RULEDRIFT, "diff", "--json", str(small), str(page)], variables))
+            quarter, whole = seconds
+            yield (
+                f"Reading 5 MB of {name}",
+                f"{whole:.0f} s ({whole / quarter:.1f}×)",
+                f"{quarter:.1f} s for a quarter",
+                "linear (5×)",
+                whole <= 5 * quarter,
+            )

@@ -1,0 +1,74 @@
+"""Runs the checks over a set of agents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from scrapers.errors import UsageError, suggestion
+from scrapers.snapshot import Snapshot
+from service.answers import Basis, Side
+from service.audit.checks import Checks
+from service.audit.definition import Definition, read_definition
+from service.audit.discovery import discover
+from service.audit.findings import CHECKS, Finding, Level
+from service.audit.toolbox import Toolbox, tools_named_by
+from service.settings import AuditSettings
+
+
+@dataclass(frozen=True)
+class Report:
+    """`skipped` says, for each check that could not be made, why."""
+
+    findings: list[Finding]
+    files: int
+    suppressed: int
+    skipped: dict[str, str]
+    basis: Basis
+
+
+def read_agents(paths: Iterable[Path], settings: AuditSettings) -> list[Definition]:
+    for entry in settings.ignore:
+        if (check := entry.partition(":")[0]) not in {*CHECKS, "*"}:
+            raise UsageError(f"audit.ignore: no check is named {check!r}{suggestion(check, CHECKS)}")
+    return [read_definition(file, settings) for file in discover(paths)]
+
+
+def audit(agents: list[Definition], side: Side, known: frozenset[str]) -> Report:
+    findings, suppressed = findings_under(agents, side.snapshot, known)
+    return Report(findings, len(agents), suppressed, skipped_checks(side.snapshot), side.basis)
+
+
+def findings_under(agents: list[Definition], snapshot: Snapshot, known: frozenset[str]) -> tuple[list[Finding], int]:
+    """The findings, and how many more were suppressed."""
+    known |= tools_named_by(snapshot)
+    findings: list[Finding] = []
+    suppressed = 0
+    first_with_name: dict[tuple[Path, str], Definition] = {}
+    for agent in agents:
+        checks = Checks(Toolbox(snapshot, known, agent))
+        own = checks.run()
+        if "name" in agent.fields and checks.blocker() is None:
+            # In a plugin, the subfolder is part of an agent's name.
+            scope = agent.file.path.parent if agent.file.plugin else agent.file.scope
+            if (twin := first_with_name.setdefault((scope, agent.name), agent)) is not agent:
+                message = f"{twin.file.path.as_posix()} has the same name, and only one of them loads."
+                line = agent.fields["name"].line
+                own.append(checks.finding("duplicate-name", Level.WARNING, line, agent.name, message, "Rename one."))
+        kept = [finding for finding in own if not agent.ignores(finding.check, finding.line)]
+        suppressed += len(own) - len(kept)
+        findings += sorted(kept, key=lambda finding: finding.line)
+    return findings, suppressed
+
+
+def skipped_checks(snapshot: Snapshot) -> dict[str, str]:
+    """By the first rule that each check needs, or any that has become unreadable."""
+    skipped = {}
+    for name, check in CHECKS.items():
+        blind = [key for key in check.rules if key in snapshot.unreadable]
+        if blind:
+            skipped[name] = f"{blind[0]} is unreadable"
+        elif check.rules and check.rules[0] not in snapshot.rules:
+            skipped[name] = f"{check.rules[0]} is undocumented"
+    return skipped

@@ -1,0 +1,151 @@
+"""One agent definition, read from its file."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from fnmatch import fnmatch
+
+from scrapers.encoding import decode, marked_encoding
+from scrapers.errors import PageError
+from service.audit.discovery import AgentFile
+from service.audit.frontmatter import Field, FrontmatterError, read_fields
+from service.settings import AuditSettings
+
+MAX_BYTES = 1024 * 1024
+
+_FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
+_MISPLACED = re.compile(r"^[ \t]*---[ \t]*\n(?:.+\n){0,5}?[ \t]*name:", re.MULTILINE)
+_DIRECTIVE = re.compile(r"(?:<!--|#) ?ruledrift: ?(main|teammate|ignore)\b([\w ,-]*?)(?:-->|$)", re.IGNORECASE)
+_TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(?:\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
+
+
+class Role(StrEnum):
+    SUBAGENT = "subagent"
+    MAIN = "main"
+    TEAMMATE = "teammate"
+
+
+class Flaw(Enum):
+    UNREADABLE = auto()
+    NO_FRONTMATTER = auto()
+    BAD_FRONTMATTER = auto()
+
+
+@dataclass(frozen=True)
+class Problem:
+    flaw: Flaw
+    cause: str
+    line: int = 1
+
+
+@dataclass(frozen=True)
+class Definition:
+    file: AgentFile
+    lines: tuple[str, ...] = ()
+    fields: dict[str, Field] = field(default_factory=dict)
+    # The index in `lines` at which the prompt starts.
+    prompt_start: int = 0
+    problem: Problem | None = None
+    wide_encoding: str | None = None
+    role: Role = Role.SUBAGENT
+    # Pairs of a check (or `*`) and a line (or None for the whole file).
+    ignored: frozenset[tuple[str, int | None]] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return self.text("name") or self.file.path.stem
+
+    def text(self, key: str) -> str:
+        return self.fields[key].text if key in self.fields else ""
+
+    def tool_entries(self, key: str) -> dict[str, int]:
+        """The names in a list of tools, each with its line. `Bash(git:*)` is `Bash`."""
+        if (listed := self.fields.get(key)) is None:
+            return {}
+        first_seen: dict[str, int] = {}
+        for number, line in enumerate(self.lines[listed.line - 1 : listed.last_line], listed.line):
+            for word in _TOOL_ENTRY.findall(line):
+                first_seen.setdefault(word, number)
+        return {name: first_seen.get(name, listed.line) for name in _TOOL_ENTRY.findall(listed.text)}
+
+    def ignores(self, check: str, line: int) -> bool:
+        return any((name, place) in self.ignored for name in (check, "*") for place in (line, None))
+
+
+def read_definition(file: AgentFile, settings: AuditSettings) -> Definition:
+    """Never raises: what is wrong with a file is part of its definition."""
+    ignored: set[tuple[str, int | None]] = set()
+    for entry in settings.ignore:
+        check, _, glob = entry.partition(":")
+        ignored |= {(check, None)} if _matches(file, glob or "*") else set()
+    try:
+        text, encoding = _read_text(file)
+        lines, marks = _without_directives(text, ignored)
+        fields, prompt_start, problem = _read_frontmatter("\n".join(lines))
+    except (OSError, PageError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        return Definition(file, problem=Problem(Flaw.UNREADABLE, cause), ignored=frozenset(ignored))
+
+    name = fields["name"].text if "name" in fields else file.path.stem
+    role = Role.SUBAGENT
+    if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
+        role = Role.TEAMMATE
+    elif "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main):
+        role = Role.MAIN
+    elif ("initialPrompt" in fields and file.plugin is None) or file.main_agent == name:
+        role = Role.MAIN
+    return Definition(file, tuple(lines), fields, prompt_start, problem, encoding, role, frozenset(ignored))
+
+
+def _matches(file: AgentFile, glob: str) -> bool:
+    return fnmatch(file.path.absolute().as_posix(), glob if glob.startswith("/") else f"*/{glob.removeprefix('./')}")
+
+
+def _read_text(file: AgentFile) -> tuple[str, str | None]:
+    if file.path.exists() and not file.path.is_file():
+        raise ValueError("it is not a regular file")
+    with file.path.open("rb") as stream:
+        content = stream.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError("it is larger than the limit of 1 MB")
+    try:
+        text = decode(content)
+    except PageError:
+        if marked_encoding(content) or b"\0" in content:
+            raise
+        text = decode(content.decode(errors="replace").encode())
+    return text, ("UTF-32" if marked_encoding(content) == "utf-32" else "UTF-16") if b"\0" in content else None
+
+
+def _without_directives(text: str, ignored: set[tuple[str, int | None]]) -> tuple[list[str], set[str]]:
+    """A comment on a line of its own speaks for the file; one at the end of a line, for that line."""
+    lines, marks = text.split("\n"), set()
+    for index, line in enumerate(lines):
+        if "ruledrift:" in line.lower() and (directive := _DIRECTIVE.search(line[:2000].rstrip())):
+            lines[index] = line[: directive.start()].rstrip()
+            marks.add(directive[1].lower())
+            if directive[1].lower() == "ignore":
+                checks = re.findall(r"\w[\w-]*", directive[2].lower()) or ["*"]
+                ignored.update((check, index + 1 if lines[index] else None) for check in checks)
+    return lines, marks
+
+
+def _read_frontmatter(text: str) -> tuple[dict[str, Field], int, Problem | None]:
+    if match := _FRONTMATTER.match(text):
+        prompt_start = match[0].count("\n") + 1
+        try:
+            return read_fields(match[1]), prompt_start, None
+        except FrontmatterError as error:
+            return (
+                {},
+                prompt_start,
+                Problem(Flaw.BAD_FRONTMATTER, f"its frontmatter doesn't parse: {error}", error.line),
+            )
+    if re.match(r"---[ \t]*\n", text):
+        return {}, 0, Problem(Flaw.BAD_FRONTMATTER, "its frontmatter has no closing `---`")
+    misplaced = _MISPLACED.search(text[:1000])
+    if misplaced and text.count("\n", 0, misplaced.start()) < 5 and "```" not in text[: misplaced.start()]:
+        return {}, 0, Problem(Flaw.BAD_FRONTMATTER, "its opening `---` is not at the very start of the file")
+    return {}, 0, Problem(Flaw.NO_FRONTMATTER, "it has no frontmatter")

@@ -1,0 +1,73 @@
+"""Which agents a change of rules hits: the findings under the new rules, minus those under the old."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+
+from scrapers.errors import RuledriftError
+from scrapers.snapshot import Snapshot
+from service.audit.auditing import findings_under, read_agents, skipped_checks
+from service.audit.definition import Definition, Flaw
+from service.audit.findings import Finding
+from service.audit.toolbox import known_tools, tools_named_by
+from service.printable import printable
+from service.settings import Settings
+from service.wording import clip
+from storage.times import counted
+from storage.versions import Versions
+
+log = logging.getLogger(__name__)
+
+MAX_NAMED = 5
+MAX_PATHS_IN_ALERT = 20
+
+
+@dataclass(frozen=True)
+class Impact:
+    summary: str
+    checked: int = 0
+    affected_count: int = 0
+    affected: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def impact(agents: list[Definition], old: Snapshot, new: Snapshot, known: frozenset[str]) -> Impact:
+    known |= tools_named_by(old) | tools_named_by(new)
+    before, after = (findings_under(agents, side, known)[0] for side in (old, new))
+    existing = set(map(_identity, before))
+    findings = [finding for finding in after if _identity(finding) not in existing]
+    paths = list(dict.fromkeys(finding.path for finding in findings))
+    unread = sum(agent.problem is not None and agent.problem.flaw is Flaw.UNREADABLE for agent in agents)
+    checked = len(agents) - unread
+
+    if paths:
+        named = ", ".join(PurePosixPath(path).name for path in paths[:MAX_NAMED])
+        more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+        summary = f"Affects {len(paths)} of your {counted(checked, 'agent')}: {named}{more}."
+    else:
+        summary = f"Affects none of your {counted(checked, 'agent')}." if checked else "No agents were found to check."
+    if unread:
+        summary += f" {counted(unread, 'file')} could not be read."
+    if blind := skipped_checks(new).keys() - skipped_checks(old).keys():
+        summary += f" No longer checked: {', '.join(sorted(blind))}."
+    return Impact(printable(summary), checked, len(paths), paths, findings)
+
+
+def impact_for_alert(settings: Settings, store: Versions, old: Snapshot, new: Snapshot) -> Impact:
+    """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
+    known = known_tools(store)
+    try:
+        whole = impact(read_agents(settings.agents, settings.audit), old, new, known)
+    except Exception as error:
+        cause = str(error) if isinstance(error, RuledriftError) else f"internal error ({type(error).__name__})"
+        log.warning("could not check the agents: %s", cause, exc_info=not isinstance(error, RuledriftError))
+        return Impact(printable(f"Your agents could not be checked: {clip(cause, 200)}."))
+    paths = [clip(printable(path), 120) for path in whole.affected[:MAX_PATHS_IN_ALERT]]
+    findings = [replace(f, path=clip(printable(f.path), 120), quote=None) for f in whole.findings[:MAX_NAMED]]
+    return replace(whole, summary=clip(whole.summary, 480), affected=paths, findings=findings)
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    return finding.path, finding.line, finding.check, finding.subject, finding.level

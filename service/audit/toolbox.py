@@ -1,0 +1,102 @@
+"""Which tools exist, and what becomes of each one that an agent lists."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from scrapers.rules.rule import members
+from scrapers.snapshot import Snapshot
+from service.audit.definition import Definition, Role
+from storage.history import Filter, find_changes
+from storage.versions import Versions
+
+# Claude Code's built-in tools as of 2026-08-22 that a watched page may never name.
+BUILT_IN = frozenset(
+    """Agent Bash Edit Glob Grep ListAgents ListMcpResourcesTool NotebookEdit PushNotification Read ReadMcpResourceTool
+    RemoteTrigger ReportFindings SendUserFile ShareOnboardingGuide Skill TaskOutput TaskStop WebFetch WebSearch
+    Write""".split()
+)
+RENAMED = {"Task": "Agent", "KillShell": "TaskStop"}
+RETIRED = {"LS": "Glob", "MultiEdit": "Edit", "NotebookRead": "Read", "BashOutput": "Read", "KillBash": "TaskStop"}
+
+_TOOL_RULES = ("tools.removed", "tools.removed_conditionally", "tools.teammates_keep", "background.tools")
+
+
+def known_tools(store: Versions) -> frozenset[str]:
+    """Every tool that a stored version has named."""
+    first = store.first()
+    names = tools_named_by(store.snapshot(first)) if first else frozenset()
+    changes = (change for key in _TOOL_RULES for change in find_changes(store.connection, store.page, Filter(key)))
+    return names.union(*(change.added for change in changes))
+
+
+def tools_named_by(snapshot: Snapshot) -> frozenset[str]:
+    return BUILT_IN.union(*(members(snapshot.value(key)) for key in _TOOL_RULES))
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Why an agent goes without a tool. An uncertain loss depends on something that the file doesn't show."""
+
+    rule: str
+    reason: str
+    certain: bool = True
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    snapshot: Snapshot
+    known: frozenset[str]
+    definition: Definition
+
+    def exists(self, tool: str) -> bool:
+        return tool in self.known or tool.startswith("mcp__")
+
+    def listed(self, key: str = "tools") -> dict[str, int]:
+        """By today's names, each with its line."""
+        return {RENAMED.get(name, name): line for name, line in self.definition.tool_entries(key).items()}
+
+    @property
+    def inherits_all(self) -> bool:
+        return "tools" not in self.definition.fields or "*" in self.listed()
+
+    def setting(self, key: str) -> str:
+        """A field's value, unless it is one that plugins ignore."""
+        ignored = self.definition.file.plugin and key in members(self.snapshot.value("frontmatter.ignored_in_plugins"))
+        return "" if ignored else self.definition.text(key)
+
+    def removal(self, tool: str) -> Loss | None:
+        """What takes the tool away wherever the agent runs."""
+        if self._is_exempt(tool):
+            return None
+        if tool in members(self.snapshot.value("tools.removed")):
+            return Loss("tools.removed", "is removed from every subagent")
+        conditions = self.snapshot.value("tools.removed_conditionally")
+        condition = conditions.get(tool) if isinstance(conditions, dict) else None
+        depth = self.snapshot.value("nesting.max_depth")
+        if condition == "unless_plan_mode" and self.setting("permissionMode") != "plan":
+            return Loss("tools.removed_conditionally", "is removed unless `permissionMode` is `plan`")
+        if condition in {"nesting_off", "at_depth_limit"} and depth == 1:
+            return Loss("tools.removed_conditionally", "is removed while nesting is off, as it is by default")
+        if condition == "other":
+            return Loss("tools.removed_conditionally", "is removed under a condition", certain=False)
+        return None
+
+    def background_loss(self, tool: str) -> Loss | None:
+        if self._is_exempt(tool):
+            return None
+        if tool.startswith("mcp__"):
+            lost = self.snapshot.value("background.mcp_tools") is False
+            return Loss("background.mcp_tools", "is lost in the background, like every MCP tool") if lost else None
+        # Tools with a condition of their own follow it wherever the agent runs.
+        conditional = (self.snapshot.last_read | self.snapshot.rules).get("tools.removed_conditionally")
+        kept = self.snapshot.value("background.tools")
+        if kept is None or tool in ("Agent", *members(kept), *members(conditional.value if conditional else None)):
+            return None
+        return Loss("background.tools", "is lost in the background")
+
+    def _is_exempt(self, tool: str) -> bool:
+        role = self.definition.role
+        return role is Role.MAIN or (
+            role is Role.TEAMMATE and tool in members(self.snapshot.value("tools.teammates_keep"))
+        )

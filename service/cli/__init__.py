@@ -1,0 +1,49 @@
+"""The `ruledrift` command. A command's module is imported only when it runs, which keeps `check` quick."""
+
+import gc
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib import import_module
+
+from scrapers.errors import RuledriftError, UsageError
+from service.cli.arguments import build_parser
+from service.printable import printable
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    arguments = build_parser().parse_args(argv)
+    arguments.started_at = datetime.now(UTC)
+    module, _, function = arguments.handler.partition(".")
+    try:
+        code: int = getattr(import_module(f"service.cli.{module}"), function)(arguments)
+    except RuledriftError as error:
+        print(f"ruledrift: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return code
+
+
+def run() -> None:
+    """The process's entry point."""
+    # httpx imports a command line of its own, and with it click, rich and pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Most of a short run is imports, which make many objects and no garbage.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        code = main()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        code = 141
+    except OSError as error:
+        print(f"ruledrift: {printable(str(error))}", file=sys.stderr)
+        code = 1
+    logging.shutdown()
+    # Everything is closed by now. This skips tearing down the modules, and waiting for abandoned requests.
+    os._exit(code)

@@ -1,0 +1,115 @@
+"""Every command and flag."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, _SubParsersAction
+from pathlib import Path
+
+from scrapers import __version__
+
+POINT = "latest, a date or time, a Claude Code version (v2.1.215), a version id, or a saved page"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="ruledrift",
+        description="Watches the rules for Claude Code subagents, and checks your agents against them.",
+        epilog="Settings come from RULEDRIFT_… variables and the optional settings file. Start with `ruledrift demo`.",
+    )
+    parser.add_argument("--version", action="version", version=f"ruledrift {__version__}")
+    parser.add_argument("--config", metavar="FILE", help="a TOML settings file")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_watching(commands)
+    _add_asking(commands)
+    _add_auditing(commands)
+    _add_keeping(commands)
+    return parser
+
+
+def _command(
+    commands: _SubParsersAction[ArgumentParser], name: str, handler: str, job: str, *, reports: bool = True
+) -> ArgumentParser:
+    parser = commands.add_parser(name, help=job, description=job)
+    parser.set_defaults(handler=handler)
+    parser.add_argument("--config", metavar="FILE", default=SUPPRESS, help="a TOML settings file")
+    if reports:
+        parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _add_watching(commands: _SubParsersAction[ArgumentParser]) -> None:
+    serve = _command(commands, "serve", "serve.serve", "run the checks, deliveries, API and pages", reports=False)
+    serve.add_argument("--no-checks", action="store_true", help="serve the stored history and fetch nothing")
+    _command(
+        commands, "check", "check.check", "check once and deliver what is due; exits 1 if unread, 3 if undelivered"
+    )
+    _command(commands, "demo", "demo.demo", "run the whole pipeline on example pages, with no network")
+    _command(commands, "status", "status.status", "show whether the watcher can see and be heard")
+
+    actions = commands.add_parser("alerts", help="test, list and retry deliveries").add_subparsers(
+        metavar="ACTION", required=True
+    )
+    _command(actions, "test", "alerts.test", "send a sample to each destination")
+    listing = _command(actions, "list", "alerts.list_alerts", "list alerts and their deliveries, newest first")
+    listing.add_argument(
+        "--limit", type=_positive, help="default: the newest 20, and older ones that were not delivered"
+    )
+    retry = _command(actions, "retry", "alerts.retry", "send again what has not been delivered")
+    retry.add_argument("alert", nargs="?", metavar="ALERT_ID", help="default: all")
+
+
+def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
+    key_help = "a rule, or a pattern such as 'tools.*'"
+    rules = _command(commands, "rules", "rules.rules", "show the rules in force")
+    rules.add_argument("key", nargs="?", metavar="KEY", help=key_help)
+    rules.add_argument("--at", default="latest", metavar="POINT", help=POINT)
+
+    history = _command(commands, "history", "changes.history", "list changes, newest first")
+    history.add_argument("key", nargs="?", metavar="KEY", help=key_help)
+    history.add_argument("--search", metavar="TEXT", help="only changes that mention this")
+    history.add_argument("--since", metavar="DATE")
+    history.add_argument("--until", metavar="DATE")
+    history.add_argument("--severity", metavar="LEVEL", help="at least this: breaking, notice or info")
+    history.add_argument("--kind", help="changed, documented, undocumented, unreadable or statement")
+    history.add_argument("--limit", type=_positive, help="default: 50 as text, else all")
+    history.add_argument("--format", type=str.lower, choices=("text", "json", "csv", "markdown"), default="text")
+
+    diff = _command(commands, "diff", "changes.diff", "show the changes between each pair of neighbouring points")
+    diff.add_argument("points", nargs="+", metavar="POINT", help=f"two or more of: {POINT}")
+    diff.add_argument("--agents", action="append", type=Path, metavar="PATH", help="also say which agents are affected")
+
+    extract = _command(commands, "extract", "rules.extract", "read the rules of saved pages; touches no database")
+    extract.add_argument("files", nargs="+", type=Path, metavar="FILE")
+
+
+def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
+    audit = _command(commands, "audit", "audit.audit", "check your agent definitions against the rules")
+    audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: .claude/agents here and at home")
+    audit.add_argument("--at", default="latest", metavar="POINT", help=POINT)
+    audit.add_argument("--format", type=str.lower, choices=("text", "json", "sarif", "github"), default="text")
+    levels = ("error", "warning", "note", "never")
+    audit.add_argument("--fail-on", type=str.lower, choices=levels, default="error", help="exit 1 from this level up")
+
+    explain = _command(commands, "explain", "audit.explain", "show what one agent really gets")
+    explain.add_argument("file", metavar="FILE", help="a definition, or Explore or Plan")
+    explain.add_argument("--at", default="latest", metavar="POINT", help=POINT)
+
+
+def _add_keeping(commands: _SubParsersAction[ArgumentParser]) -> None:
+    merge = _command(commands, "import", "archive.import_history", "merge in dated captures, a git clone or an export")
+    merge.add_argument("source", type=Path, metavar="SOURCE")
+    merge.add_argument("in_clone", nargs="?", metavar="PATH_IN_CLONE", help="the page's file, for a git clone")
+    merge.add_argument("--path", metavar="PATH_IN_CLONE", help="the same, as a flag")
+
+    export = _command(commands, "export", "archive.export", "write everything, as a backup", reports=False)
+    export.add_argument("file", nargs="?", metavar="FILE", help="gzipped if it ends in .gz; default: standard output")
+    export.add_argument("-o", "--output", metavar="FILE", help="the same, as a flag")
+    export.add_argument("--facts-only", action="store_true", help="only dates, values, section names and links")
+
+    _command(commands, "reparse", "archive.reparse", "rebuild snapshots and changes from the stored pages")
+
+
+def _positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text[:12]) < 10**9):
+        raise ArgumentTypeError("expected a whole number above 0")
+    return int(text)

@@ -1,0 +1,115 @@
+"""`history` and `diff`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from itertools import groupby
+
+from scrapers.errors import UsageError
+from service import answers
+from service.answers import ChangesAnswer, DiffAnswer, Side
+from service.cli.common import Points, installation_for, settings_for
+from service.cli.tabular import write_csv, write_markdown
+from service.cli.terminal import level, say
+from service.wording import before_and_after, clip, statement_headline, telling_quote
+from storage.changes import Change, Severity
+from storage.records import dumps, to_json
+
+TEXT_LIMIT = 50
+_INDENT = 12
+
+
+def history(arguments: Namespace) -> int:
+    layout = "json" if arguments.json else arguments.format
+    wanted = answers.read_filter(
+        arguments.key, arguments.since, arguments.until, arguments.severity, arguments.kind, arguments.search
+    )
+    with installation_for(arguments) as installation, installation.history() as store:
+        answer = answers.changes(store, wanted, arguments.limit or (TEXT_LIMIT if layout == "text" else None))
+    if layout == "json":
+        print(dumps(answer))
+    elif layout == "text":
+        _show_history(answer, in_detail=bool(arguments.key or arguments.search))
+    else:
+        (write_csv if layout == "csv" else write_markdown)(answer, sys.stdout)
+    return 0
+
+
+def _show_history(answer: ChangesAnswer, *, in_detail: bool) -> None:
+    for (seen_at, version), changes in groupby(answer.changes, lambda change: (change.seen_at, change.version_id)):
+        say((f"{seen_at:%Y-%m-%d %H:%M}", "bold"), (f"  version {version}", "dim"))
+        for change in changes:
+            show_change(change, in_detail=in_detail)
+        say()
+    if not answer.changes:
+        say("No changes match.")
+    if answer.next_offset:
+        say(f"These are the newest {len(answer.changes)}; use --limit, --until or --severity for others.")
+    say((f"Dates are when a change was first seen on the page, in UTC. {answer.basis.describe()}", "dim"))
+
+
+def show_change(change: Change, *, in_detail: bool) -> None:
+    if change.rule is None and in_detail:
+        say(level(change.severity, 10), statement_headline(change), indent=2)
+        details = [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+    else:
+        named = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
+        say(level(change.severity, 10), change.summary, (named, "dim"), indent=2)
+        details = [before_and_after(change)]
+    if change.rule and in_detail:
+        earlier = telling_quote(replace(change, evidence=()))
+        details += [f"Was: “{clip(earlier, 400)}”" if earlier else ""]
+        details += [f"Now: “{clip(now, 400)}”" if change.evidence and (now := telling_quote(change)) else ""]
+        details += [f"What to do: {change.advice}" if change.severity is Severity.BREAKING else ""]
+    details += [change.source.url] if in_detail and change.source else []
+    for detail in filter(None, details):
+        say((detail, "dim"), indent=_INDENT)
+
+
+def diff(arguments: Namespace) -> int:
+    if len(arguments.points) < 2:
+        raise UsageError("diff needs two points, such as: diff v2.1.215 latest")
+    with Points(settings_for(arguments)) as points:
+        old = points.side(arguments.points[0], statements=True)
+        for point in arguments.points[1:]:
+            new = points.side(point, statements=True)
+            if new.basis.file:
+                new = Side(new.basis, new.snapshot.following(old.snapshot))
+            _report_pair(arguments, points, old, new)
+            old = new
+    return 0
+
+
+def _report_pair(arguments: Namespace, points: Points, old: Side, new: Side) -> None:
+    answer, affected = answers.compare(old, new), None
+    if arguments.agents:
+        from service.audit.auditing import read_agents
+        from service.audit.impact import impact
+        from service.audit.toolbox import known_tools
+
+        agents = read_agents(arguments.agents, points.settings.audit)
+        affected = impact(agents, old.snapshot, new.snapshot, known_tools(points.store))
+    if arguments.json:
+        print(dumps({**to_json(answer), "agents": affected}))
+        return
+    _show_diff(answer)
+    if affected:
+        from service.cli.audit import show_findings
+
+        say((affected.summary, "bold"))
+        show_findings(affected.findings)
+
+
+def _show_diff(answer: DiffAnswer) -> None:
+    say((f"From {answer.old.label} to {answer.new.label}", "bold"))
+    for change in answer.changes:
+        show_change(change, in_detail=change.is_material)
+    if not answer.changes:
+        say("No changes.", indent=2)
+    say()
+    remarks = [f"{basis.note}." for basis in (answer.old, answer.new) if basis.note]
+    remarks += [] if answer.statements_compared else ["Only rules are compared: the bundled history has no sentences."]
+    for remark in filter(None, [*remarks, answer.new.freshness or answer.old.freshness]):
+        say((remark, "dim"))

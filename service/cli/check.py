@@ -1,0 +1,55 @@
+"""`check`. It runs from cron, so it prints plain lines and imports little."""
+
+import logging
+from argparse import Namespace
+
+from service.alerts.courier import Courier, verify_destinations
+from service.cli.common import settings_for, warn
+from service.destinations import NO_DESTINATION
+from service.installation import open_installation
+from service.printable import printable
+from service.watcher import Watcher
+from storage import outbox, times
+from storage.outbox import Delivery, State
+from storage.pages import Outcome
+from storage.records import dumps, to_json
+
+
+def check(arguments: Namespace) -> int:
+    settings = settings_for(arguments)
+    if settings.log_format == "json":
+        logging.getLogger("service").setLevel(logging.INFO)
+    verify_destinations(settings)
+    if not settings.destinations:
+        warn(NO_DESTINATION)
+    with open_installation(settings) as installation:
+        watcher, courier = Watcher(installation), Courier(installation)
+        result = watcher.check()
+        courier.cancel_orphans()
+        attempts = courier.deliver_all()
+        if result.outcome is not Outcome.FAILED:
+            watcher.send_heartbeat()
+        with installation.database.read() as connection:
+            waiting = outbox.count_by_state(connection, installation.page)[State.WAITING]
+
+    if arguments.json:
+        print(dumps({**to_json(result), "deliveries": list(map(delivery_json, attempts)), "waiting": waiting}))
+    else:
+        lines = [f"{result.outcome.capitalize()}: {result.detail}"]
+        lines += [f"  {change.severity:<9} {change.summary}" for change in result.changes]
+        lines += [f"  held      {summary}" for summary in (result.held.summaries if result.held else ())]
+        lines += map(delivery_line, attempts)
+        lines += [f"{times.counted(waiting, 'delivery is', 'deliveries are')} waiting."] if waiting else []
+        print("\n".join(map(printable, lines)))
+    if result.outcome is Outcome.FAILED:
+        return 1
+    return 0 if all(attempt.state is State.DELIVERED for attempt in attempts) else 3
+
+
+def delivery_json(delivery: Delivery) -> object:
+    return {**vars(delivery), "event": delivery.event["type"]}
+
+
+def delivery_line(delivery: Delivery) -> str:
+    retry = f"; next attempt {times.to_minute(delivery.next_attempt_at)}" if delivery.next_attempt_at else ""
+    return f"{delivery.event['type']} to {delivery.destination}: {delivery.state} ({delivery.detail}){retry}"

@@ -1,0 +1,82 @@
+"""What commands share."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapers.errors import PageError, UsageError
+from service.logs import start_logging
+from service.printable import printable
+from service.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from service.answers import Side
+    from service.installation import Installation
+    from storage.versions import Versions
+
+
+def settings_for(arguments: Namespace, log_level: int = logging.WARNING) -> Settings:
+    settings = load_settings(config=arguments.config)
+    start_logging(settings.log_format, log_level)
+    for warning in settings.warnings:
+        logging.getLogger(__name__).warning("%s", warning)
+    return settings
+
+
+@contextmanager
+def installation_for(arguments: Namespace) -> Iterator[Installation]:
+    from service.installation import open_installation
+
+    with open_installation(settings_for(arguments)) as installation:
+        yield installation
+
+
+def warn(text: str) -> None:
+    print(f"ruledrift: {printable(text)}", file=sys.stderr)
+
+
+class Points(ExitStack):
+    """Resolves POINT arguments. The database is opened only for one that is not a saved page."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+
+    @cached_property
+    def store(self) -> Versions:
+        from service.installation import open_installation
+
+        return self.enter_context(self.enter_context(open_installation(self.settings)).history())
+
+    def side(self, point: str, *, statements: bool = False) -> Side:
+        from service.answers import side_at
+
+        if is_saved_page(point):
+            return self.saved_page(Path(point))
+        return side_at(self.store, point, statements=statements)
+
+    def saved_page(self, path: Path) -> Side:
+        from scrapers.page import read_page
+        from service.answers import Basis, Side
+        from storage.captures import read_file
+
+        if not path.exists():
+            raise UsageError(f"{path}: no such file")
+        try:
+            return Side(Basis(self.settings.address, file=str(path)), read_page(read_file(path), self.settings.url))
+        except PageError as error:
+            raise PageError(f"{path}: {error}") from None
+
+
+def is_saved_page(point: str) -> bool:
+    path = Path(point[:1000])
+    return path.suffix.lower() in {".md", ".mdx", ".html", ".htm"} or (
+        len(point) < 250 and path.exists() and not path.is_dir()
+    )

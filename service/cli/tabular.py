@@ -1,0 +1,60 @@
+"""The history as CSV and as Markdown."""
+
+import csv
+import re
+from typing import TextIO
+
+from scrapers.rules import RULES
+from scrapers.snapshot import Value
+from service.answers import ChangesAnswer
+from service.printable import printable
+from storage.history import RecordedChange
+from storage.times import iso
+
+_COLUMNS = (
+    "seen_at",
+    "version",
+    "severity",
+    "kind",
+    "rule",
+    "family",
+    "summary",
+    "before",
+    "after",
+    "claude_code",
+    "url",
+)
+_MARKDOWN_COLUMNS = ("seen_at", "severity", "rule", "summary", "before", "after")
+
+
+def write_csv(answer: ChangesAnswer, out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    for change in answer.changes:
+        # A spreadsheet would run a cell that starts like a formula.
+        writer.writerow(re.sub(r"^(?=\s*[=+\-@])", "'", cell) for cell in _cells(change).values())
+
+
+def write_markdown(answer: ChangesAnswer, out: TextIO) -> None:
+    rows = [[name.replace("_", " ").capitalize() for name in _MARKDOWN_COLUMNS], ["---"] * len(_MARKDOWN_COLUMNS)]
+    for cells in map(_cells, answer.changes):
+        rows.append([_escaped(cells[name]) for name in _MARKDOWN_COLUMNS])
+    out.writelines(f"| {' | '.join(row)} |\n" for row in rows)
+    out.write(f"\n{answer.basis.describe()}\n")
+
+
+def _cells(change: RecordedChange) -> dict[str, str]:
+    def shown(value: Value | None) -> Value | None:
+        return RULES[change.rule].show(value) if change.rule in RULES and value is not None else value
+
+    row = (
+        iso(change.seen_at.replace(microsecond=0)),
+        *(change.version_id, change.severity, change.kind, change.rule, change.family, change.summary),
+        *(shown(change.before), shown(change.after), change.claude_code_version, change.source and change.source.url),
+    )
+    return {name: printable(str(cell or "")) for name, cell in zip(_COLUMNS, row, strict=True)}
+
+
+def _escaped(text: str) -> str:
+    plain = re.sub(r"[\\`*\[\]|~]|(?<![a-z])_|_(?![a-z])", r"\\\g<0>", text)
+    return plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

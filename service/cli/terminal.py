@@ -1,0 +1,50 @@
+"""Text for people. Nothing here reads markup, so the page's text stays text; colour goes to terminals only."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from shutil import get_terminal_size
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from service.printable import printable
+
+Part = str | tuple[str, str]
+
+LEVEL_STYLES = {"breaking": "bold red", "error": "bold red", "notice": "yellow", "warning": "yellow"}
+
+
+@cache
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, width=get_terminal_size((120, 24)).columns)
+
+
+def level(name: str, width: int = 0) -> Part:
+    return f"{name:<{width}}", LEVEL_STYLES.get(name, "dim")
+
+
+def say(*parts: Part, indent: int = 0) -> None:
+    """One line. It is wrapped only on a terminal, so that piped output can be searched."""
+    if console().is_terminal:
+        console().print(Padding(_text(*parts), (0, 0, 0, indent), expand=False))
+    else:
+        print(" " * indent + _text(*parts).plain)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: str) -> None:
+    """Only the column named `wrapping` gives way on a narrow screen. Headers that start with `_` are not shown."""
+    columns = [Column(header, no_wrap=header != wrapping, overflow="fold") for header in headers]
+    layout = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=headers[0][0] != "_")
+    for row in rows:
+        layout.add_row(*map(_text, row))
+    with console().capture() as captured:
+        console().print(layout)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _text(*parts: Part) -> Text:
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((printable(text), style) for text, style in pairs))

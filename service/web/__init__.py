@@ -1,0 +1,1 @@
+"""The API, the pages, the feed and the metrics."""

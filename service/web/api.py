@@ -1,0 +1,128 @@
+"""The JSON API."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Path, Query
+from fastapi.responses import PlainTextResponse
+
+from service import answers
+from service.answers import Basis, ChangesAnswer, DiffAnswer, RulesAnswer
+from service.ledger import CheckResult
+from service.status import AlertSummary, Status, alert_summaries, status_of
+from service.web.dependencies import POINT, Filtered, Installed, Limit, Offset, Scheduled, require_token
+from storage.versions import Version
+
+
+@dataclass(frozen=True)
+class Refusal:
+    detail: str
+
+
+@dataclass(frozen=True)
+class VersionsAnswer:
+    versions: list[Version]
+    next_offset: int | None
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class AlertsAnswer:
+    alerts: list[AlertSummary]
+    next_offset: int | None
+
+
+@dataclass(frozen=True)
+class Requeued:
+    requeued: int
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Refusal} for status in statuses}
+
+
+router = APIRouter(prefix="/api/v1", responses=refusals(400, 404))
+_operator = APIRouter(dependencies=[Depends(require_token)], responses=refusals(401, 403))
+
+
+@router.get("/rules")
+def rules(
+    installation: Installed,
+    at: Annotated[str, Query(description=POINT)] = "latest",
+    rule: Annotated[str | None, Query(description="A rule, or a pattern such as `tools.*`")] = None,
+) -> RulesAnswer:
+    """The rules in force at a point, each with its evidence."""
+    with installation.history() as store:
+        return answers.rules_at(store, at or "latest", rule)
+
+
+@router.get("/changes")
+def changes(installation: Installed, wanted: Filtered, limit: Limit = 100, offset: Offset = 0) -> ChangesAnswer:
+    """Changes, newest first. `seen_at` is when a change was first seen on the page."""
+    with installation.history() as store:
+        return answers.changes(store, wanted, limit, offset)
+
+
+@router.get("/diff")
+def diff(
+    installation: Installed,
+    old: Annotated[str, Query(alias="from", description=POINT)],
+    new: Annotated[str, Query(alias="to", description=POINT)] = "latest",
+) -> DiffAnswer:
+    """What differs between two points, most severe first."""
+    with installation.history() as store:
+        return answers.compare_points(store, old, new)
+
+
+@router.get("/versions")
+def versions(installation: Installed, limit: Limit = 100, offset: Offset = 0) -> VersionsAnswer:
+    """The stored versions of the page, newest first."""
+    with installation.history() as store:
+        return VersionsAnswer(
+            *answers.paged(store.newest(limit + 1, offset), limit, offset), answers.newest_basis(store)
+        )
+
+
+@router.get("/versions/{version_id}/raw", response_class=PlainTextResponse)
+def raw_page(
+    installation: Installed, version_id: Annotated[int, Path(description="A version id")]
+) -> PlainTextResponse:
+    """The page as it was fetched, always as plain text."""
+    with installation.history() as store:
+        version = store.get(version_id)
+        body = store.body(version.digest) if version else None
+    if body is None:
+        raise HTTPException(404, "a bundled version has no page" if version else "no stored version has that id")
+    return PlainTextResponse(body, headers={"X-Content-Type-Options": "nosniff", "Content-Security-Policy": "sandbox"})
+
+
+@router.get("/status")
+def status(installation: Installed) -> Status:
+    """Whether the watcher can see, and whether anyone would hear from it."""
+    return status_of(installation)
+
+
+@_operator.post("/check", responses=refusals(409))
+def check_now(scheduler: Scheduled) -> CheckResult:
+    """Check the page now."""
+    if not scheduler.checks:
+        raise HTTPException(409, "this service was started with --no-checks")
+    return scheduler.check_now()
+
+
+@_operator.get("/deliveries")
+def deliveries(installation: Installed, limit: Limit = 100, offset: Offset = 0) -> AlertsAnswer:
+    """Alerts with their deliveries, newest first."""
+    return AlertsAnswer(*answers.paged(alert_summaries(installation, limit + 1, offset), limit, offset))
+
+
+@_operator.post("/deliveries/retry")
+def retry(
+    scheduler: Scheduled,
+    alert: Annotated[str | None, Query(pattern=r"^\w{1,60}$", description="One alert's id")] = None,
+) -> Requeued:
+    """Send again what has not been delivered."""
+    return Requeued(scheduler.courier.requeue(alert))
+
+
+router.include_router(_operator)

@@ -1,0 +1,67 @@
+"""Puts the web service together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from anyio import to_thread
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from scrapers import __version__
+from scrapers.errors import RuledriftError, UsageError
+from service.installation import Installation
+from service.scheduler import Scheduler
+from service.web import api, feed, monitoring, pages
+from service.web.rendering import render
+from storage.points import NoHistoryError, NoSuchVersionError
+
+# Fewer than the database's connections, so that a crowd queues here and never starves the checks.
+WORKER_THREADS = 8
+
+
+def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
+    public_url = installation.settings.public_url
+    app = FastAPI(
+        title="ruledrift",
+        version=__version__,
+        summary="The history of the rules for Claude Code subagents.",
+        servers=[{"url": public_url}] if public_url else None,
+        # FastAPI's own docs load scripts from other hosts, and its slash redirects ignore a proxy's sub-path.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=_lifespan,
+    )
+    app.state.installation, app.state.scheduler = installation, scheduler
+    for router in (api.router, feed.router, monitoring.router, pages.router):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_exception_handler(RuledriftError, _refuse)
+    app.add_exception_handler(HTTPException, _refuse)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    to_thread.current_default_thread_limiter().total_tokens = WORKER_THREADS
+    yield
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refusal = error if isinstance(error, HTTPException) else _as_http(error)
+    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
+        return render(request, "error.html", status=refusal.status_code, detail=refusal.detail)
+    return await http_exception_handler(request, refusal)
+
+
+def _as_http(error: Exception) -> HTTPException:
+    if isinstance(error, NoHistoryError | NoSuchVersionError):
+        return HTTPException(404, str(error))
+    if isinstance(error, UsageError):
+        return HTTPException(400, str(error))
+    # The cause may name a host or a file, so it goes to the log only.
+    monitoring.log.error("a request failed: %s", error)
+    return HTTPException(503, "the database is not available; see the service's log")

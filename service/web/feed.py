@@ -1,0 +1,69 @@
+"""The changes as an Atom feed."""
+
+import hashlib
+from dataclasses import replace
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from fastapi import APIRouter, Request, Response
+
+from service import answers
+from service.printable import printable
+from service.web.api import refusals
+from service.web.dependencies import Filtered, Installed, Limit
+from service.wording import before_and_after, telling_quote
+from storage import times
+from storage.changes import Severity
+from storage.history import RecordedChange
+
+router = APIRouter()
+
+
+class AtomResponse(Response):
+    media_type = "application/atom+xml"
+
+
+@router.get("/feed.atom", response_class=AtomResponse, responses=refusals(400))
+def feed(request: Request, installation: Installed, wanted: Filtered, limit: Limit = 50) -> Response:
+    """The changes as a feed. Unless `severity` says otherwise, it leaves out `info`."""
+    if not request.query_params.get("severity"):
+        wanted = replace(wanted, severity=Severity.NOTICE)
+    with installation.history() as store:
+        answer = answers.changes(store, wanted, limit)
+    address, query = installation.page.address, f"?{request.url.query}" if request.url.query else ""
+    # Relative links resolve against the feed's own address, so they are right under any proxy.
+    base = installation.settings.public_url or "."
+
+    root = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    updated = answer.changes[0].seen_at if answer.changes else answer.basis.last_read_at or times.now()
+    title = "Changes to the rules for Claude Code subagents"
+    _add(root, id=_urn(address, query), title=title, subtitle=answer.basis.describe(), updated=times.iso(updated))
+    _add(SubElement(root, "author"), name="ruledrift")
+    SubElement(root, "link", rel="self", href=printable(f"{base}/feed.atom{query}"))
+    SubElement(root, "link", rel="alternate", href=printable(f"{base}/changes{query}"))
+    for change in answer.changes:
+        entry = SubElement(root, "entry")
+        # By what changed, because an import or a reparse may renumber changes.
+        identity = _urn(address, change.seen_at, change.rule, change.before, change.after)
+        heading = f"{change.severity.capitalize()}: {change.summary}"
+        _add(entry, id=identity, title=heading, updated=times.iso(change.seen_at), content=_content(change))
+        SubElement(entry, "link", rel="alternate", href=f"{base}/compare?to={change.version_id}")
+        SubElement(entry, "category", term=change.severity)
+    return AtomResponse(tostring(root, "utf-8", xml_declaration=True))
+
+
+def _content(change: RecordedChange) -> str:
+    if change.rule is None:
+        lines = [f"Was: {change.before}" if change.before else "", f"Now: {change.after}" if change.after else ""]
+    else:
+        quote = telling_quote(change)
+        lines = [before_and_after(change), f"“{quote}”" if quote else "", change.advice or ""]
+    return "\n".join(filter(None, [*lines, change.source.url if change.source else ""]))
+
+
+def _add(parent: Element, **children: str) -> None:
+    for tag, text in children.items():
+        SubElement(parent, tag).text = printable(text, keep_lines=True)
+
+
+def _urn(*parts: object) -> str:
+    return f"urn:ruledrift:{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"

@@ -1,0 +1,69 @@
+"""Jinja, and the filters that the templates use."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import groupby
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from scrapers.rules import FAMILIES, RULES
+from service import wording
+from storage import times
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
+    # Every link is relative, so the pages need not know the sub-path that a proxy serves them under.
+    root = "../" * (request.scope["raw_path"].partition(b"?")[0].count(b"/") - 1) or "./"
+    html = _templates.get_template(template).render({"root": root, "status": status, "problems": (), **context})
+    return HTMLResponse(html, status, _HEADERS)
+
+
+def _with_code(text: str) -> Markup:
+    parts = re.split(r"`([^`\n]+)`", text)
+    return Markup("").join(Markup("<code>{}</code>").format(p) if i % 2 else escape(p) for i, p in enumerate(parts))
+
+
+def _word_diff(before: str | None, after: str | None) -> Markup:
+    old, new = ((text or "").replace("`", "").split() for text in (before, after))
+    pieces = []
+    for tag, i1, i2, j1, j2 in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        gone, come = " ".join(old[i1:i2]), " ".join(new[j1:j2])
+        if tag == "equal":
+            pieces.append(escape(come))
+        else:
+            pieces += [Markup("<del>{}</del>").format(gone)] if gone else []
+            pieces += [Markup("<ins>{}</ins>").format(come)] if come else []
+    return Markup(" ").join(pieces)
+
+
+_templates = Environment(
+    loader=PackageLoader("service.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals |= {
+    "RULES": RULES,
+    "FAMILIES": FAMILIES,
+    "KEYS_BY_FAMILY": {family: list(keys) for family, keys in groupby(RULES, lambda key: RULES[key].family)},
+    "word_diff": _word_diff,
+    "wording": wording,
+    "counted": times.counted,
+}
+_templates.filters |= {
+    "code": _with_code,
+    "day": lambda moment: f"{moment.day} {moment:%b %Y}",
+    "minute": times.to_minute,
+    # An imported export could name any address.
+    "web_url": lambda url: url if url.startswith(("http://", "https://")) else "#",
+}
