@@ -20,9 +20,9 @@ def install(folder: Path) -> Path:
 
 def urlwatch(commands: Path, folder: Path, site: Site) -> list[str]:
     folder.mkdir()
-    report = {"stdout": {"enabled": False}, "slack": {"enabled": True, "webhook_url": f"{site.url}/hook"}}
     # Long enough that it sends each report whole.
-    report["slack"]["max_message_length"] = 10**7
+    slack = {"enabled": True, "webhook_url": f"{site.url}/hook", "max_message_length": 10**7}
+    report = {"stdout": {"enabled": False}, "slack": slack}
     (folder / "config.yaml").write_text(json.dumps({"report": report}))
     (folder / "urls.yaml").write_text(json.dumps({"url": f"{site.url}/page.md"}))
     files = {"--urls": "urls.yaml", "--config": "config.yaml", "--cache": "cache.db", "--hooks": "hooks.py"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import Any
 
 # Raise this whenever the same page may read differently: stored history is then rebuilt from its pages.
@@ -28,6 +29,14 @@ class Reading:
     evidence: tuple[Evidence, ...]
 
 
+class Bearing(IntEnum):
+    """How much a sentence has to do with delegation."""
+
+    NONE = 0
+    TOUCHES = 1
+    GOVERNS = 2
+
+
 @dataclass(frozen=True)
 class Statement:
     """A sentence of the page."""
@@ -36,8 +45,7 @@ class Statement:
     section: str
     url: str
     family: str | None = None
-    # Whether it lays down how delegation works, rather than touching on its family in passing.
-    governs: bool = False
+    bearing: Bearing = Bearing.NONE
     # Its place in a list whose order is its meaning.
     rank: int | None = None
     # For a table row: the table's header.

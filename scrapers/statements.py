@@ -3,8 +3,13 @@
 from scrapers.reading import grammar
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import has
-from scrapers.snapshot import Statement
+from scrapers.snapshot import Bearing, Statement
 
+_CARRIES_OVER = (
+    r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"
+    r"^(?:an? |each |every )?subagents? (?:\w+ )?(?:starts?|runs?|shares?|uses?|gets?) [^,;]*\b(?:main conversation|"
+    r"parent)'s"
+)
 # The first family whose words a sentence has is the one that it is about.
 _FAMILY_WORDS = {
     "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|"
@@ -19,7 +24,8 @@ _FAMILY_WORDS = {
     "model": r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku)\b|\bthinking\b|\beffort\b",
     "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
     r"\bsystem prompt|\bpreload|\bauto memory|\boutput style|"
-    r"\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|into) (?:\w+ ){0,2}subagent",
+    rf"{_CARRIES_OVER}|\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|"
+    r"into) (?:\w+ ){0,2}subagent",
 }
 _NAMES_TOOL = r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b"
 _POINTER = r"^(?:see|(?:for|to|if) [^.]*, see)\b"
@@ -44,6 +50,7 @@ _SIDE_TOPICS = (
     r"protected|\.git\b|background session|\bstatusline|claude.code.guide|\bscope\b|\bworking directory|"
     r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)"
 )
+_CONSTRAINS = r"^(?=.*subagent).*\b(?:not|no|never|only|always|must|every|each|now|by default|\d+)\b.*[.:]$"
 _GUIDES = r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve|next steps"
 _RANKED = r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b"
 
@@ -70,16 +77,30 @@ def _statement(parts: list[Sentence]) -> Statement:
         section=first.section.title,
         url=first.url,
         family=next(filter(None, families), None),
-        governs=any(family and _governs(part) for part, family in zip(parts, families, strict=True)),
+        bearing=max(map(_bearing, parts, families)),
         rank=_rank(first),
         header=" ".join(first.entry.header) if first.entry else "",
     )
 
 
-def _family(sentence: Sentence) -> str | None:
+def _asserts_nothing(sentence: Sentence) -> bool:
+    """An example, a pointer to another place, or an entry in the table of contents."""
     in_contents = sentence.lead is not None and has(r"^this (?:page|guide) covers", sentence.lead.folded)
     in_example = any("example" in title.lower() for title in sentence.section.parents)
-    if sentence.is_example or in_example or in_contents or has(_POINTER, sentence.folded):
+    return sentence.is_example or in_example or in_contents or has(_POINTER, sentence.folded)
+
+
+def _bearing(sentence: Sentence, family: str | None) -> Bearing:
+    if family and _governs(sentence):
+        return Bearing.GOVERNS
+    is_advice = grammar.is_advice(sentence.folded) or sentence.folded.startswith("you can ")
+    if (family and not is_advice) or (has(_CONSTRAINS, sentence.folded) and not _asserts_nothing(sentence)):
+        return Bearing.TOUCHES
+    return Bearing.NONE
+
+
+def _family(sentence: Sentence) -> str | None:
+    if _asserts_nothing(sentence):
         return None
     if _is_in_guide(sentence) and not has(_SAYS_WHAT_SUBAGENTS_DO + "|" + _RESTRICTS, sentence.folded):
         return None
@@ -97,11 +118,13 @@ def _governs(sentence: Sentence) -> bool:
     text, titles = sentence.folded, sentence.titles
     if grammar.is_dated(text[:40]):
         return False
-    if has(_RESTRICTS, text):
+    if has(_RESTRICTS, text) or has(_CARRIES_OVER, text):
         return True
     if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
         return False
     if has(_SAYS_WHAT_SUBAGENTS_DO, text) and _named_family(text):
+        return True
+    if _named_family(text) == _named_family(titles) in {"limits", "nesting"}:
         return True
     if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
         return False

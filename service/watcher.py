@@ -116,7 +116,8 @@ class Watcher:
             return
         if fetched.moved_to and fetched.moved_to.rpartition("/")[2] != self._settings.address.rpartition("/")[2]:
             raise PageError(
-                f"redirected to {fetched.moved_to[:200]}, which seems another page: it lacks {lost}; check RULEDRIFT_URL"
+                f"redirected to {fetched.moved_to[:200]}, which seems another page: it lacks {lost}; check "
+                "RULEDRIFT_URL"
             )
         fingerprint = deciding.fingerprint(new)
         if outage is None or outage.shrunken != fingerprint:

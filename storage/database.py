@@ -67,9 +67,8 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """For a writer that takes its own row locks."""
-        with self._explained(), self._engine.connect() as connection:
-            with connection.execution_options(writes=True).begin():
-                yield connection
+        with self._explained(), self._engine.execution_options(writes=True).begin() as connection:
+            yield connection
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:

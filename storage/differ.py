@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from textwrap import shorten
 
-from scrapers.reading.words import fold, has
 from scrapers.rules import RULES
 from scrapers.rules.rule import Rule, members
-from scrapers.snapshot import Evidence, Reading, Snapshot, Statement, Value, release_order
+from scrapers.snapshot import Bearing, Evidence, Reading, Snapshot, Statement, Value, release_order
 from storage.changes import Change, Kind, Severity, most_severe_first
 from storage.substance import Edit, edits_between, words_of
 
 MAX_STATEMENT = 2000
-_CONSTRAINS_SUBAGENTS = r"^(?=.*subagent).*\b(?:not|no|never|only|always|must|every|each|now|by default|\d+)\b"
 
 
 def diff(old: Snapshot, new: Snapshot) -> list[Change]:
@@ -152,10 +150,10 @@ def _is_material(edit: Edit, new_sections: set[str]) -> bool:
     sides = [side for side in (edit.before, edit.after) if side]
     if edit.is_rewording:
         return False
-    if any(side.governs for side in sides):
+    if any(side.bearing is Bearing.GOVERNS for side in sides):
         return True
     if edit.before is None and sides[0].section in new_sections:
-        return sides[0].family is not None or has(_CONSTRAINS_SUBAGENTS, fold(sides[0].text))
+        return sides[0].bearing is Bearing.TOUCHES
     return any(side.family for side in sides) and edit.is_flip
 
 

@@ -45,7 +45,8 @@ def resolve(store: Versions, text: str) -> Point:
             return Point(version)
         raise NoSuchVersionError(f"no stored version has the id {text}")
     raise UsageError(
-        f"{text[:80]!r} is not a point: use latest, a date (2026-07-23), a Claude Code version (v2.1.215) or a version id"
+        f"{text[:80]!r} is not a point: use latest, a date (2026-07-23), a Claude Code version (v2.1.215) or a "
+        "version id"
     )
 
 

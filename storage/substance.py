@@ -36,7 +36,10 @@ _ILLUSTRATION = r", (?:such as|for example) (?:\"[^\"`]*\"|[^,`])*,?\"?"
 _CONNECTIVES = frozenset({"and", "or"})
 # Words that a list, a table and a sentence need in different places.
 _LAYOUT_WORDS = _CONNECTIVES | {"tools", "fields", "values", "then", "plus", "finally", "listed", "below"}
-_LAYOUT_CELL = r"(?:\| |\(|: |[—–-] )(?:required: )?(?:yes|no|always(?: removed)?|none|n/a|required|optional)(?=[).:;,]| \||$| [—–-])"
+_LAYOUT_CELL = (
+    r"(?:\| |\(|: |[—–-] )(?:required: )?(?:yes|no|always(?: removed)?|none|n/a|required|"
+    r"optional)(?=[).:;,]| \||$| [—–-])"
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Edit:
 
     @property
     def is_flip(self) -> bool:
-        """Whether a word or two were swapped, or a negation, number or quantifier came or went, in the same sentence."""
+        """Whether a word or two were swapped, or a negation, number or quantifier came or went."""
         if self.before is None or self.after is None:
             return False
         old, new = Counter(words_of(self.before.text)), Counter(words_of(self.after.text))
@@ -115,11 +118,12 @@ def _without_restyled(dropped: list[Statement], added: list[Statement]) -> tuple
             continue
         for j in _candidates(starts[frozenset(content)], gone_new) + _candidates(starts[content[:1]], gone_new):
             ends = _equal_lengths(old, i, new, j)
-            if ends and gone_new.isdisjoint(range(j, ends[1])):
-                if _say_the_same(dropped[i : ends[0]], added[j : ends[1]], ignored):
-                    gone_old.update(range(i, ends[0]))
-                    gone_new.update(range(j, ends[1]))
-                    break
+            if ends is None or not gone_new.isdisjoint(range(j, ends[1])):
+                continue
+            if _say_the_same(dropped[i : ends[0]], added[j : ends[1]], ignored):
+                gone_old.update(range(i, ends[0]))
+                gone_new.update(range(j, ends[1]))
+                break
     return (
         [statement for i, statement in enumerate(dropped) if i not in gone_old],
         [statement for j, statement in enumerate(added) if j not in gone_new],

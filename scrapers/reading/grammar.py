@@ -14,43 +14,56 @@ NEGATOR = r"\b(?:not|no|never|neither|none|nothing|unable|stops?(?= \w+ing)|stop
 
 _FINITE = (
     r"(?:is|are|was|were|has|have|do|does|can|cannot|could|will|must|\w+n't|they|it|you|Claude|"
-    r"(?:run|keep|get|load|skip|start|use|inherit|remove|receive|stay|leave|take|appl|surface|lose|drop|fail)(?:s|ies)?)"
+    r"(?:run|keep|get|load|skip|start|use|inherit|remove|receive|stay|leave|take|appl|surface|lose|drop|fail)(?:s|"
+    r"ies)?)"
 )
 _BOUNDARY = (
-    r"(?:; (?!see\b)|,? because |, (?:so|since|whereas|although|though|capped) |"
+    r"(?:; (?!see\b)|,? because |, (?:so(?! (?:is|are|do|does)\b)|since|whereas|although|though|capped) |"
     rf"(?:, (?:and|but|while)| but) (?!only\b|not\b|just\b|unless\b)(?=(?:[^ ,;:`]+ |`[^`]+` ){{0,5}}{_FINITE}\b)|"
     r" and (?=(?:leaves|stays|remains|is|off|on|disabled|enabled) (?:it |off|on|by|in|dis|en)))"
 )
 _CLAUSE_COLON = rf"(?<=[a-z]): (?!`|\d|only\b)(?=(?:[^ ,;:]+ ){{0,6}}{_FINITE}\b)"
 _DIGRESSIONS = (
-    r"\((?:for example|e\.g\.|such as|like|previously|formerly|was|up from|down from|before|until|see|earlier)\b[^()]*\)",
+    r"\((?:for example|e\.g\.|such as|like|previously|formerly|was|up from|down from|before|until|see|"
+    r"earlier)\b[^()]*\)",
     r",? (?:rather than|instead of|as opposed to|up from|down from)(?! (?:the|its|their) (?:own|value))\b[^,;:.]*",
     r"^(?:Rather than|Instead of|Unlike)\b[^,;:.]*,",
     r", not (?!even\b|when\b|if\b|in (?!the)|on\b|for\b)[^,;:.]*",
 )
 
 _HISTORY = (
-    rf"\b(?:before|prior to|until|through|up to|earlier than|older than) {RELEASE}|{RELEASE},? (?:and|or) (?:earlier|older|before)|"
-    rf"{RELEASE} ?(?:to|-|–|and) ?{RELEASE}|\b(?:earlier|older|previous|past|prior|old) (?:claude code )?(?:versions?|releases?|builds?)|"
-    r"\b(?:previously|formerly|originally|historically|in the past|until recently|at 1 point)\b|(?<!is )(?<!are )(?<!be )\bused to\b"
+    rf"\b(?:before|prior to|until|through|up to|earlier than|older than) {RELEASE}|"
+    rf"{RELEASE},? (?:and|or) (?:earlier|older|before)|"
+    rf"{RELEASE} ?(?:to|-|–|and) ?{RELEASE}|\b(?:earlier|older|previous|past|prior|"
+    r"old) (?:claude code )?(?:versions?|releases?|builds?)|"
+    r"\b(?:previously|formerly|originally|historically|in the past|until recently|at 1 point)\b|"
+    r"(?<!is )(?<!are )(?<!be )\bused to\b"
 )
 _PAST_TENSE = (
     r"\b(?:could|was|were|did|had|ran|chose|defaulted)\b|"
-    r"\b(?:subagents?|forks?|claude|code|it|they|filter|explore|plan|context|results|state) (?:also |never |always |once )?"
-    r"(?:inherited|skipped|kept|removed|surfaced|reached|arrived|contained|ignored|received|withheld|decided|got|lost|omitted)"
+    r"\b(?:subagents?|forks?|claude|code|it|they|filter|explore|plan|context|results|state) (?:also |never |always |"
+    r"once )?"
+    r"(?:inherited|skipped|kept|removed|surfaced|reached|arrived|contained|ignored|received|withheld|decided|got|"
+    r"lost|omitted)"
     r"\b(?! by)"
 )
 _EXAMPLE = (
     r"^(?:for (?:example|instance)|e\.g\.|suppose|say|imagine|assume|as an example|example:|with (?:this|that) \w+,)|"
-    r"\b(?:this|that|following|next|above) (?:\w+ )?(?:example|snippet|sample|entry|configuration)\b|\bexample (?:above|below)|"
+    r"\b(?:this|that|following|next|above) (?:\w+ )?(?:example|snippet|sample|entry|configuration)\b|"
+    r"\bexample (?:above|below)|"
     r", for (?:example|instance),"
 )
-_ADVICE = r"^(?:to \w+ [^.]*?, )?(?:set|use|add|omit|pass|deny|define|run|turn|ask|see|press|list|remove|write|put|try|give|edit|create)\b(?!:)"
+_ADVICE = (
+    r"^(?:to \w+ [^.]*?, )?(?:set|use|add|omit|pass|deny|define|run|turn|ask|see|press|list|remove|write|put|try|"
+    r"give|edit|create)\b(?!:)"
+)
 
 _CONCESSION = (
-    r"\b(?:even (?:if|when|where|with|after|though)|regardless of|whether or not|no matter|whatever|whichever|wherever)\b[^,;:.]*|"
+    r"\b(?:even (?:if|when|where|with|after|though)|regardless of|whether or not|no matter|whatever|whichever|"
+    r"wherever)\b[^,;:.]*|"
     r"\bwhile (?:still|you (?:continue|keep|work|carry))[^,;:.]*|\bfor (?:security|safety|speed|performance)[^,]*,|"
-    rf"\b(?:as of|from|since|starting (?:in|with|from)|beginning with|in|on|requires) {RELEASE}(?: (?:and|or) (?:later|newer))?,?|"
+    r"\b(?:as of|from|since|starting (?:in|with|from)|beginning with|in|on|"
+    rf"requires) {RELEASE}(?: (?:and|or) (?:later|newer))?,?|"
     r"^to (?:keep|make|save|avoid|stay) [^,]*,|^(?:under|in|with) the (?:first|second) filter,|"
     r"^(?:in (?:addition|practice|short|total|other words|general|contrast|fact|turn|all|every|both|either)|"
     r"at (?:startup|launch|most|present|that point)|for (?:this reason|each|every|all|any)|on top of)\b[^,]*,"
@@ -58,34 +71,47 @@ _CONCESSION = (
 _CONDITION = (
     r"\b(?:if|unless|when|whenever|while|until|once|provided|as long as|except|depend(?:s|ing) on (?:whether|how|your)|"
     r"apart from|other than|after you|opt[ -]in|only (?:in|on|for|with|under|after|during|at|where))\b|(?:^|, )where\b|"
-    r"^(?:on|in|for|with|without|under|during|at|inside|outside|within)\b [^,]+,|^(?:setting|enabling|turning|passing)\b|"
+    r"^(?:on|in|for|with|without|under|during|at|inside|outside|within)\b [^,]+,|"
+    r"^(?:setting|enabling|turning|passing)\b|"
     r"\b(?:on|in|for|with|under|during|outside|inside|through|via) (?:[\w-]+ ){0,4}"
-    r"(?:plans|tiers?|accounts?|subscriptions?|providers?|platforms?|windows|macos|linux|bedrock|vertex|sdk|api|vs code|desktop|"
-    r"headless|ci|organi[sz]ations?|customers|users|sessions|(?:interactive|cloud|remote|local) session|mode|enabled|flag|worktrees?)\b|"
-    r"\b(?:on|for) (?:the |an? )?(?:pro|max|team|enterprise|free|paid)\b|\bat (?:the )?(?:\w+ )?(?:limit|depth|deepest|last)\b|"
+    r"(?:plans|tiers?|accounts?|subscriptions?|providers?|platforms?|windows|macos|linux|bedrock|vertex|sdk|api|"
+    r"vs code|desktop|"
+    r"headless|ci|organi[sz]ations?|customers|users|sessions|(?:interactive|cloud|remote|local) session|mode|"
+    r"enabled|flag|worktrees?)\b|"
+    r"\b(?:on|for) (?:the |an? )?(?:pro|max|team|enterprise|free|paid)\b|"
+    r"\bat (?:the )?(?:\w+ )?(?:limit|depth|deepest|last)\b|"
     r"\bsubagents? (?:whose|with(?! (?:the|by|this))|that (?:set|opt|declare|list|enable|ha[sv]|use|define|specif))\w*|"
-    r"\b(?:built-in|plugin|project|user|managed|named|foreground|background|resumed|trusted|remote|some|certain|(?<!at )most) subagents?\b|"
+    r"\b(?:built-in|plugin|project|user|managed|named|foreground|background|resumed|trusted|remote|some|certain|"
+    r"(?<!at )most) subagents?\b|"
     r"\bonly (?:[a-z-]+ ){1,2}subagents?\b|"
     r"\b(?:may|might|sometimes|optionally|partly|partially|(?:future|upcoming|next) (?:release|version)|planned|soon)\b"
 )
 _RESTRICTING_SEQUEL = (
     r"^(?:but |however,? |note that )?(?:this|that|it|these)\b(?: \w+){0,2} "
     r"(?:(?:appl(?:y|ies)|holds?|happens?|is true|works?|takes effect) only|only (?:appl|hold|happen|work)|"
-    r"(?:is|does|do) not (?:apply|true|the case|hold)|not (?:applies|holds)|(?:was|has been) (?:removed|retired|dropped))"
+    r"(?:is|does|do) not (?:apply|true|the case|hold)|not (?:applies|holds)|"
+    r"(?:was|has been) (?:removed|retired|dropped))"
 )
 
 _GRANTS = (
     r"keeps?|kept|retain(?:s|ed)?|gets?|receives?|ha(?:s|ve)|uses?|used|usable|calls?|invoke|access(?:ible)?|available|"
-    r"inherit(?:s|ed)?|load(?:s|ed)?|sees?|reach(?:es)?|support(?:s|ed)?|honou?r(?:s|ed)?|respect(?:s|ed)?|provide[sd]?|"
-    r"gives?|given|grant(?:s|ed)?|offer(?:s|ed)?|allow(?:s|ed)?|(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left with|"
-    r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|carr(?:y|ies|ied)|"
-    r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
+    r"inherit(?:s|ed)?|load(?:s|ed)?|sees?|reach(?:es)?|support(?:s|ed)?|honou?r(?:s|ed)?|respect(?:s|ed)?|"
+    r"provide[sd]?|"
+    r"gives?|given|grant(?:s|ed)?|offer(?:s|ed)?|allow(?:s|ed)?|"
+    r"(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left (?:with|to)|"
+    r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
+    r"carr(?:y|ies|ied)|"
+    r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|"
+    r"reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
 )
 _DENIES = (
-    r"remov(?:es?|ed)|strip(?:s|ped)?|withh[oe]lds?|drop(?:s|ped)?|loses?|lost|block(?:s|ed)?|den(?:y|ies|ied)|exclude[sd]?|"
+    r"remov(?:es?|ed)|strip(?:s|ped)?|withh[oe]lds?|drop(?:s|ped)?|loses?|lost|block(?:s|ed)?|den(?:y|ies|ied)|"
+    r"exclude[sd]?|"
     r"unavailable|skip(?:s|ped)?|omit(?:s|ted)?|without|ignore[sd]?|unsupported|disable[sd]?|filter(?:s|ed) out|lacks?|"
-    r"take[sn]? (?:\w+ ){0,3}(?:away|out)|taken from|off[ -]limits|(?:has|have) no effect|bypass(?:es)?|le(?:aves?|ft) (?:out|behind)|"
-    r"hidden|hides?|discard(?:s|ed)?|disregard(?:s|ed)?|barred|forbidden|prohibited|disallowed|(?:stays?|remains?|kept) (?:out|behind|with|in parent)|"
+    r"take[sn]? (?:\w+ ){0,3}(?:away|out)|taken from|off[ -]limits|(?:has|have) no effect|bypass(?:es)?|"
+    r"le(?:aves?|ft) (?:out|behind)|"
+    r"hidden|hides?|discard(?:s|ed)?|disregard(?:s|ed)?|barred|forbidden|prohibited|disallowed|"
+    r"(?:stays?|remains?|kept) (?:out|behind|with|in parent)|"
     r"cut(?! down)|revoke[sd]?"
 )
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from scrapers.reading import grammar
 from scrapers.reading.findings import Finding, Reader, Says
@@ -15,19 +16,36 @@ from scrapers.reading.words import gist, has, pattern
 _POINTER = r"\b(?:these|the following|(?:tools|fields|modes) (?:listed )?below)\b"
 _NOUN = r"(?: (?:built-in|frontmatter|permission))?(?: (?:tool|field|key|mode|agent|subagent|alias|value)(?:e?s)?)?"
 # "The task tools (A, B) and the cron tools (C, D)" is one series.
-_NEXT_GROUP = r"^\)?,? (?:and|plus|as well as|along with) (?:the )?[\w-]+ (?:tools|fields):? \(?$"
-_ASIDE = r"^,? ?(?:\(|[—–] ?|(?:which|when|unless|if|until|while|once|only|except|but only|for|as an?|at|in|on|see|because|since|whose)\b)"
-_SET_APART = r"\b(?:apart from|aside from|except(?: for)?|other than|besides|excluding|(?:setting|leaving) aside|exception of|beyond)(?: the)? $"
+_NEXT_GROUP = r"^\)?,? (?:and|plus|as well as|along with) (?:[\w-]+ ){1,2}(?:tools|fields):? \(?$"
+_ASIDE = (
+    r"^,? ?(?:\(|[—–] ?|(?:which|when|unless|if|until|while|once|only|except|but only|for|as an?|"
+    r"at|in|on|see|because|since|whose)\b)"
+)
+_SET_APART = (
+    r"\b(?:apart from|aside from|except(?: for)?|other than|besides|excluding|(?:setting|leaving) aside|"
+    r"exception of|beyond)(?: the)? $"
+)
 _FOLLOWS_OTHER_RULE = r"^,? ?(?:aside|excepted|(?:which |still |both )?(?:follow|obey|are governed))"
 # "Such as X" and "X, and others" name some members, not all.
-_OPEN_START = r"\b(?:such as|including|like|for example|for instance|e\.g\.|among (?:them|others)|at least|notably|some of)\b(?: [\w-]+){0,4}[:,]? ?$"
-_OPEN_END = rf"^{_NOUN}(?:{SEPARATOR})(?:etc\b|among\b|so on\b|others?\b|more\b|…|\.\.\.)|^{_NOUN},? (?:and|or|plus|as well as|along with) (?!(?:even|regardless|\w+ly|can|is|are|do|does|will|never|not|no|so)\b)"
+_OPEN_START = (
+    r"\b(?:such as|including|like|for example|for instance|e\.g\.|among (?:them|others)|at least|notably|"
+    r"some of)\b(?: [\w-]+){0,4}[:,]? ?$"
+)
+_OPEN_END = (
+    rf"^{_NOUN}(?:{SEPARATOR})(?:etc\b|among\b|so on\b|others?\b|more\b|…|\.\.\.)|"
+    rf"^{_NOUN},? (?:and|or|plus|as well as|along with)"
+    r" (?!(?:even|regardless|\w+ly|can|is|are|do|does|will|never|not|no|so)\b)"
+)
 _WITHDRAWN = (
     r"^\W*(?:is |are |which (?:is|are) )?(?:not|never)\b(?! (?:when|if|in|for|while|available|even))|"
-    r"\b(?:deprecated|retired|obsolete)\b|\bnot (?:removed|supported|included|loaded|accepted|withheld|kept|filtered)\b(?! (?:when|if|in|for))|"
+    r"\b(?:deprecated|retired|obsolete)\b|\bnot (?:removed|supported|included|loaded|accepted|withheld|kept|"
+    r"filtered)\b(?! (?:when|if|in|for))|"
     r"^\W*(?:removed|dropped) (?:in|as of|since) v"
 )
-_CONTINUES = r"\b(?:also|too|as well|additionally|likewise|in addition|same (?:goes|applies|holds|is true)|so (?:is|are|do|does))\b"
+_CONTINUES = (
+    r"\b(?:also|too|as well|additionally|likewise|in addition|same (?:goes|applies|holds|is true)|"
+    r"so (?:is|are|do|does))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -117,14 +135,16 @@ def entry_members(entry: Entry, kind: str, vocabulary: frozenset[str]) -> list[M
         text = mark_names(text, vocabulary)
         # A short label may group several names: "Files: `Read`, `Write`".
         series = pattern(
-            rf"(?:[Tt]he |`?[\w -]{{1,30}}`?: (?=`(?:{kind})`(?:,| and|$)))?(`(?:{kind})`(?:{SEPARATOR}`(?:{kind})`)*){_NOUN}"
+            rf"(?:[Tt]he |`?[\w -]{{1,30}}`?: (?=`(?:{kind})`(?:,| and|$)))?(`(?:{kind})"
+            rf"`(?:{SEPARATOR}`(?:{kind})`)*){_NOUN}"
         ).match(text)
         groups_next_cell = (
             index == 0 and "`" not in cell and has(rf"^`(?:{kind})`(?:, `|$)", "".join(entry.content[1:2]))
         )
         if series and not groups_next_cell:
             note = " ".join([text[series.end() :], *entry.content[index + 1 :]])[:MAX_SENTENCE]
-            if has(rf"^,? (?:and|or|plus) (?!only|even)", note):
+            goes_on = series[1].count("`") > 2 and has(rf"^[,;].*`(?:{kind})`", text[series.end() :])
+            if goes_on or has(r"^,? (?:and|or|plus)\b(?! only| even)", note):
                 return []
             return [Member(name, gist(note).strip(" ,:;.—–-")) for name in re.findall(r"`([^`]+)`", series[1])]
     return []
@@ -158,14 +178,18 @@ def _inline_passage(sentence: Sentence, clause: Clause, kind: str) -> Passage | 
     if len(main) < (longest := max(map(len, groups))) and longest > 2:
         main = max(groups, key=len)
     others = [group for group in groups if group is not main]
-    notes = [_note(text[name.end() : following.start()]) for name, following in zip(main, main[1:], strict=False)]
+    notes = [_note(text[name.end() : following.start()]) for name, following in pairwise(main)]
 
     before, after = text[: main[0].start()], text[main[-1].end() :]
     own_note = pattern(rf"{_NOUN}( ?\([^()]*\)|, which[^,]*|,? (?:for a|as an? alias)[^,]*)").match(after)
     if own_note and before.count("(") == before.count(")"):
         notes.append(gist(own_note[1]))
         after = after[own_note.end() :]
-    elif len(main) > 1 and (any(notes) or has(r"plus (?:the )?$", text[: main[-1].start()])) and has(_ASIDE, after):
+    elif (
+        len(main) > 1
+        and (any(notes) or has(r"(?:plus|along with|as well as) (?:the )?$", text[: main[-1].start()]))
+        and has(_ASIDE, after)
+    ):
         notes.append(gist(after))
         after = ""
     members = [Member(name[1], note.strip(" ,;.")) for name, note in zip(main, [*notes, ""], strict=False)]

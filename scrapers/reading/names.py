@@ -6,15 +6,19 @@ from itertools import cycle
 
 from scrapers.reading.words import pattern, straighten
 
-SEPARATOR = r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with|together with) )?| (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)"
+SEPARATOR = (
+    r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with|together with) )?|"
+    r" (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)"
+)
 
 _WORD = r"(?:`[^`]+`|(?<![\w`./-])[A-Za-z][\w-]*(?![\w`/'-]|\.\w))"
 _RUN = rf"{_WORD}(?:(?:{SEPARATOR}{_WORD})+|(?= (?:tool|field|alias)\b))|`[^`]+`"
 _HUMPED = r"(?<![\w`./~-])(?!macOS)[A-Za-z][a-z]+[A-Z][A-Za-z]*(?![\w`(/-]|\.\w)"
 _ORDINARY = frozenset(
-    """a additionally all also an and any because both but by claude code currently each every finally first for however if in
-    instead it likewise mcp neither next no none nor note now on only or otherwise second so some subagent subagents that the
-    their then these they this those to today unless what when which while with yes you""".split()
+    """a additionally all also an and any because both but by claude code currently each every finally first for
+    however if in instead it likewise mcp neither next no none nor note now on only or otherwise second so some
+    subagent subagents that the their then these they this those to today unless what when which while with yes
+    you""".split()
 )
 
 

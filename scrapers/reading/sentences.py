@@ -18,8 +18,10 @@ _SENTENCE_END = r"`[^`]{0,200}`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][\
 _LABEL = r"((?:`[^`]{1,60}`|[^:`—–(]){1,60}?)(?:: |:$| ?[—–] ?| --? | \(|\. |\.?$)"
 _POINTS_AHEAD = r"\b(?:these|following|below|as follows|this (?:order|list|table|set))\b"
 _POINTS_BACK = (
-    r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|each|the (?:subagent|agent|default|limit|cap|filter|prompt|request|"
-    r"same|rest|result|field|mode|list))s?\b|^(?:by )?defaults?\b|\b(?:it|this|them|both|these)\.?$|\b(?:it|this|them) (?:regardless|too|either)"
+    r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|each|"
+    r"the (?:subagent|agent|default|limit|cap|filter|prompt|request|"
+    r"same|rest|result|field|mode|list))s?\b|^(?:by )?defaults?\b|\b(?:it|this|them|both|these)\.?$|"
+    r"\b(?:it|this|them) (?:regardless|too|either)"
 )
 _BANNER = r"llms\.txt|discover all available pages|^was this page helpful"
 

@@ -44,7 +44,8 @@ _SYNONYMS = (
     (r"\bwithout (?:any |further |extra )*(?:configur\w+|setup)\b|\bout of the box\b|\bas standard\b", "by default"),
     (r"\b(?:unless|until) (?:[\w']+ ){1,4}(?:otherwise|something else|differently)\b", "by default"),
     (
-        r"\b(?:unless|until) you (?:\w+ )?(?:change|configure|override|raise|adjust)(?: (?:it|this|that|the \w+))?(?=[,.]|$)",
+        r"\b(?:unless|until) you (?:\w+ )?(?:change|configure|override|raise|"
+        r"adjust)(?: (?:it|this|that|the \w+))?(?=[,.]|$)",
         "by default",
     ),
     (r"\bunless you (?:(?:turn|switch) it o(?:n|ff)|(?:en|dis)able it)(?=[,.]|$)", "by default"),

@@ -13,7 +13,8 @@ from scrapers.rules.tools import TOOL
 
 _BACKGROUND = r"\bbackground(?:ed)?\b(?! (?:session|classifier|color|field|\w+ or powershell))|second filter"
 _IN_BACKGROUND = (
-    r"\b(?:(?:when|while|if|once|for) [^,]{0,40})?in the background\b(?:,|$|(?=[ .:]))|\b(?:for |in )?(?:an? )?background (?:subagents?|runs?|mode)\b,?|"
+    r"\b(?:(?:when|while|if|once|for) [^,]{0,40})?in the background\b(?:,|$|(?=[ .:]))|"
+    r"\b(?:for |in )?(?:an? )?background (?:subagents?|runs?|mode)\b,?|"
     r"^(?:apart|aside) from [^,]*,|\b(?:except|other than|apart from)(?: for)?(?: the)?(?: these| following|:| …)"
 )
 _NEEDS_PERMISSION = (
@@ -42,7 +43,8 @@ def _mcp_tools(sentences: list[Sentence]) -> Iterator[Finding]:
             if kept is None and has(r"\b(?:un(?:affected|touched|filtered)|not (?:affected|touched|filtered))", after):
                 kept = True
             some = has(
-                r"\b(?:some|most|certain|few|only|approved|trusted|listed|allowed|read-only|local|remote)(?: of)?(?: the| its| their)? $",
+                r"\b(?:some|most|certain|few|only|approved|trusted|listed|allowed|read-only|local|"
+                r"remote)(?: of)?(?: the| its| their)? $",
                 before,
             )
             some = some or has(r"^ (?:that|which|whose|marked|from|you|listed|named)\b", after)
@@ -76,7 +78,8 @@ RULES = (
                     lambda m, _: m["place"],
                 ),
                 Claim(
-                    r"\bclaude (?!code)(?:\w+ )?(?:decides|chooses|picks|determines)\b.*\b(?:foreground\b.*\bbackground|background\b.*\bforeground)",
+                    r"\bclaude (?!code)(?:\w+ )?(?:decides|chooses|picks|"
+                    r"determines)\b.*\b(?:foreground\b.*\bbackground|background\b.*\bforeground)",
                     "claude_decides",
                 ),
                 cue=r"(?:back|fore)ground",
@@ -100,7 +103,8 @@ RULES = (
             listed(
                 TOOL,
                 about=_BACKGROUND,
-                unless=r"teammate|\bforks?\b|resum|command|(?<!can )\bcall\b|foreground subagent|parameter|invocation|first filter (?:remov|strip|tak)",
+                unless=r"teammate|\bforks?\b|resum|command|(?<!can )\bcall\b|foreground subagent|parameter|invocation|"
+                r"first filter (?:remov|strip|tak)",
                 given=_IN_BACKGROUND,
             ),
             mentions(r"second filter|smaller built-in tool set"),
@@ -127,7 +131,9 @@ RULES = (
             first_of(
                 stated(
                     Claim(
-                        r"\b(?:prompts?|asks?|requests?|collects?|approves?|grant\w*)\b.*\b(?:up ?front|in advance|ahead of time|before (?:\w+ ){0,3}(?:launch|start))|^before (?:\w+ ){0,3}(?:launch|start).*\b(?:prompts?|asks?)",
+                        r"\b(?:prompts?|asks?|requests?|collects?|approves?|grant\w*)\b.*\b(?:up ?front|"
+                        r"in advance|ahead of time|before (?:\w+ ){0,3}(?:launch|start))|"
+                        r"^before (?:\w+ ){0,3}(?:launch|start).*\b(?:prompts?|asks?)",
                         "pre_approve",
                     ),
                     cue=r"permission|approv",
@@ -136,19 +142,25 @@ RULES = (
                 ),
                 stated(
                     Claim(
-                        r"\bauto-?(?:den|reject)|\b(?:automatically|silently) (?:den|reject|refus|declin)|\b(?:den|reject|refus|declin)\w+ (?:[\w']+ ){0,8}(?:automatically|without (?:ask|prompt))|\bclaude code (?:denies|rejects|refuses|declines) (?:the|that|it|every|any)\b(?! with)",
+                        r"\bauto-?(?:den|reject)|\b(?:automatically|silently) (?:den|reject|refus|declin)|"
+                        r"\b(?:den|reject|refus|declin)\w+ (?:[\w']+ ){0,8}(?:automatically|"
+                        r"without (?:ask|prompt))|\bclaude code (?:denies|rejects|refuses|declines) (?:the|that|"
+                        r"it|every|any)\b(?! with)",
                         "auto_deny",
                     ),
                     Claim(
-                        rf"\b(?:surfac|show|display|forward|relay|rout|pass|rais|present|bring|send|bubbl)\w* (?:[\w']+ ){{0,4}}{_PROMPT}\b.*\b(?:parent|you|your)\b",
+                        r"\b(?:surfac|show|display|forward|relay|rout|pass|rais|present|bring|send|"
+                        rf"bubbl)\w* (?:[\w']+ ){{0,4}}{_PROMPT}\b.*\b(?:parent|you|your)\b",
                         "surface",
                     ),
                     Claim(
-                        rf"\b{_PROMPT}\b.*\b(?:surfac|appear|show|display|forward|relay|rout|pass|bubbl|reach|pop|come|go|sent|land)\w*(?: \w+){{0,2}} (?:parent|you|your)\b",
+                        rf"\b{_PROMPT}\b.*\b(?:surfac|appear|show|display|forward|relay|rout|pass|bubbl|reach|"
+                        r"pop|come|go|sent|land)\w*(?: \w+){0,2} (?:parent|you|your)\b",
                         "surface",
                     ),
                     Claim(
-                        rf"\b(?:(?:asks|prompts) you|you (?:\w+ )?(?:are (?:asked|prompted)|(?:see|get|answer) (?:[\w']+ ){{0,4}}{_PROMPT}))",
+                        r"\b(?:(?:asks|prompts) you|you (?:\w+ )?(?:are (?:asked|prompted)|"
+                        rf"(?:see|get|answer) (?:[\w']+ ){{0,4}}{_PROMPT}))",
                         "surface",
                     ),
                     cue=r"permission|approv|prompt|den[iy]",
@@ -165,7 +177,8 @@ RULES = (
             "auto_deny": "Background subagents are denied whatever would need a permission prompt",
             "pre_approve": "Background subagents ask for all their permissions before they start",
         },
-        advice="Allow the tools that unattended agents need in your settings, so that no run waits on a prompt or is denied.",
+        advice="Allow the tools that unattended agents need in your settings, so that no run waits on a prompt or is "
+        "denied.",
     ),
     Rule(
         key="background.results",
@@ -176,8 +189,10 @@ RULES = (
                     r"\b(?:later|subsequent|future|following|next|separate) turn|\bturn (?:after|later)", "later_turn"
                 ),
                 cue=r"\bturn\b",
-                about=rf"(?:{_BACKGROUND}).*(?:result|report|output|finding|notif)|(?:result|report|output|finding).*(?:{_BACKGROUND})",
-                given=rf"{_IN_BACKGROUND}|\b(?:when|once) [^,]*(?:finish|complet|done|ends)[^,]*|\bnot [^,]*\buntil\b|only (?:in|on)(?= a later)",
+                about=rf"(?:{_BACKGROUND}).*(?:result|report|output|finding|notif)|"
+                rf"(?:result|report|output|finding).*(?:{_BACKGROUND})",
+                given=rf"{_IN_BACKGROUND}|\b(?:when|once) [^,]*(?:finish|complet|done|ends)[^,]*|\bnot [^,]*\buntil\b|"
+                r"only (?:in|on)(?= a later)",
             ),
             mentions(r"background subagent's results?\b|results? (?:of|from) (?:a )?background subagent"),
         ),

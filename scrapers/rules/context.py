@@ -24,14 +24,20 @@ _SPELLINGS = {
     "context_window_size": r"context[ -]window(?: size)?|size of (?:the |your |its )?context window",
 }
 _ABOUT_START = (
-    r"\b(?:initial|starting|startup|opening) context|\b(?:at|on) (?:startup|launch)|\b(?:starts?|begins?|launch(?:es)?)\b|"
+    r"\b(?:initial|starting|startup|opening) context|\b(?:at|on) (?:startup|launch)|"
+    r"\b(?:starts?|begins?|launch(?:es)?)\b|"
     r"\b(?:reach|inherit|carr(?:y|ies|ied) over|pass(?:es|ed)|receive|sees?|gets?|loads?|loaded|state|given)"
 )
-_GIVEN = r"\b(?:when|once|as) (?:[\w'-]+ ){1,7}(?:starts?|launches|begins|is spawned)\b[^,]*,?|\b(?:other than|except|unless it is|that is not) (?:for )?(?:a )?forks?|\bfor (?:a )?non-fork[^,]*,"
+_GIVEN = (
+    r"\b(?:when|once|as) (?:[\w'-]+ ){1,7}(?:starts?|launches|begins|is spawned)\b[^,]*,?|"
+    r"\b(?:other than|except|unless it is|that is not) (?:for )?(?:a )?forks?|\bfor (?:a )?non-fork[^,]*,"
+)
 _AGENT = r"(?:`[\w-]+`|\b[A-Z][a-z]+(?:-[a-z]+)?\b|\b[a-z]+(?:-[a-z]+)+\b)"
 _NOT_AGENTS = (
-    r"(?i)^(?:the|an?|only|both|neither|each|every|all|other|it|they|this|these|you|your|no|to|for|by|in|on|of|if|when|as|with|since|unlike|"
-    r"because|however|built-in|non-fork|read-only|one-shot|path-scoped|top-level|claude|code|git|custom|subagents?|agents?|absent|omitclaudemd|just|there|except|among|apart|\d+)$"
+    r"(?i)^(?:the|an?|only|both|neither|each|every|all|other|it|they|this|these|you|your|no|to|for|by|in|on|of|if|"
+    r"when|as|with|since|unlike|"
+    r"because|however|built-in|non-fork|read-only|one-shot|path-scoped|top-level|claude|code|git|custom|subagents?|"
+    r"agents?|absent|omitclaudemd|just|there|except|among|apart|\d+)$"
 )
 
 
@@ -87,7 +93,8 @@ def _is_plain(passage: Passage, loaded: bool) -> bool:
     opposite = (
         r"^[^.,;]*\b(?:is|are) (?:not|never) (?:loaded|included|passed|sent|given|inherited)"
         if loaded
-        else r"^[^.,;]*\b(?:is|are) (?:now |also |always )?(?:loaded|included|passed|inherited|shared)\b(?! only)|\bnow (?:reach|appl|inherit|shape)"
+        else r"^[^.,;]*\b(?:is|are) (?:now |also |always )?(?:loaded|included|passed|inherited|shared)\b(?! only)|"
+        r"\bnow (?:reach|appl|inherit|shape)"
     )
     contradicted = any(has(opposite, m.note) or (loaded and m.is_withdrawn) for m in passage.members)
     return passage.whole and not contradicted and not passage.is_conditional(_GIVEN)
@@ -104,7 +111,8 @@ def _agents_without(thing: str) -> Reader:
                 target = pattern(thing).search(clause.gist)
                 if target is None and not has(r"claude\.md|git status", clause.gist):
                     target = pattern(
-                        r"\b(?:it|this|them|these|both|either|neither)\b(?! \w+ and)(?=\W*$| (?:regardless|too|as well|entirely|in|at|even|no|is|files|snapshot))"
+                        r"\b(?:it|this|them|these|both|either|neither)\b(?! \w+ and)(?=\W*$|"
+                        r" (?:regardless|too|as well|entirely|in|at|even|no|is|files|snapshot))"
                     ).search(clause.gist)
                 agents = _agents(clause)
                 if target and agents:

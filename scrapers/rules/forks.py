@@ -18,8 +18,10 @@ _INTERACTIVE = (
 
 def _default_is(state: str) -> str:
     return (
-        rf"\b{state}(?:, as it is|, which (?:it )?is(?: the case)?)? (?:by default|the default)|\bdefaults? (?:to|is) {state}\b|"
-        rf"\bby default\b[^.]*\b(?:is|are|turns?|turned|has|have|starts?|with)(?: not)?(?: fork mode| it| turned| switched)? {state}\b"
+        rf"\b{state}(?:, as it is|, which (?:it )?is(?: the case)?)? (?:by default|the default)|"
+        rf"\bdefaults? (?:to|is) {state}\b|"
+        r"\bby default\b[^.]*\b(?:is|are|turns?|turned|has|have|starts?|with)(?: not)?(?: fork mode| it| turned|"
+        rf" switched)? {state}\b"
     )
 
 
@@ -31,16 +33,19 @@ RULES = (
             first_of(
                 stated(
                     Claim(
-                        rf"\b(?:skips?|bypass(?:es)?|avoids?|escapes?|ignores?|(?:exempt|free|excluded) from|un(?:affected|touched) by) {_FILTERS}|\bunfiltered",
+                        r"\b(?:skips?|bypass(?:es)?|avoids?|escapes?|ignores?|(?:exempt|free|excluded) from|"
+                        rf"un(?:affected|touched) by) {_FILTERS}|\bunfiltered",
                         True,
                     ),
                     Claim(r"\bfilters?\b.*\b(?:skipped|bypassed|waived)\b", True),
                     Claim(
-                        rf"\b(?:subject to|(?:go|goes|pass|passes|run|runs) through|affected by|narrowed by|appl(?:y|ies)|gets?) {_FILTERS}",
+                        r"\b(?:subject to|(?:go|goes|pass|passes|run|runs) through|affected by|narrowed by|"
+                        rf"appl(?:y|ies)|gets?) {_FILTERS}",
                         False,
                     ),
                     Claim(
-                        r"\bfilters?\b.*\b(?:appl(?:y|ies|ied) to|affects?|touch(?:es)?|narrows?)\b.*\bfork|\bare (?:not )?filtered\b",
+                        r"\bfilters?\b.*\b(?:appl(?:y|ies|ied) to|affects?|touch(?:es)?|narrows?)\b.*\bfork|"
+                        r"\bare (?:not )?filtered\b",
                         False,
                     ),
                     cue="filter",
@@ -82,6 +87,7 @@ RULES = (
             True: "Fork mode is on by default in interactive sessions",
             False: "Fork mode is off by default in interactive sessions",
         },
-        advice="Fork mode decides whether Claude can wait for a subagent. Set `CLAUDE_CODE_FORK_SUBAGENT` to keep the behaviour that you rely on.",
+        advice="Fork mode decides whether Claude can wait for a subagent. Set `CLAUDE_CODE_FORK_SUBAGENT` to keep the "
+        "behaviour that you rely on.",
     ),
 )

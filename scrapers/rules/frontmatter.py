@@ -12,37 +12,33 @@ from scrapers.rules.rule import Rule, gains, loses
 
 _FIELD = r"[a-z][A-Za-z0-9_-]*"
 _FIELD_COLUMN = r"^(?:frontmatter )?(?:field|key|property|attribute|option|setting|name)s?(?: name)?$"
-_REQUIRED = r"\b(?:required|mandatory|compulsory|requires?|needs?|must (?:\w+ )?(?:have|set|include|define|provide|specify|declare|contain|present|be set)|have to)\b"
+_REQUIRED = (
+    r"\b(?:required|mandatory|compulsory|requires?|needs?|"
+    r"must (?:\w+ )?(?:have|set|include|define|provide|specify|declare|contain|present|be set)|have to)\b"
+)
 _YES, _NO = (
     r"^\W*(?:yes|required|mandatory|true|always|y)\W*$|^[✓✔✅]",
     r"^\W*(?:no|optional|not required|false|n)?\W*$",
 )
 
 
+def _may_list_fields(lead: Sentence) -> bool:
+    if not lead.entries or lead.is_example or grammar.is_dated(f"{lead.folded} {lead.titles}"):
+        return False
+    speaks_of_fields = has(r"frontmatter|\bfields\b", f"{lead.folded} {lead.titles}")
+    if header := [fold(cell) for cell in lead.entries[0].header]:
+        return has(_FIELD_COLUMN, header[0]) and (speaks_of_fields or "required" in " ".join(header))
+    return speaks_of_fields and not has(r"--agents|\bjson\b|plugin|\bskips?\b|\bproblems\b", lead.paragraph)
+
+
 def _field_lists(sentences: list[Sentence]) -> Iterator[tuple[Sentence, list[tuple[Entry, list[Member]]]]]:
     """Each table or list that defines fields, with the fields in each of its entries."""
-    for lead in sentences:
-        if not lead.entries or has(
-            r"--agents|\bjson\b|plugin|\bskips?\b|\bproblems\b", lead.paragraph if not lead.entries[0].header else ""
-        ):
-            continue
-        header = [fold(cell) for cell in lead.entries[0].header]
-        in_table = bool(header) and has(_FIELD_COLUMN, header[0])
-        if not (
-            has(r"frontmatter|\bfields\b", f"{lead.folded} {lead.titles}")
-            or (in_table and has("required", " ".join(header)))
-        ):
-            continue
+    for lead in filter(_may_list_fields, sentences):
         rows = [(entry, entry_members(entry, _FIELD, lead.vocabulary)) for entry in lead.entries]
         # A list of fields may directly follow another list, which Markdown then joins to it.
-        rows = rows if header else list(dropwhile(lambda row: not row[1], rows))
-        if (
-            (in_table or not header)
-            and sum(bool(fields) for _, fields in rows) * 2 > max(len(rows), 2)
-            and not lead.is_example
-        ):
-            if not grammar.is_dated(f"{lead.folded} {lead.titles}"):
-                yield lead, rows
+        rows = rows if lead.entries[0].header else list(dropwhile(lambda row: not row[1], rows))
+        if sum(bool(fields) for _, fields in rows) * 2 > max(len(rows), 2):
+            yield lead, rows
 
 
 def _row_finding(says: Says, lead: Sentence, entry: Entry, fields: list[Member]) -> Finding:
@@ -103,7 +99,8 @@ def _ignored_rows(sentences: list[Sentence]) -> Iterator[Finding]:
             for sentence in entry.sentences:
                 for clause in sentence.clauses if has("plugin", sentence.folded + sentence.column.lower()) else ():
                     plugins = pattern(
-                        r"\bplugin(?:-\w+)? (?:sub)?agents?|\b(?:in|for|from|by) (?:an? )?plugins?\b(?!-| skills)|\bplugins? ignore"
+                        r"\bplugin(?:-\w+)? (?:sub)?agents?|\b(?:in|for|from|by) (?:an? )?plugins?\b(?!-| skills)|"
+                        r"\bplugins? ignore"
                     ).search(clause.gist)
                     if plugins is None:
                         continue
@@ -123,7 +120,8 @@ def _ignored_rows(sentences: list[Sentence]) -> Iterator[Finding]:
 def _inline_fields(sentences: list[Sentence]) -> Iterator[Finding]:
     for sentence in sentences:
         if has(
-            r"\b(?:supported|available|recogni[sz]ed|optional) (?:frontmatter )?fields\b|frontmatter (?:supports|accepts|takes|fields are)",
+            r"\b(?:supported|available|recogni[sz]ed|optional) (?:frontmatter )?fields\b|"
+            r"frontmatter (?:supports|accepts|takes|fields are)",
             sentence.folded,
         ) and not has(r"--agents|json|plugin", sentence.context):
             for passage in passages(sentence, _FIELD):
@@ -146,8 +144,10 @@ _FOR_PLUGINS = (
 )
 _required_sentences = listed(
     _FIELD,
-    about=rf"^(?=.*(?:{_REQUIRED}|\boptional\b))(?:.*\b(?:fields?|frontmatter|definition|file)\b|only\b|[^|]*\bare (?:both )?(?:required|mandatory))",
-    unless=rf"^(?!.*(?:{_REQUIRED}|optional))|requires? {grammar.RELEASE}|optional fields (?:are|include)|\bplugin|\bmust match|\byou need\b",
+    about=rf"^(?=.*(?:{_REQUIRED}|\boptional\b))(?:.*\b(?:fields?|frontmatter|definition|file)\b|only\b|[^|"
+    r"]*\bare (?:both )?(?:required|mandatory))",
+    unless=rf"^(?!.*(?:{_REQUIRED}|optional))|requires? {grammar.RELEASE}|optional fields (?:are|include)|\bplugin|"
+    r"\bmust match|\byou need\b",
     verdict=_says_required,
     given=r"\b(?:except|other than|apart from)\b",
 )
@@ -184,7 +184,8 @@ RULES = (
         read=all_of(
             listed(
                 _FIELD,
-                about=r"plugin.*(?:support|ignor|effect|honou?r|can not (?:use|set)|drop|strip|disregard|appl|avail|work)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail|work).*plugin",
+                about=r"plugin.*(?:support|ignor|effect|honou?r|can not (?:use|set)|drop|strip|disregard|appl|avail|"
+                r"work)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail|work).*plugin",
                 unless=r"^(?!.*plugin)|\bteammate",
                 given=_FOR_PLUGINS,
                 verdict=lambda passage: None if passage.stance is None else not passage.stance,

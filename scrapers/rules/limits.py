@@ -23,9 +23,18 @@ _SUBAGENTS = r"(?:[a-z-]+ ){0,2}(?:sub)?agents?\b"
 _CONCURRENT = (
     r"concurren|\b(?:are|is|already|be|currently) (?:\w+ )?(?:running|active|in flight)|\b(?:running|active) subagents"
 )
-_IN_TOTAL = r"\bper[ -]session|\btotal\b|\b(?:over|across|during|throughout) (?:\w+ ){0,4}session|\bsession (?:\w+ )?(?:limit|cap)|\b(?:a|each|1|single) session\b|lifetime"
-_REACHES_LIMIT = r"\b(?:when|once|if|while|with|after|at) [^,]*\d+ [^,]*,?|\bmay\b|^(?:in|within|for) (?:a|each|any|1) (?:single )?session,"
-_OTHER_COUNT = r"\b(?:tokens?|seconds?|minutes?|turns?|layers?|levels?|depth|teammates?|workflow)\b|\b(?:at least|minimum)\b|upper bound|\btoo many"
+_IN_TOTAL = (
+    r"\bper[ -]session|\btotal\b|\b(?:over|across|during|throughout) (?:\w+ ){0,4}session|"
+    r"\bsession (?:\w+ )?(?:limit|cap)|\b(?:a|each|1|single) session\b|lifetime"
+)
+_REACHES_LIMIT = (
+    r"\b(?:when|once|if|while|with|after|at) [^,]*\d+ [^,]*,?|\bmay\b|"
+    r"^(?:in|within|for) (?:a|each|any|1) (?:single )?session,"
+)
+_OTHER_COUNT = (
+    r"\b(?:tokens?|seconds?|minutes?|turns?|layers?|levels?|depth|teammates?|workflow)\b|\b(?:at least|minimum)\b|"
+    r"upper bound|\btoo many|\b1 subagent concurrently can (?!run)"
+)
 
 
 def _depth_summary(before: Value, after: Value) -> str:
@@ -46,26 +55,31 @@ RULES = (
                 Claim(rf"\bat depth {NUMBER} (?P<negation>(?:does|do|can) not)", number),
                 Claim(rf"(?=.*(?:depth|nest)){_LIMIT_IS}{NUMBER}(?:{_LIMIT_ENDS}| below)", number),
                 Claim(
-                    rf"\bsubagents? (?:by default )?(?:can|may|are|is|do|does) (?P<negation>not|never)(?: allowed to| able to)? {_SPAWN}"
+                    r"\bsubagents? (?:by default )?(?:can|may|are|is|do|does) (?P<negation>not|never)(?: allowed to|"
+                    rf" able to)? {_SPAWN}"
                     r"(?: (?:other|further|more|any|their own|its own|nested|additional|another))* subagents?\b",
                     1,
                 ),
                 Claim(
-                    r"\b(?:nesting|nested \w+) (?:is|are) (?:turned )?(?:off|disabled|(?P<negation>not) (?:supported|allowed))",
+                    r"\b(?:nesting|nested \w+) (?:is|are) (?:turned )?(?:off|disabled|"
+                    r"(?P<negation>not) (?:supported|allowed))",
                     1,
                 ),
                 Claim(r"\b(?:(?P<negation>no) (?:\w+ )?(?:depth|nesting) limit|(?:any|unlimited) depth)", UNLIMITED),
                 cue=r"nest|depth|layer|level|deep|subagents? .{0,30}(?:not|never)",
-                about=r"nest|depth|spawn|subagents of|(?:own|other|further) subagents|below parent|beneath parent|delegat",
-                unless=r"\bfork|\b(?:effort|thoroughness)|teammate|\b(?:including|counting|at least|minimum)\b|director|\bthe agent\b(?! tool)",
-                given=r"\bmay\b|\bat depth \d+|\b(?:until|once) (?:\w+ ){1,4}\d+ (?:layers|levels)",
+                about=r"nest|depth|spawn|subagents of|(?:own|other|further) subagents|below parent|beneath parent|"
+                r"delegat",
+                unless=r"\bfork|\b(?:effort|thoroughness)|teammate|\b(?:including|counting|at least|minimum)\b|"
+                r"director|\bthe agent\b(?! tool)",
+                given=r"\bmay\b|\bat depth \d+|\b(?:until|once) (?:\w+ ){1,4}(?:\d+ (?:layers|levels)|depth limit)",
             ),
             mentions(r"depth limit|nesting (?:limit|depth)|subagents? can spawn (?:its own|their own|subagents of)"),
         ),
         breaks=falls,
         says="Subagents nest to a depth of {} below the main conversation",
         summary=_depth_summary,
-        advice="Start deeper work from the main conversation, or pin the depth with `CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH`.",
+        advice="Start deeper work from the main conversation, or pin the depth with "
+        "`CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH`.",
     ),
     Rule(
         key="limits.concurrent",
@@ -73,7 +87,8 @@ RULES = (
         read=all_of(
             stated(
                 Claim(
-                    rf"(?=.*(?:{_CONCURRENT})){_AT_MOST}{NUMBER} (?:{_SUBAGENTS}|(?:of them |can |may |run |running )*concurrently|are (?:already )?running)",
+                    rf"(?=.*(?:{_CONCURRENT})){_AT_MOST}{NUMBER} (?:{_SUBAGENTS}|"
+                    r"(?:of them |can |may |run |running )*concurrently|are (?:already )?running)",
                     number,
                 ),
                 Claim(rf"(?=.*(?:{_CONCURRENT})){_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),

@@ -17,15 +17,24 @@ _MODES = rf"`(?:{_MODE})`(?: modes?)?(?:{SEPARATOR}(?:in )?`(?:{_MODE})`(?: mode
 _PARENT_IS_IN = (
     rf"{_PARENT}(?:'s)?(?: [a-z]+){{0,6}}:? (?P<modes>{_MODES})|(?P<first>{_MODES})(?: [a-z]+){{0,3}} {_PARENT}"
 )
-_UNMARKED_MODE = r"\b(?!(?:permission|same|that|this|the|its|own|any|fork|parent|which|whose|s|a|in|of|other|session|conversation)\b)([a-z]+)(?= mode\b)"
-_OWN = r"(?:permissionmode|(?:mode|value|1|whatever|what) (?:that )?you (?:set|chose|choose|configure|specif)\w*|(?:its|their|subagent's) own|(?:your|subagent's) (?:setting|value|mode)|frontmatter)"
+_UNMARKED_MODE = (
+    r"\b(?!(?:permission|same|that|this|the|its|own|any|fork|parent|which|whose|s|a|in|of|other|session|"
+    r"conversation)\b)([a-z]+)(?= mode\b)"
+)
+_OWN = (
+    r"(?:permissionmode|(?:mode|value|1|whatever|what) (?:that )?you (?:set|chose|choose|configure|specif)\w*|"
+    r"(?:its|their|subagent's) own|(?:your|subagent's) (?:setting|value|mode)|frontmatter)"
+)
 _PARENT_WINS = (
-    r"\btakes? (?:precedence|priority)|\b(?:wins?|prevails?|overrid(?:es?|ing)|overrules?|trumps?|ignor\w+|disregard\w*|forces?|forced|locked)\b|"
-    r"\b(?:same|that|this|parent's) (?:permission )?mode|\b(?:stays?|remains?) in\b|\binherits?\b|\bno effect\b|\b(?:too|as well)\b|\bso (?:does|is)\b"
+    r"\btakes? (?:precedence|priority)|\b(?:wins?|prevails?|overrid(?:es?|ing)|overrules?|trumps?|ignor\w+|"
+    r"disregard\w*|forces?|forced|locked)\b|"
+    r"\b(?:same|that|this|parent's) (?:permission )?mode|\b(?:stays?|remains?) in\b|\binherits?\b|\bno effect\b|"
+    r"\b(?:too|as well)\b|\bso (?:does|is)\b"
 )
 _OWN_WINS = (
     rf"\b(?:runs? (?:in|with|under)|uses?|keeps?|honou?rs?|respects?|applies|follows?|gets?) (?:\w+ ){{0,3}}{_OWN}|"
-    rf"{_OWN}(?: \w+){{0,3}} (?:applies|wins|takes? (?:effect|precedence|priority)|is (?:not )?(?:used|honou?red|respected|applied)|overrides)|"
+    rf"{_OWN}(?: \w+){{0,3}} (?:applies|wins|takes? (?:effect|precedence|priority)|"
+    r"is (?:not )?(?:used|honou?red|respected|applied)|overrides)|"
     r"\b(?:can|may) (?:not |never )?(?:be overridden|override)"
 )
 
@@ -35,7 +44,9 @@ def _modes(sentences: list[Sentence]) -> Iterator[Finding]:
         header = fold(sentence.entries[0].header[0]) if sentence.entries and sentence.entries[0].header else ""
         in_row = fold(sentence.label) == "permissionmode"
         offered = has(
-            r"permission ?modes?\b.*\b(?:accepts?|takes?|values?|1 of|supports?|can be|are|is|following|these)\b|\b(?:values?|these|following|supported|valid|available)\b.*permission ?mode|set permissionmode to",
+            r"permission ?modes?\b.*\b(?:accepts?|takes?|values?|1 of|supports?|can be|are|is|following|"
+            r"these)\b|\b(?:values?|these|following|supported|valid|available)\b.*permission ?mode|"
+            r"set permissionmode to",
             sentence.folded,
         )
         titled = has(r"^(?:permission )?mode$", header) and "permission" in sentence.titles + header
@@ -72,7 +83,7 @@ def _parent_wins(outcome: str) -> bool | None:
     match = own if own and (parent is None or own.start() <= parent.start()) else parent
     if match is None:
         return None
-    return (match is parent) ^ grammar.is_negated(re.split(r",| and ", outcome[: match.end()])[-1])
+    return (match is parent) ^ grammar.is_negated(re.split(r",| and |no(?= effect)", outcome[: match.end()])[-1])
 
 
 def _parent_overrides(sentences: list[Sentence]) -> Iterator[Finding]:

@@ -15,14 +15,19 @@ TOOL = r"(?!Explore`|Plan`|MCP`)[A-Z][A-Za-z0-9]+"
 _ABOUT_REMOVAL = r"subagent|\bfilter|\btools? (?:\w+ ){0,3}(?:remov|withh|strip|unavail)"
 _SOMETHING_ELSE = (
     r"\b(?:background|foreground|teammates?|plugin|second filter|hooks?|events?|memory|example|explore)\b|"
-    r"disallowedtools|permissions\.|(?<!except )(?<!except a )(?<!non-)\bfork|\byou (?:omit|list|remove|deny)|\bomitted from|"
+    r"disallowedtools|permissions\.|(?<!except )(?<!except a )(?<!non-)\bfork|\byou (?:omit|list|remove|deny)|"
+    r"\bomitted from|"
     r"resolves to"
 )
 _CONDITIONS = {
-    "unless_plan_mode": r"\b(?:unless|except|outside|other than|not)\b[^;]*\bplan\b|\b(?:kept|keeps?|available|stays|retained|allowed)\b[^;]*\bplan\b",
-    "at_depth_limit": r"^(?!.*\b(?:unless|until|except (?:at|when)|below|not at)\b).*(?:\b(?:depth|nesting) (?:limit|cap)|\bat depth \d|"
+    "unless_plan_mode": r"\b(?:unless|except|outside|other than|not)\b[^;]*\bplan\b|"
+    r"\b(?:kept|keeps?|available|stays|retained|allowed)\b[^;]*\bplan\b",
+    "at_depth_limit": r"^(?!.*\b(?:unless|until|except (?:at|when)|below|not at)\b)"
+    r".*(?:\b(?:depth|nesting) (?:limit|cap)|"
+    r"\bat depth \d|"
     r"\b(?:max\w*|deepest|last) (?:\w+ ){0,2}(?:depth|layer|level))",
-    "nesting_off": r"\b(?:until|unless) [^;]*\b(?:on|allow|enabl)[^;]*nest|\b(?:until|unless) nest[^;]* (?:on|enabled)|nest[\w ]* is (?:turned )?(?:off|disabled)",
+    "nesting_off": r"\b(?:until|unless) [^;]*\b(?:on|allow|enabl)[^;]*nest|\b(?:until|unless) nest[^;]* (?:on|enabled)|"
+    r"nest[\w ]* is (?:turned )?(?:off|disabled)",
 }
 _ALWAYS = r"^\W*(?:always|none|n/a|yes|all|in all|every|unconditional|no condition|removed\W*$|$)"
 # "The tool that Claude calls when it needs you" says what the tool is for, not when it is removed.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from scrapers.snapshot import Snapshot
+from scrapers.snapshot import Bearing, Snapshot
 from service.memory import AlertRef, Flapping, Hold, Outage, Sighting
 from storage.changes import Change
 from storage.differ import diff, same_state
@@ -87,7 +87,9 @@ def shrinkage(old: Snapshot, new: Snapshot) -> str | None:
 def fingerprint(snapshot: Snapshot) -> str:
     """The same for pages that differ only in form or in side remarks."""
     values = sorted((key, repr(reading.value)) for key, reading in snapshot.rules.items())
-    statements = sorted(words_of(statement.text) for statement in snapshot.statements or () if statement.governs)
+    statements = sorted(
+        words_of(statement.text) for statement in snapshot.statements or () if statement.bearing is Bearing.GOVERNS
+    )
     return hashlib.sha256(repr((values, sorted(snapshot.unreadable), statements)).encode()).hexdigest()
 
 

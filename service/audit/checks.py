@@ -123,7 +123,10 @@ class Checks:
         refused = bool(listed) and not usable and not self._tools.inherits_all
         if refused:
             message = f"Nothing in `tools` is a tool that it can get ({_some(list(listed))}), so the launch is refused."
-            fix = f"{self._corrections(list(listed))}Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`."
+            fix = (
+                f"{self._corrections(list(listed))}Use Claude Code's names, such as `Read, Grep, Bash`, or delete "
+                "`tools`."
+            )
             rule = next((loss.rule for loss in losses.values() if loss), None)
             yield self.finding("no-usable-tool", Level.ERROR, self._agent.fields["tools"].line, "", message, fix, rule)
         else:

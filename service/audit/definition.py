@@ -89,12 +89,11 @@ def read_definition(file: AgentFile, settings: AuditSettings) -> Definition:
         return Definition(file, problem=Problem(Flaw.UNREADABLE, cause), ignored=frozenset(ignored))
 
     name = fields["name"].text if "name" in fields else file.path.stem
+    looks_main = ("initialPrompt" in fields and file.plugin is None) or file.main_agent == name
     role = Role.SUBAGENT
     if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
         role = Role.TEAMMATE
-    elif "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main):
-        role = Role.MAIN
-    elif ("initialPrompt" in fields and file.plugin is None) or file.main_agent == name:
+    elif looks_main or "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main):
         role = Role.MAIN
     return Definition(file, tuple(lines), fields, prompt_start, problem, encoding, role, frozenset(ignored))
 

@@ -14,7 +14,8 @@ from service import wording
 from storage import times
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri "
+    "'none'",
     "X-Content-Type-Options": "nosniff",
 }
 
