@@ -7,6 +7,8 @@ from scrapers.snapshot import Bearing, Statement
 
 _CARRIES_OVER = (
     r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"
+    r"\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|"
+    r"into) (?:\w+ ){0,2}subagent|"
     r"^(?:an? |each |every )?subagents? (?:\w+ )?(?:starts?|runs?|shares?|uses?|gets?) [^,;]*\b(?:main conversation|"
     r"parent)'s"
 )
@@ -24,8 +26,7 @@ _FAMILY_WORDS = {
     "model": r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku)\b|\bthinking\b|\beffort\b",
     "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
     r"\bsystem prompt|\bpreload|\bauto memory|\boutput style|"
-    rf"{_CARRIES_OVER}|\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|"
-    r"into) (?:\w+ ){0,2}subagent",
+    rf"{_CARRIES_OVER}",
 }
 _NAMES_TOOL = r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b"
 _POINTER = r"^(?:see|(?:for|to|if) [^.]*, see)\b"
@@ -51,7 +52,7 @@ _SIDE_TOPICS = (
     r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)"
 )
 _CONSTRAINS = r"^(?=.*subagent).*\b(?:not|no|never|only|always|must|every|each|now|by default|\d+)\b.*[.:]$"
-_GUIDES = r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve|next steps"
+_GUIDES = r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve"
 _RANKED = r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b"
 
 
@@ -102,7 +103,7 @@ def _bearing(sentence: Sentence, family: str | None) -> Bearing:
 def _family(sentence: Sentence) -> str | None:
     if _asserts_nothing(sentence):
         return None
-    if _is_in_guide(sentence) and not has(_SAYS_WHAT_SUBAGENTS_DO + "|" + _RESTRICTS, sentence.folded):
+    if _is_in_guide(sentence) and not _lays_down_rule(sentence.folded):
         return None
     own = _named_family(sentence.folded) or _named_family(sentence.context)
     if own is None and has(_NAMES_TOOL, sentence.text):
@@ -118,12 +119,10 @@ def _governs(sentence: Sentence) -> bool:
     text, titles = sentence.folded, sentence.titles
     if grammar.is_dated(text[:40]):
         return False
-    if has(_RESTRICTS, text) or has(_CARRIES_OVER, text):
+    if _lays_down_rule(text):
         return True
     if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
         return False
-    if has(_SAYS_WHAT_SUBAGENTS_DO, text) and _named_family(text):
-        return True
     if _named_family(text) == _named_family(titles) in {"limits", "nesting"}:
         return True
     if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
@@ -134,6 +133,13 @@ def _governs(sentence: Sentence) -> bool:
         # What a permission mode does in general is another page's matter.
         return has(_ACTORS, text) or has(rf"`{_NAMES_TOOL}`", sentence.text)
     return has(_ACTORS, sentence.context) or _named_family(titles) not in {None, "permissions"}
+
+
+def _lays_down_rule(text: str) -> bool:
+    """Such a sentence counts wherever it stands."""
+    if has(_RESTRICTS, text) or has(_CARRIES_OVER, text):
+        return True
+    return has(_SAYS_WHAT_SUBAGENTS_DO, text) and _named_family(text) is not None
 
 
 def _is_in_guide(sentence: Sentence) -> bool:

@@ -87,12 +87,12 @@ def _place(store: Versions, capture: Capture) -> list[int]:
     if capture.source is Source.BUNDLED and earlier and earlier.source is Source.LIVE and (later or interrupts):
         # A bundled version between two live ones would wipe out the statement changes that were recorded there.
         return []
-    resumed = _split(store, earlier) if earlier and interrupts else []
-    if later and later.digest == capture.digest and not resumed:
+    if later and later.digest == capture.digest and not interrupts:
         _absorb(store, later, capture)
         _update(store, later, seen_at=capture.seen_at)
         return [later.id]
     inserted = _insert(store, capture)
+    resumed = _split(store, earlier) if earlier and interrupts else []
     if later and later.seen_at < capture.last_seen_at:
         resumed += _split(store, inserted)
     return [inserted.id, *resumed]

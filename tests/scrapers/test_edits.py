@@ -1,0 +1,149 @@
+"""The same edits on the example page and, where it is at hand, on the newest real capture."""
+
+import re
+from functools import cache
+
+import pytest
+
+from scrapers.rules import RULES
+from storage.differ import diff
+from tests.support.pages import CAPTURES, EXAMPLE, edited, read, values
+from tests.support.restyling import FORM_EDITS, as_html
+
+ABSENT = None
+
+
+def renamed(old, new):
+    """An edit that renames a member wherever it stands, and the value that follows."""
+
+    def value(before):
+        if isinstance(before, dict):
+            return {new if name == old else name: condition for name, condition in before.items()}
+        return sorted(new if name == old else name for name in before)
+
+    return rf"\b{old}\b", new, value
+
+
+def relabelled(label, new):
+    old_key, new_key = (text.lower().replace(" ", "_") for text in (label, new))
+    return rf"\*\*{label}\*\*", f"**{new}**", renamed(old_key, new_key)[2]
+
+
+MEANING_EDITS = [
+    ("tools.removed", *renamed("ScheduleWakeup", "OpenBrowser")),
+    ("tools.removed", r"\* `EnterPlanMode`\n", "* anything that shows a dialog\n", ABSENT),
+    ("tools.removed_conditionally", *renamed("ExitPlanMode", "LeavePlanMode")),
+    ("tools.teammates_keep", *renamed("CronCreate", "CronPause")),
+    ("background.default", r"\b(starts?|run) in the (\[?)background", r"\1 in the \2foreground", "foreground"),
+    ("background.tools", *renamed("WebFetch", "WebRead")),
+    ("background.tools", "only these built-in tools:", "some built-in tools, such as", ABSENT),
+    ("background.mcp_tools", "keeps every MCP tool but", "keeps no MCP tools and", False),
+    ("background.permission_prompts", r"\bsurfaces? (the|each|every)\b", r"never surfaces \1", ABSENT),
+    ("background.results", "in a later turn", "in the same turn", ABSENT),
+    ("forks.skip_tool_filters", r"\bskip both filters[^.]*", "don't skip the filters", False),
+    ("forks.on_by_default", r"\bon(?=(?:, as it is)? by default)", "off", False),
+    ("nesting.max_depth", "three layers below", "two layers below", 2),
+    ("nesting.max_depth", r"(?m)^[^,\n]*(?=, .*three layers below)", "Before v2.1.300", ABSENT),
+    ("nesting.max_depth", r"(?m)^[^,\n]*(?=, .*three layers below)", "If your administrator allows it", ABSENT),
+    ("limits.concurrent", r"\b20 subagents", "seven subagents", 7),
+    ("limits.per_session", "no limit on the total number", "a limit of 50 subagents on the total number", 50),
+    ("context.loaded", *relabelled("Task message", "Open files")),
+    ("context.not_loaded", *relabelled("Output style", "Shell history")),
+    ("context.skips_claude_md", "Explore and Plan", "Explore and `Scout`", ["Explore", "Scout"]),
+    ("context.skips_git_status", "Explore and Plan", "Explore and `Scout`", ["Explore", "Scout"]),
+    (
+        "model.default",
+        r"on the same model as the [^.]*| or no `model` field",
+        lambda m: "on `opus`" * (m[0][0] == "o"),
+        "opus",
+    ),
+    ("model.explore", r"(?<=\*\*Model\*\*: )the \[?\w+ conversation's\S* model", "Haiku", "haiku"),
+    ("model.aliases", *renamed("haiku", "verse")),
+    (
+        "model.resolution_order",
+        r"(?m)^1\. (The per-invocation.*)\n2\. (.*)",
+        r"1. \2\n2. \1",
+        ["frontmatter", "invocation", "environment", "main_conversation"],
+    ),
+    ("model.inherits_thinking", r"Subagents inherit(?=[^.]*extended thinking)", "Subagents don't inherit", False),
+    ("permissions.modes", *renamed("dontAsk", "neverAsk")),
+    ("permissions.parent_overrides", *renamed("acceptEdits", "acceptAll")),
+    ("frontmatter.fields", *renamed("omitClaudeMd", "omitNotes")),
+    ("frontmatter.required", r"(?<=`)description(?=`)", "purpose", ["name", "purpose"]),
+    ("frontmatter.ignored_in_plugins", *renamed("mcpServers", "toolServers")),
+]
+NEW_SENTENCES = [
+    "Subagents can't use tools that need a display.",
+    "A background subagent is stopped after ten minutes.",
+    "Subagents no longer inherit your environment variables.",
+    "Variables that you export aren't passed to a subagent.",
+    "Hooks from plugins don't apply inside subagents.",
+    "## Quotas\n\nEach subagent may write 50 files.",
+    "## Networking\n\nOutbound traffic of subagents always goes through a relay.",
+]
+
+
+@cache
+def _page(name):
+    text = EXAMPLE if name == "example" else max(CAPTURES.glob("*.md")).read_text(encoding="utf-8")
+    return text, read(text)
+
+
+@pytest.fixture(params=["example", pytest.param("newest capture", marks=pytest.mark.corpus)])
+def page(request):
+    return _page(request.param)
+
+
+def alerting(before, after):
+    return [change for change in diff(before, after) if change.is_material]
+
+
+@pytest.mark.parametrize("name", FORM_EDITS)
+def test_restyling_changes_no_value_and_alerts_nobody(page, name):
+    text, before = page
+    restyled = FORM_EDITS[name](text)
+    after = read(restyled)
+    assert restyled != text
+    assert values(after) == values(before)
+    assert alerting(before, after) == alerting(after, before) == []
+
+
+def test_html_reads_like_its_markdown():
+    before, after = read(EXAMPLE), read(as_html(EXAMPLE))
+    assert values(after) == values(before)
+    assert diff(before, after) == []
+
+
+def test_a_list_reads_like_a_sentence():
+    items = "* `AskUserQuestion`\n* `EnterPlanMode`\n* `Workflow`"
+    as_list = f"Claude Code removes these tools from every subagent:\n\n{items}"
+    as_sentence = (
+        "Claude Code removes these tools from every subagent: `AskUserQuestion`, `EnterPlanMode`, and `Workflow`."
+    )
+    assert diff(read(as_list), read(as_sentence)) == []
+
+
+def test_every_rule_has_a_meaning_edit():
+    assert {key for key, *_ in MEANING_EDITS} == set(RULES)
+
+
+@pytest.mark.parametrize(("key", "expression", "replacement", "expected"), MEANING_EDITS)
+def test_a_change_of_meaning_alerts_with_the_right_value_or_none(page, key, expression, replacement, expected):
+    text, before = page
+    after = read(re.sub(expression, replacement, text))
+    assert after.value(key) == (expected(before.value(key)) if callable(expected) else expected)
+    assert key in {change.rule for change in alerting(before, after)}
+
+
+@pytest.mark.parametrize("sentence", NEW_SENTENCES)
+def test_a_new_sentence_that_no_rule_covers_alerts(page, sentence):
+    text, before = page
+    changes = alerting(before, read(f"{text}\n\n{sentence}\n"))
+    assert [change.after for change in changes] == [sentence.rpartition("\n")[2]]
+
+
+@pytest.mark.parametrize(("old", "new"), [("You can't send", "You can send"), ("is refused when", "is allowed when")])
+def test_one_flipped_word_alerts(old, new):
+    (change,) = alerting(read(EXAMPLE), read(edited(old, new)))
+    assert old in change.before
+    assert new in change.after

@@ -1,0 +1,95 @@
+from datetime import timedelta
+
+import pytest
+
+from service.destinations import format_of
+from service.settings import load_settings
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("INTERVAL", "soon"),
+        ("INTERVAL", "0"),
+        ("SETTLE", "-1h"),
+        ("URL", "ftp://example.com/hunter2"),
+        ("DATABASE_URL", "mysql://me:hunter2@example.com/db"),
+        ("DATABASE_URL", "sqlite://"),
+        ("WEBHOOK_URLS", "hooks.example.com/hunter2"),
+        ("WEBHOOK_URLS", "https://:99999/hunter2"),
+        ("WEBHOOK_URLS", "nosuchservice://hunter2"),
+        ("WEBHOOK_SECRET", "hunter2!"),
+        ("WEBHOOK_SECRET_FILE", "missing"),
+        ("MIN_SEVERITY", "urgent"),
+        ("PORT", "70000"),
+        ("CONFIG", "missing.toml"),
+    ],
+)
+def test_a_bad_setting_exits_2_naming_it_and_not_its_secret(site, cli, env, name, value):
+    env(**{name: value})
+    run = cli("check")
+    assert (run.code, f"RULEDRIFT_{name}" in run.err, "hunter2" in run.err) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("toml", "complaint"),
+    [
+        ('intervall = "1h"', "intervall: unknown setting; did you mean interval?"),
+        ('[destinations.a]\nurl = "https://example.com"\nsecrets = "x"', "destinations.a.secrets: unknown setting"),
+        ('[destinations.a]\nformat = "slack"', "destinations.a.url: missing"),
+        ('[destinations.a]\nurl = "https://example.com"\nrules = ["tool.*"]', "no rule matches 'tool.*'"),
+        ('[[destinations]]\nurl = "https://example.com"', "[destinations.NAME]"),
+        ("interval = ", "line 1"),
+    ],
+)
+def test_a_bad_settings_file_is_refused(cli, write, toml, complaint):
+    run = cli("status", "--config", write("c.toml", toml + "\n"))
+    assert (run.code, complaint in run.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("90s", 90), ("15M", 900), ("1d", 86400), ("1h30m", 5400), ("2 hours", 7200), ("45", 45)]
+)
+def test_lengths_of_time(text, seconds):
+    assert load_settings({"RULEDRIFT_INTERVAL": text}).interval == timedelta(seconds=seconds)
+
+
+def test_variables_win_over_the_file_and_secrets_come_from_files(write, secret):
+    write("secret", f"\ufeff{secret}\r\n")
+    write("url", "https://hooks.slack.com/services/a\n")
+    lines = ['\ufeffinterval = "2h"', "port = 1", "[destinations.team]", 'url_file = "url"', 'secret_file = "secret"']
+    settings = load_settings({"RULEDRIFT_PORT": "2", "RULEDRIFT_CONFIG": str(write("c.toml", "\r\n".join(lines)))})
+    (team,) = settings.destinations
+    assert (settings.interval, settings.port) == (timedelta(hours=2), 2)
+    assert (team.name, team.format, team.keys) == ("team", "slack", (bytes(range(32)),))
+    assert "hooks.slack" not in repr(settings)
+
+
+def test_a_misspelt_variable_is_pointed_out_and_kubernetes_own_are_not():
+    settings = load_settings(
+        {"RULEDRIFT_WEBHOOK_URL": "x", "RULEDRIFT_SERVICE_PORT": "1", "RULEDRIFT_PORT": "tcp://a:1"}
+    )
+    assert settings.warnings == ("RULEDRIFT_WEBHOOK_URL is not a setting; did you mean RULEDRIFT_WEBHOOK_URLS?",)
+
+
+def test_a_list_of_urls_keeps_the_commas_inside_one():
+    settings = load_settings({"RULEDRIFT_WEBHOOK_URLS": "mailto://example.com?to=a,b, https://example.com/x"})
+    assert [destination.url for destination in settings.destinations] == [
+        "mailto://example.com?to=a,b",
+        "https://example.com/x",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("url", "format_"),
+    [
+        ("https://hooks.slack.com/services/x", "slack"),
+        ("https://discord.com/api/webhooks/1/x", "discord"),
+        ("https://prod-1.westus.logic.azure.com:443/workflows/x", "teams"),
+        ("https://x.environment.api.powerplatform.com/powerautomate/x", "teams"),
+        ("https://hooks.slack.com.example.com/x", "json"),
+        ("tgram://token/chat", "apprise"),
+    ],
+)
+def test_the_format_follows_from_the_url(url, format_):
+    assert format_of(url) == format_

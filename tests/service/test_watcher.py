@@ -1,0 +1,251 @@
+import pytest
+from standardwebhooks import Webhook
+
+from scrapers.rules import RULES
+from storage import upkeep, versions
+from tests.support.pages import EXAMPLE, UNREADABLE, edited, small
+from tests.support.restyling import as_html
+
+CHALLENGE = "<html><title>Just a moment...</title></html>"
+HALF = EXAMPLE[: EXAMPLE.index("## Tools")]
+
+
+def announced(receiver):
+    """For each rules.changed, its typed changes as (before, after)."""
+    return [
+        [(c["before"], c["after"]) for c in e["data"]["changes"] if c["rule"]] for e in receiver.events("rules.changed")
+    ]
+
+
+def test_the_first_check_is_a_baseline_and_a_change_is_one_signed_alert(database_url, rig, receiver, secret, env):
+    env(PUBLIC_URL="https://example.com/drift/")
+    outcomes = [rig.check(page).outcome for page in (small(5), small(5), small(1), small(1))]
+    assert outcomes == ["baseline", "unchanged", "changed", "unchanged"]
+    started, changed = (Webhook(secret).verify(request.body, request.headers) for request in receiver.requests)
+    assert (started["type"], started["data"]["rules_read"]) == ("watcher.started", 3)
+    assert (changed["type"], changed["data"]["severity"]) == ("rules.changed", "breaking")
+    assert changed["data"]["compare_url"] == "https://example.com/drift/compare?from=1&to=2"
+    assert announced(receiver) == [[(5, 1)]]
+
+
+def test_an_unchanged_body_is_not_parsed_again(rig):
+    rig.check(small())
+    versions.parse.cache_clear()
+    rig.check()
+    assert versions.parse.cache_info().misses == 0
+
+
+def test_a_side_remark_is_stored_and_alerts_only_those_who_ask(rig, receiver, env):
+    rig.check(small())
+    rig.check(small(extra="## Looks\n\nAgents have colours."))
+    assert (len(rig.versions()), receiver.types) == (2, ["watcher.started"])
+    env(MIN_SEVERITY="info")
+    rig.check(small(extra="## Looks\n\nAgents have icons and names."))
+    assert receiver.events("rules.changed")[0]["data"]["severity"] == "info"
+
+
+def test_an_etag_is_sent_only_for_the_version_that_it_belongs_to(rig, site):
+    site.serve(small(5), etag='"five"')
+    rig.check()
+    site.serve(CHALLENGE, etag='"challenge"')
+    rig.check()
+    site.serve(status=304)
+    assert rig.check().outcome == "unchanged"
+    assert [request.headers.get("if-none-match") for request in site.requests] == [None, '"five"', '"five"']
+
+
+def test_a_trial_against_another_address_has_a_history_of_its_own(rig, site, env):
+    rig.check(small(5))
+    env(URL=f"{site.url}/other.md")
+    assert rig.check(small(1)).outcome == "baseline"
+    env(URL=f"{site.url}/docs/sub-agents")
+    assert rig.check(small(5)).outcome == "unchanged"
+
+
+def test_an_import_never_alerts_and_never_swallows_an_alert(rig, receiver, cli, write):
+    rig.check(small(5))
+    cli("import", write("2026-01-05T013000Z.md", small(1)))
+    assert announced(receiver) == []
+    assert rig.check(small(1)).outcome == "unchanged"
+    assert announced(receiver) == [[(5, 1)]]
+
+
+def test_the_first_live_check_only_counts_what_changed_since_the_stored_history(rig, receiver, cli, write):
+    cli("import", write("2025-12-01.md", small(5)))
+    rig.check(small(1))
+    assert [(e["type"], e["data"]["changes_since_stored"]) for e in receiver.events()] == [("watcher.started", 1)]
+
+
+def test_when_the_md_address_is_gone_the_html_is_read_and_nobody_is_alerted(rig, site, receiver):
+    rig.check(EXAMPLE)
+    site.respond = lambda _, request: (404, {}, "") if request.path.endswith(".md") else (200, {}, as_html(EXAMPLE))
+    rig.check()
+    assert "HTML address" in rig.status().notes[0]
+    rig.check(EXAMPLE)
+    assert (receiver.types, rig.status().notes) == (["watcher.started"], [])
+
+
+class TestFailures:
+    @pytest.mark.parametrize("body", ["", CHALLENGE, "# Not found\n\nTry the search."])
+    def test_what_is_not_the_page_never_becomes_a_version(self, rig, receiver, body):
+        outcomes = [rig.check(page).outcome for page in (small(), body, body, small())]
+        assert outcomes == ["baseline", "failed", "failed", "unchanged"]
+        assert (len(rig.versions()), receiver.types) == (1, ["watcher.started"])
+
+    def test_three_in_a_row_alert_once_with_a_daily_reminder_and_a_recovery(self, database_url, rig, site, receiver):
+        rig.check(small(5))
+        site.serve(status=503)
+        counts = [
+            rig.check(hours=hours) and len(receiver.events("watcher.failing")) for hours in (1, 1, 1, 1, 22, 1, 1)
+        ]
+        assert counts == [0, 0, 1, 1, 1, 2, 2]
+        assert "HTTP 503" in rig.status().problems[0]
+        rig.check(small(1))
+        assert receiver.types[-2:] == ["watcher.recovered", "rules.changed"]
+        assert rig.status().ok
+
+    def test_retry_after_is_respected_and_still_counts_as_blindness(self, rig, site, receiver):
+        site.serve(status=429, retry_after=3 * 3600)
+        rig.check()
+        assert [rig.check(small()).outcome for _ in range(3)] == ["failed", "failed", "baseline"]
+        assert len(site.requests) == 2
+        assert receiver.types == ["watcher.failing", "watcher.recovered", "watcher.started"]
+
+    def test_a_fault_in_the_parser_is_a_failed_check(self, rig, monkeypatch):
+        monkeypatch.setitem(RULES, "broken", None)
+        assert "internal error" in rig.check(small(77)).detail
+
+    def test_checks_that_have_stopped_are_a_problem(self, rig):
+        rig.check(small())
+        rig.deliver(hours=3)
+        assert "overdue" in rig.status().problems[0]
+
+
+class TestShrinking:
+    def test_a_passing_truncation_alerts_nobody(self, rig, receiver):
+        outcomes = [rig.check(page).outcome for page in (EXAMPLE, HALF, EXAMPLE, HALF, small(), EXAMPLE)]
+        assert outcomes == ["baseline", "failed", "unchanged", "failed", "failed", "unchanged"]
+        assert receiver.types == ["watcher.started"]
+
+    def test_it_counts_when_the_next_check_finds_the_same_state(self, rig, receiver):
+        outcomes = [rig.check(page).outcome for page in (EXAMPLE, HALF, HALF.replace("* ", "- "))]
+        assert outcomes == ["baseline", "failed", "changed"]
+        assert receiver.events("rules.changed")[0]["data"]["changes"][0]["kind"] == "undocumented"
+
+    def test_losing_text_alone_needs_confirming_too(self, rig):
+        rig.check(small(extra="The sky is blue. " * 30))
+        assert "of its text" in rig.check(small()).detail
+
+    def test_a_redirect_to_another_page_with_a_few_rules_is_never_accepted(self, rig, site):
+        rig.check(EXAMPLE)
+        site.respond = lambda _, r: (200, {}, small()) if r.path == "/teams" else (302, {"location": "/teams"}, "")
+        assert all("seems another page" in rig.check().detail for _ in range(3))
+
+
+class TestFlapping:
+    def test_the_change_and_its_revert_alert_and_the_rest_is_held(self, database_url, rig, receiver):
+        results = [rig.check(small(depth)) for depth in (5, 1, 5, 1, 5, 1)]
+        assert (announced(receiver), len(rig.versions())) == ([[(5, 1)], [(1, 5)]], 6)
+        assert receiver.events()[-1]["data"]["reverts"]["id"] == receiver.requests[1].headers["webhook-id"]
+        assert "held until 2026-01-05 18:00 UTC" in results[-1].detail
+        assert "flapping" in rig.status().notes[0]
+        assert rig.check(hours=11).held
+        rig.check(hours=1)
+        assert announced(receiver)[2:] == [[(5, 1)]]
+        assert (rig.check().alerts, rig.status().held) == ((), None)
+
+    def test_settling_on_the_announced_state_sends_nothing(self, rig, receiver):
+        for depth in (5, 1, 5, 1, 5):
+            rig.check(small(depth))
+        assert rig.check(hours=13).held is None
+        assert len(announced(receiver)) == 2
+
+    def test_a_new_state_alerts_at_once_against_what_was_announced(self, rig, receiver):
+        for depth in (5, 1, 5, 1, 3):
+            rig.check(small(depth))
+        assert announced(receiver)[2:] == [[(5, 3)]]
+
+    def test_other_bytes_do_not_make_a_new_state(self, rig, receiver):
+        for number, depth in enumerate((5, 1, 5, 1, 5, 1)):
+            rig.check(small(depth, f"## About\n\nBuild {number}."))
+        assert len(announced(receiver)) == 2
+
+    def test_a_state_not_seen_for_48_hours_is_new_again(self, rig, receiver):
+        for depth in (5, 1, 5):
+            rig.check(small(depth))
+        rig.check(small(1), hours=49)
+        assert len(announced(receiver)) == 3
+
+    def test_settle_0_holds_nothing(self, rig, receiver, env):
+        env(SETTLE=0)
+        for depth in (5, 1, 5, 1, 5):
+            rig.check(small(depth))
+        assert len(announced(receiver)) == 4
+
+    def test_a_breaking_revert_of_a_change_that_nobody_wanted_is_not_held(self, rig, receiver, env):
+        env(MIN_SEVERITY="breaking")
+        for depth in (1, 5, 1):
+            rig.check(small(depth))
+        assert announced(receiver) == [[(5, 1)]]
+
+
+class TestBlindness:
+    def test_an_unreadable_rule_alerts_once_and_stays_flagged(self, rig, receiver, env, cli):
+        env(MIN_SEVERITY="breaking")
+        for page in (small(5), UNREADABLE, UNREADABLE + "\n"):
+            rig.check(page)
+        ((change,),) = [event["data"]["changes"] for event in receiver.events("rules.changed")]
+        assert (change["kind"], "varies" in change["evidence"][0]["quote"]) == ("unreadable", True)
+        assert rig.status().unreadable == ["nesting.max_depth"]
+        assert "unreadable. Last value, now stale: 5" in cli("rules").out
+        rig.check(small(1))
+        assert (announced(receiver)[-1], rig.status().ok) == ([(5, 1)], True)
+
+    @pytest.fixture
+    def upgrade_parser(self, monkeypatch):
+        """Installs a next parser, which takes the page's `old` for `new`."""
+
+        def upgrade(old, new):
+            from scrapers import page
+
+            original = page.read_document
+            monkeypatch.setattr(page, "read_document", lambda text: original(text.replace(old, new)))
+            for module in ("storage.upkeep", "service.ledger", "service.memory"):
+                monkeypatch.setattr(f"{module}.PARSER_VERSION", 10**6)
+            versions.parse.cache_clear()
+
+        yield upgrade
+        versions.parse.cache_clear()
+
+    def test_a_new_parser_rebuilds_the_history_and_is_not_drift(self, rig, receiver, cli, upgrade_parser):
+        rig.check(small())
+        upgrade_parser("20 subagents", "30 subagents")
+        assert cli("rules", "--json").json["rules"]["limits.concurrent"]["value"] == 30
+        rig.check()
+        assert receiver.types == ["watcher.started"]
+        with rig.installation() as installation:
+            assert installation.page.parser_version == upkeep.PARSER_VERSION
+
+    def test_a_rule_that_a_new_parser_can_read_is_announced(self, rig, receiver, upgrade_parser):
+        rig.check(small(5))
+        rig.check(UNREADABLE)
+        upgrade_parser("have a depth limit that varies", "can nest two layers deep")
+        rig.check()
+        rig.check()
+        assert announced(receiver) == [[(5, None)], [(5, 2)]]
+
+
+def test_an_alert_names_the_one_agent_that_the_change_breaks(rig, receiver, env, write):
+    agent = "---\nname: {}\ndescription: Helps.\ntools: {}\n---\nDo the work.\n"
+    write("agents/browser.md", agent.format("browser", "Read, WebFetch"))
+    env(AGENTS=write("agents/reader.md", agent.format("reader", "Read")).parent)
+    rig.check(EXAMPLE)
+    rig.check(without_fetch := edited("`Write`, and `WebFetch`", "and `Write`"))
+    rig.check(edited("20 subagents", "9 subagents", page=without_fetch))
+    env(AGENTS="/no/such/folder")
+    rig.check(edited("20 subagents", "8 subagents"))
+    assert [event["data"]["agents"]["summary"] for event in receiver.events("rules.changed")] == [
+        "Affects 1 of your 2 agents: browser.md.",
+        "Affects none of your 2 agents.",
+        "Your agents could not be checked: /no/such/folder: no such file or folder.",
+    ]

@@ -1,0 +1,60 @@
+"""Against the real captures. Their values and changes are scored by ../shared/corpus/score."""
+
+import pytest
+from standardwebhooks import Webhook
+
+from storage.differ import diff
+from tests.support.pages import CAPTURES, SHARED, read, values
+from tests.support.servers import eventually
+
+pytestmark = pytest.mark.corpus
+
+
+def capture(name):
+    return (CAPTURES / f"{name}.md").read_bytes()
+
+
+def test_the_real_html_reads_like_its_markdown_twin():
+    markdown, html = (
+        read(capture("2025-11-24T210159Z")),
+        read((SHARED / "corpus/html/2025-11-27T002223Z.html").read_bytes()),
+    )
+    assert values(html) == values(markdown)
+    assert diff(markdown, html) == diff(html, markdown) == []
+
+
+def test_serve_sends_one_alert_for_the_changes_of_july_23(site, receiver, serve, env, secret):
+    env(INTERVAL="0.3s")
+    site.serve(capture("2026-07-21T054219Z"))
+    service = serve()
+    eventually(receiver.events)
+    site.serve(capture("2026-07-23T014610Z"))
+    eventually(lambda: receiver.events("rules.changed"))
+    assert service.stop() == 0
+    again = serve()
+    eventually(lambda: again.log.count("check unchanged") >= 5)
+
+    _, alert = (Webhook(secret).verify(request.body, request.headers) for request in receiver.requests)
+    changes = {change["rule"]: change for change in alert["data"]["changes"]}
+    assert (changes["nesting.max_depth"]["before"], changes["nesting.max_depth"]["after"]) == (5, 1)
+    assert changes["tools.removed"]["added"] == ["TaskOutput", "Workflow"]
+
+
+def test_the_nine_flips_of_november_give_at_most_three_alerts(rig, receiver, env):
+    env(MIN_SEVERITY="info")
+    names = sorted(path.stem for path in CAPTURES.glob("2025-1[01]-*.md") if path.stem < "2025-11-04")
+    flips = [name for name in names if name >= "2025-11-02"]
+    assert len(flips) >= 9
+    for name in [names[-len(flips) - 1], *flips]:
+        rig.check(capture(name), hours=4)
+    rig.check(hours=13)
+    assert 1 <= len(receiver.events("rules.changed")) <= 3
+
+
+def test_real_captures_replace_bundled_versions_and_add_the_quotes(cli):
+    before = cli("rules", "--json").json
+    cli("import", CAPTURES / "2026-11-18T000000Z.md")
+    after = cli("rules", "--json").json
+    assert [side["basis"]["version"]["source"] for side in (before, after)] == ["bundled", "imported"]
+    assert before["basis"]["version"]["id"] == after["basis"]["version"]["id"]
+    assert all(rule["evidence"][0]["quote"] for rule in after["rules"].values())
