@@ -17,7 +17,7 @@ run: install
 	$(BIN)/ruledrift serve
 
 test: install
-	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus)"
+	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus or container)"
 
 lint: install
 	$(BIN)/ruff check .

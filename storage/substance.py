@@ -68,7 +68,8 @@ class Edit:
         old, new = Counter(words_of(self.before.text)), Counter(words_of(self.after.text))
         lost, gained = (old - new).total(), (new - old).total()
         pivots = any(has(_PIVOT, word) for word in (old - new) + (new - old))
-        return (lost + gained <= 4 and pivots) or lost == gained <= 2
+        is_swap = lost == gained or (bool(lost and gained) and self.after.text.endswith("."))
+        return (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
 
 
 def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:

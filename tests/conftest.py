@@ -16,6 +16,18 @@ from tests.support.rig import Rig
 from tests.support.servers import Server
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--fail-on-skip"):
+        report.outcome = "failed"
+    return report
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("corpus") and not CAPTURES.is_dir():
         pytest.skip("the real captures are not here")

@@ -102,13 +102,15 @@ _GRANTS = (
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
     r"carr(?:y|ies|ied)|"
     r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|"
+    r"(?:builds?|assembles?)(?= .*context)|"
     r"reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
 )
 _DENIES = (
     r"remov(?:es?|ed)|strip(?:s|ped)?|withh[oe]lds?|drop(?:s|ped)?|loses?|lost|block(?:s|ed)?|den(?:y|ies|ied)|"
     r"exclude[sd]?|"
     r"unavailable|skip(?:s|ped)?|omit(?:s|ted)?|without|ignore[sd]?|unsupported|disable[sd]?|filter(?:s|ed) out|lacks?|"
-    r"take[sn]? (?:\w+ ){0,3}(?:away|out)|taken from|off[ -]limits|(?:has|have) no effect|bypass(?:es)?|"
+    r"take[sn]? (?:\w+ ){0,3}(?:away|out)|taken from|off[ -]limits|(?:has|have) no effect|do(?:es)? nothing|"
+    r"bypass(?:es)?|"
     r"le(?:aves?|ft) (?:out|behind)|"
     r"hidden|hides?|discard(?:s|ed)?|disregard(?:s|ed)?|barred|forbidden|prohibited|disallowed|"
     r"(?:stays?|remains?|kept) (?:out|behind|with|in parent)|"

@@ -43,7 +43,8 @@ _WITHDRAWN = (
     r"^\W*(?:removed|dropped) (?:in|as of|since) v"
 )
 _CONTINUES = (
-    r"\b(?:also|too|as well|additionally|likewise|in addition|same (?:goes|applies|holds|is true)|"
+    r"\b(?:(?:more|further|additional) (?:built-in )?(?:tools?|fields?|modes?)|also|too|as well|additionally|"
+    r"likewise|in addition|same (?:goes|applies|holds|is true)|"
     r"so (?:is|are|do|does))\b"
 )
 

@@ -39,6 +39,7 @@ _SYNONYMS = (
         "parent",
     ),
     (r"\b(?:your|the|its|their) parent\b", "parent"),
+    (r"\b(an? )?subagents? (?:that (?:is|are) not|other than) (?:a )?forks?", r"\1non-fork subagent"),
     (r"\b(?:child|delegated|helper) agent", "subagent"),
     (r"\b(?:with|given) no(?:thing| \w+)? (?:else )?(?:configur\w+|settings?|set|specified)\b", "by default"),
     (r"\bwithout (?:any |further |extra )*(?:configur\w+|setup)\b|\bout of the box\b|\bas standard\b", "by default"),

@@ -185,7 +185,7 @@ RULES = (
             listed(
                 _FIELD,
                 about=r"plugin.*(?:support|ignor|effect|honou?r|can not (?:use|set)|drop|strip|disregard|appl|avail|"
-                r"work)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail|work).*plugin",
+                r"work|nothing)|(?:support|ignor|effect|honou?r|drop|strip|disregard|avail|work|nothing).*plugin",
                 unless=r"^(?!.*plugin)|\bteammate",
                 given=_FOR_PLUGINS,
                 verdict=lambda passage: None if passage.stance is None else not passage.stance,

@@ -92,7 +92,11 @@ RULES = (
                     number,
                 ),
                 Claim(rf"(?=.*(?:{_CONCURRENT})){_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),
-                Claim(rf"^(?:by default,? )?the (?:default |limit |cap )+is {NUMBER}{_LIMIT_ENDS}", number),
+                Claim(
+                    r"^(?:by default,? )?the (?:default |limit |cap )+(?:is(?: now)?|"
+                    rf"defaults to) {NUMBER}{_LIMIT_ENDS}",
+                    number,
+                ),
                 Claim(rf"^it\b[^,;]*\bdefaults to {NUMBER}{_LIMIT_ENDS}", number),
                 Claim(rf"(?=.*concurren)(?:{_NO_LIMIT})", UNLIMITED),
                 cue=r"\d|limit|cap|number|many",

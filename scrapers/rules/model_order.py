@@ -15,7 +15,7 @@ _SOURCES = {
     "frontmatter": r"frontmatter|definition|model field|agent file",
     "main_conversation": r"\bparent\b|session's model",
 }
-_ORDER = r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\bhighest\b|\blowest\b"
+_ORDER = r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\bhighest\b|\blowest\b|\beach [^.]* overrides"
 _LOWEST_FIRST = (
     r"\b(?:lowest|weakest|least)\b.*\b(?:highest|strongest|most)\b|\b(?:lowest|weakest)\b[^,]*\bfirst|"
     r"\blast\b.*(?:\bwins|in this order|of these)|\b(?:increasing|ascending|reverse)|\blater\b.*\b(?:overrid|win)|"

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from scrapers.reading import grammar
 from scrapers.reading.findings import Finding, Says, all_of, mentions
-from scrapers.reading.members import passages
+from scrapers.reading.members import Passage, passages
 from scrapers.reading.names import SEPARATOR
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import fold, gist, has, pattern
 from scrapers.rules.rule import Rule, always, loses
 
 _MODE = r"(?!permissionMode`)[a-z][A-Za-z]+"
-_PARENT = r"(?i:(?:main|parent|primary|top-level)[ -](?:conversation|session|thread|agent)|\bparent\b)"
+_PARENT = (
+    r"(?i:(?:main|parent|primary|top-level)[ -](?:conversation|session|thread|agent)|\bparent\b|"
+    r"\b(?:your|the) (?:own |current )?(?:session|conversation))"
+)
 _MODES = rf"`(?:{_MODE})`(?: modes?)?(?:{SEPARATOR}(?:in )?`(?:{_MODE})`(?: modes?)?)*"
 _PARENT_IS_IN = (
     rf"{_PARENT}(?:'s)?(?: [a-z]+){{0,6}}:? (?P<modes>{_MODES})|(?P<first>{_MODES})(?: [a-z]+){{0,3}} {_PARENT}"
@@ -37,42 +40,36 @@ _OWN_WINS = (
     r"is (?:not )?(?:used|honou?red|respected|applied)|overrides)|"
     r"\b(?:can|may) (?:not |never )?(?:be overridden|override)"
 )
+_OFFERS_MODES = (
+    r"permission ?modes?\b.*\b(?:accepts?|takes?|values?|1 of|supports?|can be|are|is|following|these)\b|"
+    r"\b(?:values?|these|following|supported|valid|available)\b.*permission ?mode|set permissionmode to"
+)
+# "(alias `manual`)" names an alias of the mode; it doesn't make the mode one.
+_IS_ALIAS = r"\b(?:(?:alias|synonym|another name|shorthand)(?= (?:for|of)\b|\W*$)|same as)\b(?! [^.]*\bis\b)"
 
 
 def _modes(sentences: list[Sentence]) -> Iterator[Finding]:
     for sentence in sentences:
         header = fold(sentence.entries[0].header[0]) if sentence.entries and sentence.entries[0].header else ""
-        in_row = fold(sentence.label) == "permissionmode"
-        offered = has(
-            r"permission ?modes?\b.*\b(?:accepts?|takes?|values?|1 of|supports?|can be|are|is|following|"
-            r"these)\b|\b(?:values?|these|following|supported|valid|available)\b.*permission ?mode|"
-            r"set permissionmode to",
-            sentence.folded,
-        )
-        titled = has(r"^(?:permission )?mode$", header) and "permission" in sentence.titles + header
-        if not (in_row or offered or titled or (sentence.is_heading and "permission mode" in sentence.titles)):
+        is_table = has(r"^(?:permission )?mode$", header) and "permission" in sentence.titles + header
+        offers = fold(sentence.label) == "permissionmode" or has(_OFFERS_MODES, sentence.folded)
+        if "parent" in header or not (
+            is_table or offers or (sentence.is_heading and "permission mode" in sentence.titles)
+        ):
             continue
         for passage in passages(sentence, _MODE):
-            names = [
-                m.name
-                for m in passage.members
-                if not has(r"\b(?:alias|synonym|another name|same as)\b(?! [^.]*\bis\b)", m.note[:40])
-            ]
-            if (
-                len(passage.members) < 2
-                or has("parent", header)
-                or (not titled and has(r"\bparent\b|plugin|frontmatter fields|--agents", passage.frame))
-            ):
-                continue
-            trailing_alias = has(r"^[,;]? (?:or|and|plus|with)\b[^.]*\balias", passage.after)
-            if not titled and (grammar.is_negated(passage.before) or passage.is_conditional()):
-                yield passage.finding(Says.UNCLEAR if len(names) > 2 else Says.MENTION)
-            else:
-                yield (
-                    passage.finding(Says.VALUE, names)
-                    if passage.whole or trailing_alias
-                    else passage.finding(Says.UNCLEAR)
-                )
+            is_other_list = has(r"\bparent\b|plugin|frontmatter fields|--agents", passage.frame)
+            if len(passage.members) > 1 and (is_table or not is_other_list):
+                yield _weigh_modes(passage, is_table)
+
+
+def _weigh_modes(passage: Passage, is_table: bool) -> Finding:
+    names = [member.name for member in passage.members if not has(_IS_ALIAS, member.note[:40])]
+    if not is_table and (grammar.is_negated(passage.before) or passage.is_conditional()):
+        return passage.finding(Says.UNCLEAR if len(names) > 2 else Says.MENTION)
+    if passage.whole or has(r"^[,;]? (?:or|and|plus|with)\b[^.]*\balias", passage.after):
+        return passage.finding(Says.VALUE, names)
+    return passage.finding(Says.UNCLEAR)
 
 
 def _parent_wins(outcome: str) -> bool | None:
@@ -88,7 +85,7 @@ def _parent_wins(outcome: str) -> bool | None:
 
 def _parent_overrides(sentences: list[Sentence]) -> Iterator[Finding]:
     for sentence in sentences:
-        if not has(r"mode|permissions\b|acceptedits", sentence.context) or not has("parent", sentence.context):
+        if not has(r"mode|permissions\b|acceptedits", sentence.context) or not has(_PARENT, sentence.context):
             continue
         if sentence.entries and sentence.clauses:
             yield from _listed_parent_modes(sentence)

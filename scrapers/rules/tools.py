@@ -12,7 +12,10 @@ from scrapers.snapshot import Value
 
 TOOL = r"(?!Explore`|Plan`|MCP`)[A-Z][A-Za-z0-9]+"
 
-_ABOUT_REMOVAL = r"subagent|\bfilter|\btools? (?:\w+ ){0,3}(?:remov|withh|strip|unavail)"
+_ABOUT_REMOVAL = (
+    r"subagent|\bfilter|\btools? (?:\w+ ){0,3}(?:remov|withh|strip|unavail)|"
+    r"\b(?:remov|withh|strip)\w* (?:\w+ ){0,3}tools"
+)
 _SOMETHING_ELSE = (
     r"\b(?:background|foreground|teammates?|plugin|second filter|hooks?|events?|memory|example|explore)\b|"
     r"disallowedtools|permissions\.|(?<!except )(?<!except a )(?<!non-)\bfork|\byou (?:omit|list|remove|deny)|"

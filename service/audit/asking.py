@@ -13,7 +13,7 @@ _FORBIDDING_TITLE = (
     r"^(?:you )?(?:must |will |should )?(?:never|do not|avoid|"
     r"not)(?: do)?(?: (?:this|these|the following))?$|\bwhat not to|"
     r"\b(?:anti-?patterns?|forbidden|prohibited|not allowed|don'ts|pitfalls|mistakes|to avoid|"
-    r"(?:never|not) do(?:es)?$|(?:must|will) (?:not|never)$)|禁止|금지|不要$|してはいけない|하지 말"
+    r"(?:never|not) do(?:es)?$|(?:must|will) (?:not|never)$)|禁止|금지|不要$|てはいけない|[请請]勿|하지 말"
 )
 
 

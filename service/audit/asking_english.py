@@ -5,7 +5,8 @@ import re
 from scrapers.reading.words import has, pattern
 
 _PERSON = (
-    r"(?:user|human|developer|engineer|operator|requester|author|owner|maintainer|person|learner|student|me)\b(?!'s|"
+    r"(?:user(?! asked)|human|developer|engineer|operator|requester|author|owner|maintainer|person|learner|student|"
+    r"me)\b(?!'s|"
     r"\.\w)(?! (?:stor|interface|experience|agent|data|need|persona|research|testing|table|record|service))"
 )
 _ASSENT = (
@@ -21,7 +22,8 @@ _THEIRS = (
 )
 _EXPLICIT = rf"(?:{_THEIRS}|(?:an? )?explicit)"
 _ASSENTS = (
-    r"(?:the user|they|a human|i) (?:(?:has|have|\w+ly) )*(?:confirm|approv|agree|respond|repl[iy]|answer|"
+    r"(?:the user|they|a human|i) (?:(?:has|have|\w+ly) )*(?:confirm|approv|accept|given|reviewed|agree|respond|"
+    r"repl[iy]|answer|"
     r"sign(?:s|ed)? off|ok(?:s|ed|ay)|says? (?:so|yes|ok|go|they|\")|types? |tells? you|"
     r"gives? (?:the |you )?(?:go|ok|appr|perm)|chooses?|chosen|picks?|picked)"
 )
@@ -35,6 +37,7 @@ _DOUBT = (
 )
 
 _QUESTIONS = (
+    r"\binquire\b|\b(?:solicit|invite) the user's|\bthe user and ask\b",
     r"(?<![a-z])askuserquestion(?![a-z])",
     rf"\b{_ASK} (?:the |a |your )?{_PERSON}|\bask them\b|stop-and-ask|\(or ask\)|\b(?:just|please|always) ask\W*$",
     rf"\b{_ASK} (?:\w+ly )?(?:for )?(?:[\w-]+ ){{0,3}}(?:clarification|confirmation|permission|approval|guidance)\b",
@@ -53,6 +56,8 @@ _QUESTIONS = (
     r"review)\w*\b (?:[\w'-]+ ){0,6}with (?:the )?user\b(?!'s| (?:research|testing|feedback|stor|data|need))",
 )
 _WAITS = (
+    r"\b(?:wait\w* for|needs?|requires?) (?:[\w-]+ ){1,3}from the user\b",
+    r"\bthe user (?:must|has to|needs to) (?:approve|confirm|sign off)",
     rf"\b(?:request|seek|get|obtain|await|requires?|needs?|solicit|secure)(?:ing)? {_EXPLICIT} (?:{_ASSENT}|yes\b)",
     r"\b(?:get|request|seek|obtain|await) (?:confirmation|approval|permission|sign-?off) (?:before|first)",
     rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
@@ -64,8 +69,9 @@ _WAITS = (
 _ASKS = "|".join(_QUESTIONS + _WAITS)
 # "Never start without confirmation" is a gate, in spite of its negation.
 _GATE = (
-    r"\b(?:never|not|no|avoid)\b[^;]*?\b(?:without (?:first )?(?:(?:getting |"
-    rf"obtaining )?(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|the user's {_REPLY})|asking|(?:checking|confirming) with)|"
+    r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]*?\b(?:without (?:first )?(?:(?:getting |"
+    rf"obtaining )?(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|the user's {_REPLY})|asking|consulting|"
+    r"(?:checking|confirming) with)|"
     rf"(?:until|unless|before) (?:you have (?:asked|the go-ahead)|{_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]*\b(?:user|human) {_ASSENT}"
 )
@@ -90,9 +96,10 @@ _BUILDS = (
     r"(?:ensure|verify|check) (?:that )?(?!you))\b[^,:;]*$"
 )
 _PRODUCT_TALK = (
-    r"\b(?:cookies?|gdpr|end[- ]users?|visitors?|shoppers?|checkout|sign-?up|onboarding flow|push notifications?)\b"
+    r"\b(?:cookies?|gdpr|oauth|their (?:email|account|password)|generated script|end[- ]users?|visitors?|shoppers?|"
+    r"checkout|sign-?up|onboarding flow|push notifications?)\b"
 )
-_CUE = r"ask|wait|user|human|approv|confirm|clarif|permission|consent|explicit|they|question|sign|\bi\b"
+_CUE = r"ask|wait|user|human|approv|confirm|clarif|permission|consent|explicit|inquire|they|question|sign|\bi\b"
 
 
 def asks(sentence: str, *, is_forbidden: bool) -> bool:
@@ -112,4 +119,4 @@ def _is_meant(match: re.Match[str]) -> bool:
     if has(_FORBIDS, clause) and not is_condition:
         return False
     unavailable = has(r"^ (?:tool )?is (?:not |un)avail", match.string[match.end() :])
-    return not (unavailable or has(_ANOTHER_ASKER, clause) or has(_BUILDS, before) or has(_PRODUCT_TALK, clause))
+    return not (unavailable or has(_ANOTHER_ASKER, clause) or has(_BUILDS, before) or has(_PRODUCT_TALK, match.string))

@@ -142,7 +142,7 @@ def test_a_new_sentence_that_no_rule_covers_alerts(page, sentence):
     assert [change.after for change in changes] == [sentence.rpartition("\n")[2]]
 
 
-@pytest.mark.parametrize(("old", "new"), [("You can't send", "You can send"), ("is refused when", "is allowed when")])
+@pytest.mark.parametrize(("old", "new"), [("You can't send", "You can send"), ("is refused when", "goes ahead when")])
 def test_one_flipped_word_alerts(old, new):
     (change,) = alerting(read(EXAMPLE), read(edited(old, new)))
     assert old in change.before

@@ -42,6 +42,17 @@ THREE = ["Bash", "Grep", "Read"]
 OTHER_RULE = "\n\n## Thinking\n\nSubagents inherit the extended thinking setting of the main conversation.\n"
 
 READ = [
+    (
+        "permissions.modes",
+        "`permissionMode` takes `default` (alias `manual`), `auto`, or `plan`.",
+        ["auto", "default", "plan"],
+    ),
+    ("permissions.parent_overrides", "If your session is in `plan` mode, so is the subagent.", ["plan"]),
+    (
+        "tools.removed",
+        "Subagents lose these tools:\n\n- `Read`\n- `Grep`\n\nIt removes one more tool:\n\n- `Bash`",
+        THREE,
+    ),
     ("nesting.max_depth", "Subagents cannot spawn other subagents.", 1),
     ("nesting.max_depth", "The nesting depth limit is 4.", 4),
     ("nesting.max_depth", "Subagents can't nest deeper than twelve levels.", 12),

@@ -3,7 +3,6 @@ import sys
 from xml.etree import ElementTree
 
 import httpx
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.pages import small
@@ -82,7 +81,6 @@ def test_the_operators_routes_need_the_token(database_url, site, receiver, serve
     assert len(ElementTree.fromstring(service.get("/feed.atom?severity=info").content).findall(ATOM + "entry")) == 2
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_schemathesis_finds_no_server_error(database_url, serve, env):
     env(API_TOKEN="sesame")
     command = [sys.executable, "-m", "schemathesis.cli", "run", serve("--no-checks").url + "/openapi.json"]

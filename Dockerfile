@@ -1,0 +1,27 @@
+FROM python:3.11-slim AS build
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /src
+COPY requirements.lock ./
+RUN python -m venv /opt/ruledrift && /opt/ruledrift/bin/pip install --require-hashes -r requirements.lock
+COPY pyproject.toml README.md ./
+COPY scrapers scrapers
+COPY storage storage
+COPY service service
+RUN /opt/ruledrift/bin/pip install --no-deps .
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --user-group --home-dir /data --no-create-home ruledrift && install -d -o ruledrift -g ruledrift /data
+COPY --from=build /opt/ruledrift /opt/ruledrift
+ENV PATH=/opt/ruledrift/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    RULEDRIFT_DATABASE_URL=sqlite:////data/ruledrift.db \
+    RULEDRIFT_HOST=0.0.0.0 \
+    SQLITE_TMPDIR=/data \
+    TMPDIR=/data
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=30s --timeout=15s --start-period=2m CMD ["python", "-m", "service.probe"]
+ENTRYPOINT ["ruledrift"]
+CMD ["serve"]
