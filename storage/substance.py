@@ -62,14 +62,15 @@ class Edit:
 
     @property
     def is_flip(self) -> bool:
-        """Whether a word or two were swapped, or a negation, number or quantifier came or went."""
+        """Whether a word or two were swapped, or a negation, number, quantifier or duty came or went."""
         if self.before is None or self.after is None:
             return False
         old, new = Counter(words_of(self.before.text)), Counter(words_of(self.after.text))
         lost, gained = (old - new).total(), (new - old).total()
         pivots = any(has(_PIVOT, word) for word in (old - new) + (new - old))
         is_swap = lost == gained or (bool(lost and gained) and self.after.text.endswith("."))
-        return (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
+        obliges = (old["must"] > 0) != (new["must"] > 0)
+        return obliges or (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
 
 
 def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:

@@ -34,8 +34,8 @@ def stated(*claims: Claim, cue: str, about: str = "", unless: str = NEVER, given
     """Read a value from each current, unconditional clause that makes one of the claims.
 
     `cue` must be in the sentence, and `about` in it or in what it leans on. A clause with `unless` is about something
-    else. `given` matches conditions that are part of the rule. Negation turns a yes into a no, and any other value
-    into an unreadable one.
+    else. `given` matches conditions that are part of the rule. Negation turns a yes into a no, and rules any other
+    value out.
     """
 
     def read(sentences: list[Sentence]) -> Iterator[Finding]:
@@ -61,7 +61,7 @@ def _weigh(claims: tuple[Claim, ...], sentence: Sentence, clause: Clause, given:
             elif isinstance(value, bool):
                 yield Finding(Says.VALUE, sentence, not value)
             else:
-                yield Finding(Says.UNCLEAR, sentence)
+                yield Finding(Says.NOT_VALUE, sentence, value)
             return
 
 

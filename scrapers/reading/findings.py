@@ -18,6 +18,8 @@ class Says(Enum):
     VALUE = auto()
     # Names members that the set does not have. If another passage includes one, the page contradicts itself.
     NOT_MEMBERS = auto()
+    # Names a single value that the rule does not have.
+    NOT_VALUE = auto()
     # States the rule in a way that can't be read, so no other passage can be trusted to be the whole of it.
     UNCLEAR = auto()
     # Touches the rule, perhaps for a special case. Counts only when no passage gives a value.
@@ -76,11 +78,13 @@ def settle(findings: Iterable[Finding], *, ordered: bool = False) -> Reading | t
         by_kind[finding.says].append(finding)
     stated = by_kind[Says.VALUE]
     if by_kind[Says.UNCLEAR] or not stated:
-        return _evidence(by_kind[Says.UNCLEAR] or by_kind[Says.MENTION])[:3]
+        return _evidence(by_kind[Says.UNCLEAR] or by_kind[Says.NOT_VALUE] or by_kind[Says.MENTION])[:3]
 
     value = _agreed([finding.value for finding in stated], ordered)
     if value is None:
         return _evidence(stated)
+    if denials := [finding for finding in by_kind[Says.NOT_VALUE] if finding.value == value]:
+        return _evidence([*denials, *stated])
     if isinstance(value, list | dict):
         members = set(value)
         denials = [f for f in by_kind[Says.NOT_MEMBERS] if isinstance(f.value, list) and members.intersection(f.value)]

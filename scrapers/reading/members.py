@@ -283,5 +283,5 @@ def related_passages(sentences: list[Sentence], kind: str, about: str, unless: s
             continue
         for passage in passages(sentence, kind):
             if not has(unless, f"{passage.clause.opening} {passage.frame}"):
-                last = sentence if len(passage.members) > 2 else last
+                last = sentence if len(passage.members) > 2 or passage.is_list else last
                 yield passage, follows_up

@@ -105,7 +105,7 @@ RULES = (
                 about=_BACKGROUND,
                 unless=r"teammate|\bforks?\b|resum|command|(?<!can )\bcall\b|foreground subagent|parameter|invocation|"
                 r"first filter (?:remov|strip|tak)",
-                given=_IN_BACKGROUND,
+                given=rf"{_IN_BACKGROUND}|\bif it (?:uses|needs|\w+s through) (?:it|that tool)",
             ),
             mentions(r"second filter|smaller built-in tool set"),
         ),
@@ -186,9 +186,11 @@ RULES = (
         read=all_of(
             stated(
                 Claim(
-                    r"\b(?:later|subsequent|future|following|next|separate) turn|\bturn (?:after|later)", "later_turn"
+                    r"\b(?:later|subsequent|future|following|next|separate) turn|\bturn (?:after|later)|"
+                    r"\bin a later 1\b",
+                    "later_turn",
                 ),
-                cue=r"\bturn\b",
+                cue=r"\bturn\b|\blater\b",
                 about=rf"(?:{_BACKGROUND}).*(?:result|report|output|finding|notif)|"
                 rf"(?:result|report|output|finding).*(?:{_BACKGROUND})",
                 given=rf"{_IN_BACKGROUND}|\b(?:when|once) [^,]*(?:finish|complet|done|ends)[^,]*|\bnot [^,]*\buntil\b|"

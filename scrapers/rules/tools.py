@@ -14,7 +14,7 @@ TOOL = r"(?!Explore`|Plan`|MCP`)[A-Z][A-Za-z0-9]+"
 
 _ABOUT_REMOVAL = (
     r"subagent|\bfilter|\btools? (?:\w+ ){0,3}(?:remov|withh|strip|unavail)|"
-    r"\b(?:remov|withh|strip)\w* (?:\w+ ){0,3}tools"
+    r"\b(?:remov|withh|strip)\w* (?:\w+ ){0,3}(?:tools|more tool)"
 )
 _SOMETHING_ELSE = (
     r"\b(?:background|foreground|teammates?|plugin|second filter|hooks?|events?|memory|example|explore)\b|"

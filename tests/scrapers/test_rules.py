@@ -43,6 +43,11 @@ OTHER_RULE = "\n\n## Thinking\n\nSubagents inherit the extended thinking setting
 
 READ = [
     (
+        "background.permission_prompts",
+        "Background subagents never show a permission prompt to you. They auto-deny any call that would prompt.",
+        "auto_deny",
+    ),
+    (
         "permissions.modes",
         "`permissionMode` takes `default` (alias `manual`), `auto`, or `plan`.",
         ["auto", "default", "plan"],
@@ -102,6 +107,8 @@ READ = [
     ),
 ]
 UNREADABLE = [
+    ("background.default", "Subagents run in the background by default. By default, they don't run in the background."),
+    ("forks.on_by_default", "Fork mode is on by default if you opt in. Otherwise fork mode is off by default."),
     ("nesting.max_depth", "Subagents can nest three layers deep. The nesting depth limit is 4."),
     ("nesting.max_depth", "On Enterprise plans, subagents can nest five layers deep."),
     ("nesting.max_depth", "Subagents can nest three layers deep. This applies only on Linux."),
