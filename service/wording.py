@@ -7,7 +7,11 @@ from storage.changes import Change, Kind
 
 
 def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    """Cut at a space, if one is near."""
+    if len(text) <= limit:
+        return text
+    space = text.rfind(" ", max(limit - 30, limit // 2), limit)
+    return text[: space if space > 0 else limit - 1].rstrip(" ,;") + "…"
 
 
 def before_and_after(change: Change) -> str:
@@ -21,7 +25,7 @@ def before_and_after(change: Change) -> str:
     if len(before + after) > 140 and isinstance(change.before, list) and isinstance(change.after, list):
         moves = [f"+{name}" for name in change.added] + [f"−{name}" for name in change.removed]
         if moves:
-            return f"{rule.key}: {len(change.before)} → {len(change.after)} ({', '.join(moves)})"
+            return f"{rule.key}: {len(change.before)} → {len(change.after)} entries ({', '.join(moves)})"
     return f"{rule.key}: {before} → {after}"
 
 
@@ -35,7 +39,15 @@ def statement_headline(change: Change) -> str:
 
 def telling_quote(change: Change) -> str:
     source = change.source
-    return quote_naming(source.quote or "", change.added + change.removed) if source else ""
+    return quote_naming(source.quote or "", members_concerned(change)) if source else ""
+
+
+def members_concerned(change: Change) -> tuple[str, ...]:
+    """Those that came or went, or whose condition changed."""
+    before, after = change.before, change.after
+    if isinstance(before, dict) and isinstance(after, dict):
+        return tuple(name for name in before | after if before.get(name) != after.get(name))
+    return change.added + change.removed
 
 
 def quote_naming(quote: str, names: Sequence[str]) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from textwrap import shorten
 
-from scrapers.rules import RULES
-from scrapers.rules.rule import Rule, members
+from scrapers.rules import FAMILIES, RULES
+from scrapers.rules.rule import CONDITIONS, Rule, members
 from scrapers.snapshot import Bearing, Evidence, Reading, Snapshot, Statement, Value, release_order
 from storage.changes import Change, Kind, Severity, most_severe_first
 from storage.substance import Edit, edits_between, words_of
 
 MAX_STATEMENT = 2000
+_NO_ACTION = "Nothing: what worked before still does."
 
 
 def diff(old: Snapshot, new: Snapshot) -> list[Change]:
@@ -21,7 +22,9 @@ def diff(old: Snapshot, new: Snapshot) -> list[Change]:
     if old.statements is not None and new.statements is not None:
         edits = edits_between(old.statements, new.statements)
         fresh = _new_sections(old.statements, new.statements, edits)
-        changes += [_statement_change(edit, fresh) for edit in edits if not _is_explained(edit, changes)]
+        statements = [_statement_change(edit, fresh) for edit in edits if not _is_explained(edit, changes)]
+        # An alert has room for only the first few.
+        changes += sorted(statements, key=lambda change: [*FAMILIES, None].index(change.family))
     return most_severe_first(changes)
 
 
@@ -61,6 +64,7 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Reading | None, now: Rea
     before, after = (reading.value if reading else None for reading in (last, now))
     added = _missing_from(before, after)
     breaking = before is not None and after is not None and rule.breaks(before, after)
+    advice = " ".join([*(rule.member_advice[name] for name in added if name in rule.member_advice), rule.advice])
     evidence = _most_telling_first(now, last, added)
     removed = _missing_from(after, before) if now else ()
     return Change(
@@ -74,7 +78,7 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Reading | None, now: Rea
         added=added,
         removed=removed,
         claude_code_version=_newly_named_version(last, now),
-        advice=" ".join([*(rule.member_advice[name] for name in added if name in rule.member_advice), rule.advice]),
+        advice=_NO_ACTION if before is not None and after is not None and not breaking else advice,
         evidence=evidence,
         evidence_before=_most_telling_first(last, now, removed),
     )
@@ -117,7 +121,8 @@ def _changed_summary(rule: Rule, before: Value, after: Value) -> str:
 def _moved_conditions(before: dict[str, str], after: dict[str, str]) -> Iterator[str]:
     for name, condition in after.items():
         if before.get(name, condition) != condition:
-            yield f"{name} is removed under another condition: {before[name]} → {condition}".replace("_", " ")
+            now, then = (CONDITIONS.get(side, side) for side in (condition, before[name]))
+            yield f"{name} is now removed {now} (before: {then})"
 
 
 def _series(names: tuple[str, ...]) -> str:

@@ -72,7 +72,7 @@ _CONDITION = (
     r"\b(?:if|unless|when|whenever|while|until|once|provided|as long as|except|depend(?:s|ing) on (?:whether|how|your)|"
     r"apart from|other than|after you|opt[ -]in|only (?:in|on|for|with|under|after|during|at|where))\b|(?:^|, )where\b|"
     r"^(?:on|in|for|with|without|under|during|at|inside|outside|within)\b [^,]+,|"
-    r"^(?:setting|enabling|turning|passing)\b|"
+    r"^(?:setting|enabling|turning|passing|otherwise|failing that|in (?:that|other) cases?)\b|"
     r"\b(?:on|in|for|with|under|during|outside|inside|through|via) (?:[\w-]+ ){0,4}"
     r"(?:plans|tiers?|accounts?|subscriptions?|providers?|platforms?|windows|macos|linux|bedrock|vertex|sdk|api|"
     r"vs code|desktop|"

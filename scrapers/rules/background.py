@@ -1,5 +1,6 @@
 """How background runs behave."""
 
+import re
 from collections.abc import Iterator
 
 from scrapers.reading import grammar
@@ -23,39 +24,37 @@ _NEEDS_PERMISSION = (
 _PROMPT = r"(?:permissions?|prompts?|approvals?|requests?)"
 _PLACE = r"(?P<place>background|foreground)"
 _RUNS = r"(?:run|start|launch|execut|spawn|begin|go|work|put|send|place|dispatch)\w*"
+_MCP_TOOLS = r"\bmcp(?: server)? tools?\b|\btools? (?:from|of|provided by) (?:\w+ )?mcp servers?"
+_NEXT_OBJECT = r"\b(?:but|and only|plus|along with)\b(?! only (?:when|if|for|on|in)\b)|:"
+_ONLY_SOME = (
+    r"\b(?:some|most|certain|few|only|approved|trusted|listed|allowed|read-only|local|remote)(?: of)?(?: the| its|"
+    r" their)? $"
+)
 
 
 def _mcp_tools(sentences: list[Sentence]) -> Iterator[Finding]:
     for sentence in sentences:
-        if "mcp" not in sentence.folded or not has(_BACKGROUND, sentence.context):
+        if "mcp" not in sentence.folded:
             continue
+        # A later clause about the background doesn't make this one so.
+        so_far = sentence.context.removesuffix(sentence.gist)
         for clause in sentence.clauses:
-            tools = pattern(
-                r"\bmcp(?: server)? tools?\b|\btools? (?:from|of|provided by) (?:\w+ )?mcp servers?"
-            ).search(clause.gist)
-            if tools is None:
-                continue
-            before = pattern(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?").sub("", clause.gist[: tools.start()])
-            after = pattern(r"\b(?:but|and only|plus|along with)\b(?! only (?:when|if|for|on|in)\b)|:").split(
-                clause.gist[tools.end() :]
-            )[0]
-            kept = grammar.stance(before, after)
-            if kept is None and has(r"\b(?:un(?:affected|touched|filtered)|not (?:affected|touched|filtered))", after):
-                kept = True
-            some = has(
-                r"\b(?:some|most|certain|few|only|approved|trusted|listed|allowed|read-only|local|"
-                r"remote)(?: of)?(?: the| its| their)? $",
-                before,
-            )
-            some = some or has(r"^ (?:that|which|whose|marked|from|you|listed|named)\b", after)
-            if (
-                kept is None
-                or some
-                or sentence.is_conditional(Clause(f"{before} … {after}", clause.opening), _IN_BACKGROUND)
-            ):
-                yield Finding(Says.MENTION, sentence)
-            else:
-                yield Finding(Says.VALUE, sentence, kept)
+            so_far += f" {clause.gist}"
+            if has(_BACKGROUND, so_far) and (tools := pattern(_MCP_TOOLS).search(clause.gist)):
+                kept = _keeps_all(sentence, clause, tools)
+                yield Finding(Says.MENTION if kept is None else Says.VALUE, sentence, kept)
+
+
+def _keeps_all(sentence: Sentence, clause: Clause, tools: re.Match[str]) -> bool | None:
+    before = pattern(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?").sub("", clause.gist[: tools.start()])
+    after = pattern(_NEXT_OBJECT).split(clause.gist[tools.end() :])[0]
+    if has(_ONLY_SOME, before) or has(r"^ (?:that|which|whose|marked|from|you|listed|named)\b", after):
+        return None
+    if sentence.is_conditional(Clause(f"{before} … {after}", clause.opening), _IN_BACKGROUND):
+        return None
+    kept = grammar.stance(before, after)
+    untouched = has(r"\b(?:un(?:affected|touched|filtered)|not (?:affected|touched|filtered)|alone)\b", after)
+    return True if kept is None and untouched else kept
 
 
 RULES = (

@@ -11,6 +11,9 @@ from scrapers.reading.words import fold, has, pattern
 from scrapers.rules.rule import Rule, gains, loses
 
 _FIELD = r"[a-z][A-Za-z0-9_-]*"
+_IN_PLUGINS = (
+    r"\bplugin(?:-\w+)? (?:sub)?agents?|\b(?:in|for|from|by) (?:an? )?plugins?\b(?!-| skills)|\bplugins? ignore"
+)
 _FIELD_COLUMN = r"^(?:frontmatter )?(?:field|key|property|attribute|option|setting|name)s?(?: name)?$"
 _REQUIRED = (
     r"\b(?:required|mandatory|compulsory|requires?|needs?|"
@@ -97,24 +100,21 @@ def _ignored_rows(sentences: list[Sentence]) -> Iterator[Finding]:
     for _, rows in _field_lists(sentences):
         for entry, fields in rows:
             for sentence in entry.sentences:
-                for clause in sentence.clauses if has("plugin", sentence.folded + sentence.column.lower()) else ():
-                    plugins = pattern(
-                        r"\bplugin(?:-\w+)? (?:sub)?agents?|\b(?:in|for|from|by) (?:an? )?plugins?\b(?!-| skills)|"
-                        r"\bplugins? ignore"
-                    ).search(clause.gist)
-                    if plugins is None:
-                        continue
-                    applies = grammar.stance(clause.gist, "")
-                    if has(r": (?:yes|no)$", clause.gist):
-                        applies = (grammar.stance(sentence.column.lower(), "") is not False) == clause.gist.endswith(
-                            "yes"
-                        )
-                    if sentence.is_conditional(clause, _FOR_PLUGINS):
-                        yield Finding(Says.UNCLEAR, sentence)
-                    elif applies is not None:
-                        yield Finding(
-                            Says.NOT_MEMBERS if applies else Says.VALUE, sentence, [field.name for field in fields]
-                        )
+                if "plugin" in sentence.folded + sentence.column.lower():
+                    yield from _weigh_plugin_note(sentence, [field.name for field in fields], entry.quote)
+
+
+def _weigh_plugin_note(sentence: Sentence, fields: list[str], row: str) -> Iterator[Finding]:
+    for clause in sentence.clauses:
+        if not has(_IN_PLUGINS, clause.gist):
+            continue
+        applies = grammar.stance(clause.gist, "")
+        if has(r": (?:yes|no)$", clause.gist):
+            applies = (grammar.stance(sentence.column.lower(), "") is not False) == clause.gist.endswith("yes")
+        if sentence.is_conditional(clause, _FOR_PLUGINS):
+            yield Finding(Says.UNCLEAR, sentence)
+        elif applies is not None:
+            yield Finding(Says.NOT_MEMBERS if applies else Says.VALUE, sentence, fields, row)
 
 
 def _inline_fields(sentences: list[Sentence]) -> Iterator[Finding]:

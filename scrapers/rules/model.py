@@ -9,7 +9,7 @@ from scrapers.reading.members import Passage, passages
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import fold, has
 from scrapers.rules.model_order import resolution_order
-from scrapers.rules.rule import Rule, always, loses
+from scrapers.rules.rule import Rule, always, loses, members
 from scrapers.snapshot import Value
 
 _ALIAS = r"(?!inherit`|model`)[a-z][a-z0-9]*(?:\[\w+\])?"
@@ -116,6 +116,15 @@ def _weigh_aliases(passage: Passage) -> Finding:
     return passage.finding(Says.VALUE, passage.names) if passage.whole or goes_on else passage.finding(Says.UNCLEAR)
 
 
+def _order_summary(before: Value, after: Value) -> str:
+    old, new = members(before), members(after)
+    for source in old:
+        if source in new and (risen := [s for s in new[: new.index(source)] if s not in old[: old.index(source)]]):
+            verb = "wins" if len(risen) == 1 else "win"
+            return f"For a subagent's model, {' and '.join(risen)} now {verb} over {source}".replace("_", " ")
+    return f"A subagent's model now comes from the first of: {' > '.join(new)}"
+
+
 _PIN = "Set `model` in the agents whose cost or quality matters."
 
 RULES = (
@@ -154,10 +163,7 @@ RULES = (
         ordered=True,
         breaks=always,
         says="A subagent's model comes from the first of: {}",
-        summary=lambda before, after: (
-            "Another setting now decides a subagent's model: "
-            + " > ".join(map(str, after if isinstance(after, list) else []))
-        ),
+        summary=_order_summary,
         advice="If you set a model in more than one place, such as `CLAUDE_CODE_SUBAGENT_MODEL` and `model`, check "
         "which one wins now.",
     ),

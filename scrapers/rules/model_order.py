@@ -19,7 +19,7 @@ _ORDER = r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\bhighest\b|
 _LOWEST_FIRST = (
     r"\b(?:lowest|weakest|least)\b.*\b(?:highest|strongest|most)\b|\b(?:lowest|weakest)\b[^,]*\bfirst|"
     r"\blast\b.*(?:\bwins|in this order|of these)|\b(?:increasing|ascending|reverse)|\blater\b.*\b(?:overrid|win)|"
-    r"\boverrid\w+ the (?:1s? )?(?:before|above|previous)"
+    r"\boverrid\w+ the (?:1 |ones )?(?:before|above|previous)"
 )
 _BETWEEN_STEPS = (
     r"[,;.] | > | (?:and )?(?=then |followed by |finally )|\b(?:over|overrides|beats|outranks|before|ahead of)\b"
@@ -40,11 +40,13 @@ def resolution_order(sentences: list[Sentence]) -> Iterator[Finding]:
         order = [sources[0] for sources in steps if sources]
         if len(set(order)) < (2 if lead.entries else 3):
             continue
+        lowest_first = has(_LOWEST_FIRST, lead.gist)
         denied = has(r"\b(?:not|no particular|any order|overridden|yields)\b", lead.clauses[0].gist)
+        denied = denied or (has(r"\beach [^.]* overrides", lead.gist) and not lowest_first)
         whole = len(set(order)) == len(steps) and (lead.entries or len(order) == len(_SOURCES))
         quote = list_quote(lead) if lead.entries else ""
         if whole and not denied and not lead.is_conditional(lead.clauses[0], _GIVEN):
-            yield Finding(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
+            yield Finding(Says.VALUE, lead, order[::-1] if lowest_first else order, quote)
         else:
             yield Finding(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
 

@@ -147,9 +147,9 @@ RULES = (
         title="Parent modes that override a subagent's",
         read=all_of(_parent_overrides, mentions(r"conversation's permission mode decides")),
         breaks=always,
-        says="A subagent's own mode is ignored when its parent is in {}",
-        gained="A subagent's own mode is now ignored when its parent is in {}",
-        lost="A subagent's own mode now applies when its parent is in {}",
+        says="A subagent's own mode is ignored when its parent is in {} mode",
+        gained="A subagent's own mode is now ignored when its parent is in {} mode",
+        lost="A subagent's own mode now applies when its parent is in {} mode",
         advice="Don't count on `permissionMode` alone to restrict or free an agent; limit its `tools` as well.",
     ),
 )

@@ -7,6 +7,12 @@ from scrapers.reading.findings import Reader
 from scrapers.snapshot import Value
 
 UNLIMITED = "unlimited"
+CONDITIONS = {
+    "unless_plan_mode": "outside plan mode",
+    "nesting_off": "while nesting is off",
+    "at_depth_limit": "at the depth limit",
+    "other": "in some cases",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Rule:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, dict):
-            return ", ".join(f"{name} ({condition.replace('_', ' ')})" for name, condition in value.items())
+            return ", ".join(f"{name} ({CONDITIONS.get(condition, condition)})" for name, condition in value.items())
         if isinstance(value, list):
             return (" > " if self.ordered else ", ").join(value)
         return "not stated" if value is None else str(value)

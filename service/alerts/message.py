@@ -114,9 +114,12 @@ def _changes_message(data: Json, link: Link) -> Message:
 
 
 def _tally(changes: list[Change], omitted: int) -> str:
+    rules = sum(change.rule is not None for change in changes)
     breaking = sum(change.severity is Severity.BREAKING for change in changes)
-    total = counted(len(changes) + omitted, "change")
-    return f"{total} to the page on Claude Code subagents; {breaking or 'none'} breaking."
+    others = len(changes) - rules + omitted
+    parts = [f"{counted(rules, 'rule change')}, {breaking or 'none'} breaking" if rules else "no tracked rule changed"]
+    parts += [counted(others, "other edit")] if others else []
+    return f"Claude Code subagents: {'; '.join(parts)}."
 
 
 def _headline(change: Change) -> str:
@@ -131,7 +134,7 @@ def _item(change: Change) -> Item:
         headline = statement_headline(change)
     else:
         since = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
-        headline = _headline(change) + since
+        headline = _headline(change).removeprefix("Now documented: ") + since
         words = telling_quote(change)
         lines = [
             before_and_after(change),

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from scrapers.rules import FAMILIES, RULES
+from scrapers.rules.rule import CONDITIONS
 from service import wording
 from storage import times
 
@@ -55,6 +56,7 @@ _templates = Environment(
 )
 _templates.globals |= {
     "RULES": RULES,
+    "CONDITIONS": CONDITIONS,
     "FAMILIES": FAMILIES,
     "KEYS_BY_FAMILY": {family: list(keys) for family, keys in groupby(RULES, lambda key: RULES[key].family)},
     "word_diff": _word_diff,

@@ -9,11 +9,8 @@ from markupsafe import Markup
 from storage.history import Mark
 
 MAX_TICKS = 7
-
-_MARK = (
-    '<a href="compare?to={version}#{rule}" class="{severity}"><title>{day}: {severity} change to {rule}</title>'
-    '<svg x="{x:.2f}%" y="50%"><use href="#{severity}"/></svg></a>'
-)
+# Percent of the width.
+CROWDED = 1.5
 
 
 @dataclass(frozen=True)
@@ -25,13 +22,25 @@ class Timeline:
 
 def lay_out(marks: list[Mark], start: datetime, end: datetime) -> Timeline:
     length = max(end - start, timedelta(seconds=1))
-    rows: dict[str, list[str]] = defaultdict(list)
-    # Breaking marks are drawn last, on top. Every part of a mark is ours or a number; none is the page's text.
-    for rule, seen_at, severity, version in sorted(marks, key=lambda mark: (mark.severity == "breaking", mark.seen_at)):
-        x = 100 * ((seen_at - start) / length)
-        rows[rule].append(_MARK.format(version=version, rule=rule, severity=severity, day=seen_at.date(), x=x))
+    by_rule: dict[str, list[tuple[float, Mark]]] = defaultdict(list)
+    for mark in marks:
+        by_rule[mark.rule].append((100 * ((mark.seen_at - start) / length), mark))
     ticks = [(round(100 * ((moment - start) / length), 2), label) for moment, label in _ticks(start, end)]
-    return Timeline(ticks, {rule: Markup("".join(row)) for rule, row in rows.items()})
+    return Timeline(ticks, {rule: _row(sorted(placed)) for rule, placed in by_rule.items()})
+
+
+def _row(placed: list[tuple[float, Mark]]) -> Markup:
+    """Marks that would cover each other take turns above and below the line. None holds the page's text."""
+    across = [-CROWDED, *(x for x, _ in placed), 100 + CROWDED]
+    drawn = []
+    for index, (x, (rule, seen_at, severity, version)) in enumerate(placed):
+        is_crowded = x - across[index] < CROWDED or across[index + 2] - x < CROWDED
+        y = (28, 72)[index % 2] if is_crowded else 50
+        drawn.append(
+            f'<a href="compare?to={version}#{rule}" class="{severity}"><title>{seen_at.date()}: {severity}</title>'
+            f'<svg x="{x:.2f}%" y="{y}%"><use href="#{severity}"/></svg></a>'
+        )
+    return Markup("".join(drawn))
 
 
 def _ticks(start: datetime, end: datetime) -> list[tuple[datetime, str]]:

@@ -43,6 +43,11 @@ OTHER_RULE = "\n\n## Thinking\n\nSubagents inherit the extended thinking setting
 
 READ = [
     (
+        "model.resolution_order",
+        "Each source of a model overrides the ones before it:\n\n1. The environment variable\n2. The frontmatter",
+        ["frontmatter", "environment"],
+    ),
+    (
         "background.permission_prompts",
         "Background subagents never show a permission prompt to you. They auto-deny any call that would prompt.",
         "auto_deny",
@@ -124,6 +129,7 @@ UNREADABLE = [
     ("tools.removed", "Subagents lose these tools:\n\n- `Read`\n- `Grep`\n- anything that opens a window"),
 ]
 UNDOCUMENTED = [
+    ("background.mcp_tools", "Subagents inherit MCP tools; some of them run in the background."),
     ("nesting.max_depth", "Before v2.1.217, subagents could nest five layers deep."),
     ("nesting.max_depth", "For example, this caps nesting at two layers."),
     ("nesting.max_depth", "```\n# Subagents can nest five layers deep.\n```"),
