@@ -15,7 +15,7 @@ _CARRIES_OVER = (
 # The first family whose words a sentence has is the one that it is about.
 _FAMILY_WORDS = {
     "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|"
-    r"spawn (?:\w+ ){0,2}subagents of",
+    r"spawn (?:\w+ ){0,2}subagents of|spawn (?:its|their) own subagents|subagents? nested|\bdescendants?\b",
     "background": r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session|classifier))|run_in_background|"
     r"background_tasks|\ba?synchronous",
     "forks": r"(?<!non-)\bfork",
@@ -44,9 +44,10 @@ _SAYS_WHAT_SUBAGENTS_DO = (
     rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|"
     r"time|can|is|are)s?\b"
 )
+_DISPLAY = r"\bpanel\b|typeahead|\brows?\b"
 # Matters that the page covers, but that do not decide what a delegated task can do.
 _SIDE_TOPICS = (
-    r"\bhooks?\b|\bpanel\b|typeahead|\brows?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|"
+    rf"{_DISPLAY}|\bhooks?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|"
     r"persistent memory|--agent\b|main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|"
     r"protected|\.git\b|background session|\bstatusline|claude.code.guide|\bscope\b|\bworking directory|"
     r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)"
@@ -123,7 +124,7 @@ def _governs(sentence: Sentence) -> bool:
         return True
     if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
         return False
-    if _named_family(text) == _named_family(titles) in {"limits", "nesting"}:
+    if _named_family(text) == _named_family(titles) in {"limits", "nesting"} and not has(_DISPLAY, text):
         return True
     if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
         return False

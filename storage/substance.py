@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
 
+from scrapers.reading import grammar
 from scrapers.reading.words import fold, has, pattern
 from scrapers.snapshot import Statement
 
@@ -62,7 +63,7 @@ class Edit:
 
     @property
     def is_flip(self) -> bool:
-        """Whether a word or two were swapped, or a negation, number, quantifier or duty came or went."""
+        """Whether a word or two were swapped, a verb turned round, or a negation, number or duty came or went."""
         if self.before is None or self.after is None:
             return False
         old, new = Counter(words_of(self.before.text)), Counter(words_of(self.after.text))
@@ -70,7 +71,9 @@ class Edit:
         pivots = any(has(_PIVOT, word) for word in (old - new) + (new - old))
         is_swap = lost == gained or (bool(lost and gained) and self.after.text.endswith("."))
         obliges = (old["must"] > 0) != (new["must"] > 0)
-        return obliges or (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
+        if obliges or grammar.reverses(fold(self.before.text), fold(self.after.text)):
+            return True
+        return (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
 
 
 def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:

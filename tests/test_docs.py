@@ -5,6 +5,7 @@ import re
 from argparse import _SubParsersAction
 from pathlib import Path
 
+import httpx
 import pytest
 
 from scrapers.page import read_document
@@ -63,9 +64,10 @@ def test_every_audit_check_has_a_row():
     assert set(CHECKS) <= first_column(DOCS["audit"])
 
 
-def test_every_route_and_metric_is_named(client):
-    assert missing(client.get("/openapi.json").json()["paths"], MANUAL) == []
-    assert missing(re.findall(r"(?m)^ruledrift_\w+", client.get("/metrics").text), DOCS["operating"]) == []
+def test_every_route_and_metric_is_named(serve):
+    url = serve("--no-checks").url
+    assert missing(httpx.get(f"{url}/openapi.json").json()["paths"], MANUAL) == []
+    assert missing(re.findall(r"(?m)^ruledrift_\w+", httpx.get(f"{url}/metrics").text), DOCS["operating"]) == []
 
 
 @pytest.mark.parametrize("path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda p: p.name)

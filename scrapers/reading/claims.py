@@ -75,4 +75,6 @@ def _is_negated(match: re.Match[str], given: str) -> bool:
     scope = text[: match.end()]
     if "negation" in match.re.groupindex and match["negation"]:
         scope = scope[: match.start("negation")] + scope[match.end("negation") :]
+    elif grammar.new_predicate(text[: match.start()], match[0]):
+        scope = scope[match.start() :]
     return grammar.is_negated(scope) ^ has(r"^ (?:no|none|neither|nothing)\b", text[match.end() :])

@@ -98,7 +98,8 @@ _GRANTS = (
     r"inherit(?:s|ed)?|load(?:s|ed)?|sees?|reach(?:es)?|support(?:s|ed)?|honou?r(?:s|ed)?|respect(?:s|ed)?|"
     r"provide[sd]?|"
     r"gives?|given|grant(?:s|ed)?|offer(?:s|ed)?|allow(?:s|ed)?|"
-    r"(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left (?:with|to)|"
+    r"(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left (?:with|to)|holds? on to|"
+    r"(?:limits|restricts|narrows|reduces|trims) (?:[\w'-]+ ){1,5}to|"
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
     r"carr(?:y|ies|ied)|"
     r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|"
@@ -119,6 +120,7 @@ _DENIES = (
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"
 # The verb acts on something else, as in "blocks subagents that are spawned with the `Agent` tool".
 _OTHER_OBJECT = r"\b(?:with|via|through|between|by|using|on|from|whether|when|if)(?: the| an?)? $"
+_AWAY = r"^[^,]*\b(?:out of|back from|away)\b"
 _EXCEPTION = (
     r"\b(?:except|other than|apart from|aside from|besides|save for|all but|with the exception of|not (?:on|in) this)\b"
 )
@@ -162,9 +164,29 @@ def is_advice(text: str) -> bool:
     return has(_ADVICE, text)
 
 
+def without_concessions(text: str) -> str:
+    """Words such as "even if you list it" neither condition a claim nor say what it is about."""
+    return blank(_CONCESSION, text)
+
+
 def is_conditional(text: str, given: str = NEVER) -> bool:
     """Whether the text holds only sometimes. `given` matches conditions that are part of the rule itself."""
-    return has(_CONDITION, blank(_CONCESSION, blank(given, text)).strip(" ,"))
+    return has(_CONDITION, without_concessions(blank(given, text)).strip(" ,"))
+
+
+def new_predicate(before: str, claim: str) -> bool:
+    """Whether the claim has a verb of its own after "and", which an earlier negation doesn't reach."""
+    joined = has(r"^(?!\W*(?:no|none|neither)\b).*\b(?:and|but) (?:also |instead |simply )?$", before)
+    return joined and has(rf"^(?:{_VERB}|follow|match|mirror|share|adopt)", claim)
+
+
+def reverses(old: str, new: str) -> bool:
+    """Whether a verb of giving has become one of taking away, or the other way round."""
+    before, after = ({verb[0]: bool(verb["denies"]) for verb in pattern(_VERB).finditer(text)} for text in (old, new))
+    lost, gained = (
+        {denies for verb, denies in a.items() if verb not in b} for a, b in ((before, after), (after, before))
+    )
+    return any((not denies) in gained for denies in lost)
 
 
 def restricts_previous(text: str) -> bool:
@@ -173,13 +195,13 @@ def restricts_previous(text: str) -> bool:
 
 
 def is_negated(text: str) -> bool:
-    return len(pattern(NEGATOR).findall(blank(_CONCESSION, text))) % 2 == 1
+    return len(pattern(NEGATOR).findall(without_concessions(text))) % 2 == 1
 
 
 def stance(before: str, after: str) -> bool | None:
     """Whether the thing between `before` and `after` is given (True) or taken away (False); None if neither is said."""
-    before, after = blank(_CONCESSION, before), blank(_CONCESSION, after)
-    if has(r"\b(?:leaves?|keeps?|holds?) [^,]*$", before) and has(r"^[^,]*\b(?:out of|(?:back|away) from)\b", after):
+    before, after = without_concessions(before), without_concessions(after)
+    if has(r"\b(?:leaves?|keeps?|holds?|takes?) [^,]*$", before) and has(_AWAY, after):
         return is_negated(before)
     if verbs := list(pattern(_VERB).finditer(before)):
         verb = verbs[-1]

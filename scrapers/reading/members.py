@@ -274,14 +274,17 @@ def listed(
 def related_passages(sentences: list[Sentence], kind: str, about: str, unless: str) -> Iterator[tuple[Passage, bool]]:
     """Passages about a rule, and whether each carries on from the last one, as in "It also removes X"."""
     last: Sentence | None = None
+    list_lead: Sentence | None = None
     for sentence in sentences:
-        if last and sentence.lead is last:
+        # An item that was read alone would make a list seem shorter.
+        if list_lead and sentence.lead is list_lead:
             continue
         follows_up = bool(last and last.section is sentence.section and has(_CONTINUES, sentence.folded))
-        last = None
+        last = last if sentence.previous and sentence.next else None
         if not (follows_up or has(about, sentence.context) or (sentence.is_heading and has(about, sentence.titles))):
             continue
         for passage in passages(sentence, kind):
-            if not has(unless, f"{passage.clause.opening} {passage.frame}"):
+            list_lead = sentence if passage.is_list else list_lead
+            if not has(unless, grammar.without_concessions(f"{passage.clause.opening} {passage.frame}")):
                 last = sentence if len(passage.members) > 2 or passage.is_list else last
                 yield passage, follows_up

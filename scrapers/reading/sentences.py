@@ -16,7 +16,9 @@ MAX_SENTENCE = 3000
 
 _SENTENCE_END = r"`[^`]{0,200}`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][\"”’)]? "
 _LABEL = r"((?:`[^`]{1,60}`|[^:`—–(]){1,60}?)(?:: |:$| ?[—–] ?| --? | \(|\. |\.?$)"
-_POINTS_AHEAD = r"\b(?:these|following|below|as follows|this (?:order|list|table|set))\b"
+_POINTS_AHEAD = (
+    r"\b(?:these|following|below|as follows|this (?:order|list|table|set)|the table (?:shows|lists|gives))\b"
+)
 _POINTS_BACK = (
     r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|each|"
     r"the (?:subagent|agent|default|limit|cap|filter|prompt|request|"
@@ -113,7 +115,7 @@ class Sentence:
         """The gist, after that of whatever it leans on: label, column, lead-in, or the sentence that "it" refers to."""
         # An item that opens with "Foreground subagents …" is about those, whatever else its lead-in names.
         opening = self.entry.sentences[0] if self.entry else self
-        own_subject = self.entry is not None and has(r"^(?:an? )?\w+ subagents?\b", opening.folded)
+        own_subject = bool(self.entry) and not self.column and has(r"^(?:an? )?\w+ subagents?\b", opening.folded)
         parts = [opening.text[:30] if own_subject else self.label, self.column]
         parts += [self.lead.text] if self.lead and not own_subject else []
         earlier = self

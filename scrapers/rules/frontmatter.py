@@ -95,6 +95,13 @@ def _says_required(passage: Passage) -> bool | None:
     return not grammar.is_negated(passage.frame[: required.end()]) if required else None
 
 
+def _required_in_prose(sentences: list[Sentence]) -> Iterator[Finding]:
+    """A list of fields speaks through its rows."""
+    leads = {lead for lead, _ in _field_lists(sentences)}
+    prose = [s for s in sentences if not (s.column or s.is_heading or s in leads or s.lead in leads)]
+    yield from _required_sentences(prose)
+
+
 def _ignored_rows(sentences: list[Sentence]) -> Iterator[Finding]:
     """A field's own row may say "Ignored for plugin subagents"."""
     for _, rows in _field_lists(sentences):
@@ -140,12 +147,13 @@ def _fields(sentences: list[Sentence]) -> Iterator[Finding]:
 
 
 _FOR_PLUGINS = (
-    r"\b(?:when|if|in|for|with)\b[^,]*\bplugin[^,]*,?|\bplugin subagents?|\bsubagents? (?:that|whose|with)[^,]*plugin"
+    r"\b(?:when|if|in|for|with)\b[^,]*\bplugin[^,]*,?|\bplugin subagents?|\bsubagents? (?:that|whose|with)[^,]*plugin|"
+    r"\bsetting(?= +…)"
 )
 _required_sentences = listed(
     _FIELD,
     about=rf"^(?=.*(?:{_REQUIRED}|\boptional\b))(?:.*\b(?:fields?|frontmatter|definition|file)\b|only\b|[^|"
-    r"]*\bare (?:both )?(?:required|mandatory))",
+    r"]*\bare (?:both )?(?:required|mandatory)|you must (?:set|give|provide|specify) name\b)",
     unless=rf"^(?!.*(?:{_REQUIRED}|optional))|requires? {grammar.RELEASE}|optional fields (?:are|include)|\bplugin|"
     r"\bmust match|\byou need\b",
     verdict=_says_required,
@@ -168,9 +176,7 @@ RULES = (
         title="Required fields",
         read=all_of(
             _required_rows,
-            lambda sentences: _required_sentences(
-                [s for s in sentences if not s.column and not (s.entries and s.is_heading)]
-            ),
+            _required_in_prose,
         ),
         breaks=gains,
         says="A definition must set {}",

@@ -91,12 +91,13 @@ RULES = (
                     r"(?:of them |can |may |run |running )*concurrently|are (?:already )?running)",
                     number,
                 ),
-                Claim(rf"(?=.*(?:{_CONCURRENT})){_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),
+                Claim(rf"^(?=.*(?:{_CONCURRENT})).*?{_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),
                 Claim(
                     r"^(?:by default,? )?the (?:default |limit |cap )+(?:is(?: now)?|"
                     rf"defaults to) {NUMBER}{_LIMIT_ENDS}",
                     number,
                 ),
+                Claim(rf"^(?=.*concurren).*[,:(] ?{NUMBER} by default", number),
                 Claim(rf"^it\b[^,;]*\bdefaults to {NUMBER}{_LIMIT_ENDS}", number),
                 Claim(rf"(?=.*concurren)(?:{_NO_LIMIT})", UNLIMITED),
                 cue=r"\d|limit|cap|number|many",
@@ -119,9 +120,9 @@ RULES = (
         read=all_of(
             stated(
                 Claim(rf"(?=.*(?:{_IN_TOTAL})){_AT_MOST}{NUMBER} (?:{_SUBAGENTS}|in total|per session)", number),
-                Claim(rf"(?=.*(?:{_IN_TOTAL})){_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),
+                Claim(rf"^(?=.*(?:{_IN_TOTAL})).*?{_LIMIT_IS}{NUMBER}{_LIMIT_ENDS}", number),
                 Claim(_NO_LIMIT, UNLIMITED),
-                cue=r"session|total",
+                cue=r"session|total|^(?:\d+|no limit|unlimited)$",
                 about=rf"(?:{_IN_TOTAL}).*subagent|subagent.*(?:{_IN_TOTAL})",
                 unless=rf"{_OTHER_COUNT}|^(?!.*\btotal\b).*(?:{_CONCURRENT})|\bfork|\b1 subagent\b",
                 given=_REACHES_LIMIT,

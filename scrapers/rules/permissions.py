@@ -32,13 +32,13 @@ _PARENT_WINS = (
     r"\btakes? (?:precedence|priority)|\b(?:wins?|prevails?|overrid(?:es?|ing)|overrules?|trumps?|ignor\w+|"
     r"disregard\w*|forces?|forced|locked)\b|"
     r"\b(?:same|that|this|parent's) (?:permission )?mode|\b(?:stays?|remains?) in\b|\binherits?\b|\bno effect\b|"
-    r"\b(?:too|as well)\b|\bso (?:does|is)\b"
+    r"\b(?:too|as well)\b|\bso (?:does|is)\b|\b(?:whichever|whatever) (?:permissionmode|mode|value)\b"
 )
 _OWN_WINS = (
     rf"\b(?:runs? (?:in|with|under)|uses?|keeps?|honou?rs?|respects?|applies|follows?|gets?) (?:\w+ ){{0,3}}{_OWN}|"
     rf"{_OWN}(?: \w+){{0,3}} (?:applies|wins|takes? (?:effect|precedence|priority)|"
     r"is (?:not )?(?:used|honou?red|respected|applied)|overrides)|"
-    r"\b(?:can|may) (?:not |never )?(?:be overridden|override)"
+    rf"\b(?:can|may) (?:not |never )?(?:be overridden|override)|^(?:the )?{_OWN}(?: you set| mode)?$"
 )
 _OFFERS_MODES = (
     r"permission ?modes?\b.*\b(?:accepts?|takes?|values?|1 of|supports?|can be|are|is|following|these)\b|"

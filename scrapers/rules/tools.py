@@ -47,7 +47,11 @@ def _condition(text: str) -> str:
 
 def _member_condition(member: Member) -> str | None:
     """The condition in a member's note: "" if there is none, None if the note is not understood."""
-    note = member.note.partition("; ")[0]
+    first, *later = member.note.partition("; ")[0].split(". ")
+    note = ". ".join([first, *(sentence for sentence in later if not grammar.is_history(sentence))])
+    if grammar.is_dated(first):
+        # "Before v2, a subagent kept it when …" leaves no condition today; any other past says nothing of today.
+        return "" if note == first and has(r"\b(?:kept|could)\b", first) and not grammar.is_negated(first) else None
     if has(_DESCRIBES, note) and not grammar.is_negated(note):
         return ""
     # "Which can end only the main conversation" explains the tool; "only on Windows" is a condition.
@@ -140,7 +144,8 @@ RULES = (
                 TOOL,
                 about=r"teammate|(?:of|in|on) an? (?:agent.)?team|team members",
                 unless=r"^(?!.*(?:team|\bthey\b|\bthese\b|\balso\b|\b(?:task|cron) tools))|\bcall\b|\broster\b",
-                given=r"\b(?:in|for|on) (?:an )?agent.teams?[^,]*,?|background subagents?|when [^,]*teammates?[^,]*",
+                given=r"\b(?:in|for|on|(?:if|when) you (?:run|use)) (?:an )?agent.teams?[^,]*,?|background subagents?|"
+                r"when [^,]*teammates?[^,]*",
             ),
             mentions(r"teammates?\b.{0,60}\b(?:keep|retain|lose)s?\b.{0,40}\btools"),
         ),

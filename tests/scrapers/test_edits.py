@@ -78,6 +78,7 @@ NEW_SENTENCES = [
     "Subagents no longer inherit your environment variables.",
     "Variables that you export aren't passed to a subagent.",
     "Hooks from plugins don't apply inside subagents.",
+    "Every subagent nested under a stopped subagent ends with it.",
     "## Quotas\n\nEach subagent may write 50 files.",
     "## Networking\n\nOutbound traffic of subagents always goes through a relay.",
 ]
@@ -147,3 +148,9 @@ def test_one_flipped_word_alerts(old, new):
     (change,) = alerting(read(EXAMPLE), read(edited(old, new)))
     assert old in change.before
     assert new in change.after
+
+
+def test_a_verb_that_turns_round_alerts_even_in_a_side_remark():
+    remark = "\n\n## Resuming\n\nWhen you resume it later, the agent {} that model alias{}.\n"
+    before, after = (read(EXAMPLE + remark.format(*words)) for words in (("keeps", ""), ("drops", " for good now")))
+    assert len(alerting(before, after)) == 1

@@ -43,6 +43,26 @@ OTHER_RULE = "\n\n## Thinking\n\nSubagents inherit the extended thinking setting
 
 READ = [
     (
+        "tools.removed",
+        "Subagents never get these, even if you list them:\n\n- `Agent`, at the depth limit\n- `Read`\n- `Grep`",
+        ["Grep", "Read"],
+    ),
+    (
+        "tools.removed",
+        "The filter takes the following away:\n\n- `Read`. Before v2.1.9, a subagent kept this tool whenever it "
+        "was running in plan mode\n- `Grep`\n- `Bash`",
+        THREE,
+    ),
+    (
+        "tools.removed_conditionally",
+        "Subagents lose `Read`, `Grep`, and `Bash`. (That is for safety.) They also lose `Edit` outside plan mode.",
+        {"Edit": "unless_plan_mode"},
+    ),
+    ("limits.concurrent", "| Count | Limit |\n|---|---|\n| Subagents running at once | 8 |", 8),
+    ("limits.per_session", "| Count | Limit |\n|---|---|\n| Total subagents per session | No limit |", "unlimited"),
+    ("background.mcp_tools", "Background subagents have no browser and keep every MCP tool.", True),
+    ("model.inherits_thinking", "Subagents have no thinking switch and follow your session's thinking.", True),
+    (
         "model.resolution_order",
         "Each source of a model overrides the ones before it:\n\n1. The environment variable\n2. The frontmatter",
         ["frontmatter", "environment"],
