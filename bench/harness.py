@@ -73,7 +73,7 @@ def serving(command: Sequence[str], variables: Environment, url: str) -> Iterato
         wait_until(lambda: _answers(url), 90)
         yield process.pid
     finally:
-        process.terminate()
+        process.kill()
         process.wait()
 
 

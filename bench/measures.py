@@ -62,29 +62,35 @@ class Bench:
             )
 
     def memory(self) -> Iterator[Row]:
+        """Each program starts with an empty store and reads the page. Then the page changes, and it alerts."""
         site, port = self.site, harness.free_port()
-        site.page, site.fetches = self.captures[-1].read_bytes(), 0
-        with serving(
-            *peers.changedetection(self.peer_commands, self.scratch / "cd", site, port), f"http://127.0.0.1:{port}"
-        ) as pid:
-            harness.wait_until(lambda: site.fetches > 0, 60)
-            time.sleep(10)
-            theirs = resident_mib(pid)
-        site.fetches, port = 0, harness.free_port()
-        ours = environment(self.scratch / "memory", site, PORT=port, INTERVAL="0.01s")
-        with serving([RULEDRIFT, "serve"], ours, f"http://127.0.0.1:{port}") as pid:
-            harness.wait_until(lambda: site.fetches >= 200, 120)
-            early = resident_mib(pid)
-            harness.wait_until(lambda: site.fetches >= 2200, 600)
+        url = f"http://127.0.0.1:{port}"
+        with serving(*peers.changedetection(self.peer_commands, self.scratch / "cd", self._reset(), port), url) as pid:
+            theirs = self._before_and_after_alert(pid)
+        variables = environment(self.scratch / "memory", self._reset(), PORT=port, INTERVAL="0.01s")
+        with serving([RULEDRIFT, "serve"], variables, url) as pid:
+            mine, fetches = self._before_and_after_alert(pid), site.fetches
+            harness.wait_until(lambda: site.fetches >= fetches + 2000, 600)
             late = resident_mib(pid)
-        yield "`serve`, memory", f"{early:.0f} MiB", f"changedetection.io {theirs:.0f} MiB", "below it", early < theirs
-        yield (
-            "The same, 2,000 checks later",
-            f"{late:.0f} MiB",
-            f"{early:.0f} MiB before",
-            "flat (2%)",
-            late <= early * 1.02,
-        )
+        for when, own, peer in zip(("before any change", "after one alert"), mine, theirs, strict=True):
+            yield f"`serve`, memory {when}", f"{own:.0f} MiB", f"changedetection.io {peer:.0f} MiB", "less", own < peer
+        early = mine[1]
+        yield "The same, 2,000 checks later", f"{late:.0f} MiB", f"{early:.0f} MiB", "flat (2%)", late <= early * 1.02
+
+    def _reset(self) -> Site:
+        self.site.page, self.site.fetches = self.captures[-1].read_bytes(), 0
+        return self.site
+
+    def _before_and_after_alert(self, pid: int) -> tuple[float, float]:
+        site = self.site
+        harness.wait_until(lambda: site.fetches > 0, 60)
+        time.sleep(10)
+        before = resident_mib(pid)
+        site.posts.clear()
+        site.page += b"\nSubagents can't use more than 2 tools.\n"
+        harness.wait_until(lambda: bool(site.posts), 60)
+        time.sleep(10)
+        return before, resident_mib(pid)
 
     def replay(self) -> Iterator[Row]:
         site, folder = self.site, self.scratch / "urlwatch-replay"

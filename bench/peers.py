@@ -33,13 +33,19 @@ def changedetection(commands: Path, folder: Path, site: Site, port: str) -> tupl
     """Its store is made first, without the default watches that it would fetch from the internet."""
     folder.mkdir()
     variables = {"HOME": str(folder), "DISABLE_VERSION_CHECK": "true", "ALLOW_IANA_RESTRICTED_ADDRESSES": "true"}
+    watch = {
+        "time_between_check": {"seconds": 5},
+        "time_between_check_use_default": False,
+        "notification_urls": [f"json://127.0.0.1:{site.server_port}/hook"],
+    }
     prepare = (
-        "import sys; from changedetectionio.store import ChangeDetectionStore as Store;"
-        "store = Store(datastore_path=sys.argv[1], include_default_watches=False); store.add_watch(url=sys.argv[2]);"
+        "import json, sys; from changedetectionio.store import ChangeDetectionStore as Store;"
+        "store = Store(datastore_path=sys.argv[1], include_default_watches=False); "
+        "store.add_watch(url=sys.argv[2], extras=json.loads(sys.argv[3]));"
         "store.commit(); import os; os._exit(0)"
     )
     subprocess.run(
-        [commands / "python", "-c", prepare, folder, f"{site.url}/page.md"],
+        [commands / "python", "-c", prepare, folder, f"{site.url}/page.md", json.dumps(watch)],
         env=variables,
         capture_output=True,
         check=True,

@@ -120,6 +120,11 @@ _DENIES = (
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"
 # The verb acts on something else, as in "blocks subagents that are spawned with the `Agent` tool".
 _OTHER_OBJECT = r"\b(?:with|via|through|between|by|using|on|from|whether|when|if)(?: the| an?)? $"
+# The sentence says what the thing does, as in "`Bash` can't reach the network".
+_ACTS_ITSELF = (
+    r"^ (?:tool )?(?:calls?|commands?|invocation)|^(?: tools?)? (?:(?:can|does|do|will|may) )?(?:not |never |only )?"
+    r"(?:reach|access|use|call|read|invoke)(?:e?s)? (?!(?:[\w'-]+ ){0,3}(?:subagent|agent|explore|plan|it\b|them\b))"
+)
 _AWAY = r"^[^,]*\b(?:out of|back from|away)\b"
 _EXCEPTION = (
     r"\b(?:except|other than|apart from|aside from|besides|save for|all but|with the exception of|not (?:on|in) this)\b"
@@ -216,9 +221,7 @@ def stance(before: str, after: str) -> bool | None:
         return given ^ is_negated(between) ^ has(_EXCEPTION, between)
     if verb_after := pattern(_VERB).search(after):
         predicate = after[: verb_after.start()]
-        if has(r"\b(?:between|with|via|on|passing)(?: the)? $", before) or has(
-            r"^ (?:tool )?(?:calls?|commands?|invocation)", after
-        ):
+        if has(r"\b(?:between|with|via|on|passing)(?: the)? $", before) or has(_ACTS_ITSELF, after):
             return None
         # The first verb may only introduce the one that counts: "have been removed", "remain unavailable".
         completed = pattern(rf"(?: (?:been|being|be|\w+ly))* {_VERB}").match(after, verb_after.end())

@@ -253,6 +253,7 @@ def listed(
     """
 
     def read(sentences: list[Sentence]) -> Iterator[Finding]:
+        last_read: Sentence | None = None
         for passage, follows_up in related_passages(sentences, kind, about, unless):
             names = passage.names
             included, is_main = verdict(passage), len(names) > 2 or follows_up
@@ -262,7 +263,11 @@ def listed(
                 if included:
                     yield passage.finding(Says.UNCLEAR if is_main else Says.MENTION)
             elif included and passage.whole:
+                last_read = passage.sentence
                 yield passage.finding(Says.VALUE, names)
+            elif included is False and last_read and last_read in (passage.sentence, passage.sentence.previous):
+                # "They keep A and B. They no longer keep C, D or E."
+                yield passage.finding(Says.NOT_MEMBERS, names)
             elif included or is_main:
                 yield passage.finding(Says.UNCLEAR)
             elif included is False:

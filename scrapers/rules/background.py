@@ -38,7 +38,7 @@ def _mcp_tools(sentences: list[Sentence]) -> Iterator[Finding]:
             continue
         # A later clause about the background doesn't make this one so.
         so_far = sentence.context.removesuffix(sentence.gist)
-        so_far += sentence.previous.gist if sentence.previous and has(r"\b(?:this|that) filter", sentence.gist) else ""
+        so_far += sentence.paragraph if has(r"\b(?:this|that) filter", sentence.gist) else ""
         for clause in sentence.clauses:
             so_far += f" {clause.gist}"
             if has(_BACKGROUND, so_far) and (tools := pattern(_MCP_TOOLS).search(clause.gist)):

@@ -33,8 +33,8 @@ RULES = (
             first_of(
                 stated(
                     Claim(
-                        r"\b(?:skips?|bypass(?:es)?|avoids?|escapes?|ignores?|(?:exempt|free|excluded) from|"
-                        rf"un(?:affected|touched) by) {_FILTERS}|\bunfiltered",
+                        r"\b(?:skip(?:s|ping)?|bypass(?:es|ing)?|avoids?|escapes?|ignores?|"
+                        rf"(?:exempt|free|excluded) from|un(?:affected|touched) by) {_FILTERS}|\bunfiltered",
                         True,
                     ),
                     Claim(r"\bfilters?\b.*\b(?:skipped|bypassed|waived)\b", True),

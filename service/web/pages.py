@@ -41,7 +41,7 @@ def timeline(request: Request, installation: Installed) -> Response:
         basis, first, marks = answers.newest_basis(store), store.first(), history.marks(store.connection, store.page)
     if first is None or basis.last_read_at is None:
         return _page(request, installation, "empty.html")
-    picture = lay_out(marks, first.seen_at, basis.last_read_at)
+    picture = lay_out(tuple(marks), first.seen_at, basis.last_read_at)
     return _page(request, installation, "timeline.html", timeline=picture, count=len(marks), first=first, basis=basis)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -20,7 +21,9 @@ class Timeline:
     rows: dict[str, Markup]
 
 
-def lay_out(marks: list[Mark], start: datetime, end: datetime) -> Timeline:
+@lru_cache(maxsize=1)
+def lay_out(marks: tuple[Mark, ...], start: datetime, end: datetime) -> Timeline:
+    """The picture stays the same from one check to the next."""
     length = max(end - start, timedelta(seconds=1))
     by_rule: dict[str, list[tuple[float, Mark]]] = defaultdict(list)
     for mark in marks:

@@ -43,6 +43,11 @@ OTHER_RULE = "\n\n## Thinking\n\nSubagents inherit the extended thinking setting
 
 READ = [
     (
+        "tools.teammates_keep",
+        "Teammates also keep `Read`, `Grep`, and `Bash`. They no longer keep `Edit`, `Glob`, or `Write`.",
+        THREE,
+    ),
+    (
         "tools.removed",
         "Subagents never get these, even if you list them:\n\n- `Agent`, at the depth limit\n- `Read`\n- `Grep`",
         ["Grep", "Read"],
@@ -149,6 +154,8 @@ UNREADABLE = [
     ("tools.removed", "Subagents lose these tools:\n\n- `Read`\n- `Grep`\n- anything that opens a window"),
 ]
 UNDOCUMENTED = [
+    ("tools.removed_conditionally", "In a subagent, `Bash` can't reach other hosts unless you allow them."),
+    ("tools.removed", "A subagent's `Read` tool never accesses your home folder."),
     ("background.mcp_tools", "Subagents inherit MCP tools; some of them run in the background."),
     ("nesting.max_depth", "Before v2.1.217, subagents could nest five layers deep."),
     ("nesting.max_depth", "For example, this caps nesting at two layers."),
