@@ -17,23 +17,7 @@ _SKIPPED_CLASSES = {"code-block", "feedback-toolbar", "eyebrow"}
 _SKIPPED_PARTS = {"step-number", "callout-icon", "card-icon"}
 _CAPTION_PARTS = {"step-title", "card-title", "accordion-title"}
 _CAPTIONED_CLASSES = {"step", "card", "accordion"}
-_INLINE_TAGS = {
-    "a",
-    "abbr",
-    "b",
-    "br",
-    "code",
-    "del",
-    "em",
-    "i",
-    "kbd",
-    "mark",
-    "small",
-    "span",
-    "strong",
-    "sub",
-    "sup",
-}
+_INLINE_TAGS = set("a abbr b br code del em i kbd mark s small span strong sub sup".split())
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 
 
@@ -162,7 +146,7 @@ def _raw_text(node: PageElement) -> str:
     if not isinstance(node, Tag):
         # Comments and declarations are subclasses of NavigableString.
         return str(node) if type(node) is NavigableString else ""
-    if _is_furniture(node):
+    if _is_furniture(node) or node.name in {"del", "s"}:
         return ""
     if node.name == "code":
         return f"`{node.get_text().replace('`', '')}`"

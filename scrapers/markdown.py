@@ -176,7 +176,14 @@ def _cached_inline_text(source: str) -> str:
 
 
 def _inline_text(source: str, environment: dict[str, object]) -> str:
-    return "".join(map(_token_text, _inline_parser().parseInline(source, environment)[0].children or ()))
+    """Without what is struck through."""
+    parts, struck = [], False
+    for token in _inline_parser().parseInline(source, environment)[0].children or ():
+        if token.tag == "s" or (token.type == "html_inline" and re.match(r"</?(?:del|s)>", token.content)):
+            struck = token.type == "s_open" or token.content in {"<del>", "<s>"}
+        elif not struck:
+            parts.append(_token_text(token))
+    return "".join(parts)
 
 
 def _token_text(token: Token) -> str:

@@ -15,7 +15,11 @@ from scrapers.statements import statements_of
 _HTML_START = re.compile(r"\s*(<!--.{0,2000}?-->\s*)?<(!doctype html|\?xml|html|head|body|meta|title)\b", re.I | re.S)
 _HTML_CONTENT = re.compile(r"\s*<(div|main|article|section|header|h1|p)\b.*</[a-z][a-z\d]*>\s*\Z", re.S)
 _MARKDOWN_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
-_CITATION = re.compile(r"\b(?:v|version |Claude Code )(\d{1,3}\.\d{1,3}\.\d{1,5})\b(?!\.\d)", re.IGNORECASE)
+# The word before the number shows that it is Claude Code's, and not that of Node.js or git.
+_CITATION = re.compile(
+    r"(?:(?:^|[(–-]|[,:;] |\b(?:code|of|in|on|at|to|and|or|before|after|from|since|through|until|than|with|between|"
+    r"requires?|needs?) )(?:v|versions? v?)|\bclaude code )(\d{1,3}\.\d{1,3}\.\d{1,5})\b(?!\.\d)"
+)
 _ENGLISH = frozenset("the and of to is are that with for when it you can from by not this its".split())
 _CHALLENGE = re.compile(r"just a moment|captcha|verify(ing)? (that )?you are (a )?human|checking your browser", re.I)
 _LOGIN = re.compile(r"type=[\"']?password|\b(log|sign) ?in\b", re.IGNORECASE)
@@ -42,7 +46,7 @@ def read_page(body: bytes, url: str = DEFAULT_URL) -> Snapshot:
     if not rules:
         raise PageError(_why_no_rule(text))
 
-    cited = {f"v{number}" for sentence in sentences for number in _CITATION.findall(sentence.text)}
+    cited = {f"v{number}" for sentence in sentences for number in _cited_in(sentence.text)}
     newest = max(cited, key=release_order, default=None)
     return Snapshot(rules, unreadable, tuple(RULES), newest, statements_of(sentences))
 
@@ -60,6 +64,10 @@ def read_document(text: str) -> Document:
     from scrapers.markdown import read_markdown
 
     return read_markdown(text)
+
+
+def _cited_in(text: str) -> list[str]:
+    return _CITATION.findall(text.replace("`", "").lower()) if re.search(r"\d\.\d", text) else []
 
 
 def _require_english(sentences: list[Sentence]) -> None:

@@ -50,6 +50,8 @@ class Statement:
     rank: int | None = None
     # For a table row: the table's header.
     header: str = ""
+    # For a list item: the caption or lead-in that says whom it is about.
+    owner: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ _CARRIES_OVER = (
     r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"
     r"\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|"
     r"into) (?:\w+ ){0,2}subagent|"
+    r"\b(?:passes|shares|forwards|copies|not (?:pass|share|forward|copy)) (?:\w+ ){1,3}(?:to|with) subagents\b|"
     r"^(?:an? |each |every )?subagents? (?:\w+ )?(?:starts?|runs?|shares?|uses?|gets?) [^,;]*\b(?:main conversation|"
     r"parent)'s"
 )
@@ -43,6 +44,10 @@ _RESTRICTS = (
 _SAYS_WHAT_SUBAGENTS_DO = (
     rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|"
     r"time|can|is|are)s?\b"
+)
+_TAKES_FROM_SUBAGENTS = (
+    r"^(?=.*subagent).*(?:\bno longer\b|\b(?:drops|loses|removes|strips|revokes) (?:its|their) (?:\w+ ){0,2}tools?\b|"
+    r"\b(?:is|are) (?:disconnected|revoked|withheld)\b)"
 )
 _DISPLAY = r"\bpanel\b|typeahead|\brows?\b"
 # Matters that the page covers, but that do not decide what a delegated task can do.
@@ -82,6 +87,7 @@ def _statement(parts: list[Sentence]) -> Statement:
         bearing=max(map(_bearing, parts, families)),
         rank=_rank(first),
         header=" ".join(first.entry.header) if first.entry else "",
+        owner=(first.section.caption or first.lead.text) if first.lead else "",
     )
 
 
@@ -125,6 +131,8 @@ def _governs(sentence: Sentence) -> bool:
     if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
         return False
     if _named_family(text) == _named_family(titles) in {"limits", "nesting"} and not has(_DISPLAY, text):
+        return True
+    if has(_TAKES_FROM_SUBAGENTS, text):
         return True
     if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
         return False

@@ -12,6 +12,7 @@ from storage.changes import Change, Kind, Severity, most_severe_first
 from storage.substance import Edit, edits_between, words_of
 
 MAX_STATEMENT = 2000
+_MAX_UNEXPLAINED_WORDS = 4
 _NO_ACTION = "Nothing: what worked before still does."
 
 
@@ -50,6 +51,9 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
         return None
 
     if last is not None and last.value != now.value:
+        if was_read and (freed := _only_freed(rule, old, last.value, now.value)):
+            change = _change(rule, Kind.CHANGED, f"Now removed only under a condition: {rule.show(freed)}", last, now)
+            return replace(change, severity=Severity.NOTICE, advice=_NO_ACTION)
         if was_read or was_unreadable:
             return _change(rule, Kind.CHANGED, _changed_summary(rule, last.value, now.value), last, now)
         summary = f"Documented again: {rule.state(now.value)} (last stated: {rule.show(last.value)})"
@@ -58,6 +62,15 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
         return None
     opening = "Readable again" if was_unreadable and last else "Now documented"
     return _change(rule, Kind.DOCUMENTED, f"{opening}: {rule.state(now.value)}", None, now)
+
+
+def _only_freed(rule: Rule, old: Snapshot, before: Value, after: Value) -> dict[str, str]:
+    """The members that came from a stricter rule, if nothing else about the change breaks."""
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        return {}
+    stricter = members(old.value(rule.milder_than))
+    freed = {name: condition for name, condition in after.items() if name in stricter}
+    return {} if rule.breaks(before | freed, after) or before.keys() - after.keys() else freed
 
 
 def _change(rule: Rule, kind: Kind, summary: str, last: Reading | None, now: Reading | None) -> Change:
@@ -140,7 +153,8 @@ def _is_explained(edit: Edit, changes: list[Change]) -> bool:
     for change in changes:
         if quoted(edit.before, change.evidence_before) and quoted(edit.after, change.evidence):
             names = {word for name in change.added + change.removed for word in re.split("_", name.lower())}
-            if not names or names & (old ^ new):
+            says_more = bool(old) and len(new - old - names) - len(old - new - names) > _MAX_UNEXPLAINED_WORDS
+            if not says_more and (not names or names & (old ^ new)):
                 return True
     return False
 
@@ -168,8 +182,10 @@ def _statement_change(edit: Edit, new_sections: set[str]) -> Change:
     assert current is not None
     family = current.family or (before.family if before else None)
     verb = "Added" if before is None else "Dropped" if after is None else "Changed"
-    if before and after and words_of(before.text) == words_of(after.text):
+    if before and after and edit.is_move:
         verb = f"Moved from place {before.rank} to {after.rank}"
+        if before.owner != after.owner:
+            verb = f"Moved from “{before.owner[:60]}” to “{after.owner[:60]}”"
     place = f" under “{current.section}”" if current.section else ""
     named = re.search(r"\bv\d{1,3}\.\d{1,3}\.\d{1,5}\b", after.text) if after else None
     return Change(

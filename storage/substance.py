@@ -51,9 +51,14 @@ class Edit:
     after: Statement | None
 
     @property
+    def is_move(self) -> bool:
+        """Whether the same words have another rank or owner."""
+        return bool(self.before and self.after and words_of(self.before.text) == words_of(self.after.text))
+
+    @property
     def is_rewording(self) -> bool:
         """Whether only filler words or an illustration differ."""
-        if self.before is None or self.after is None or self.before.rank != self.after.rank:
+        if self.before is None or self.after is None or self.is_move or self.before.rank != self.after.rank:
             return False
         old, new = (
             [word for word in words_of(pattern(_ILLUSTRATION).sub(" ", side.text)) if word not in _GLUE]
@@ -71,7 +76,7 @@ class Edit:
         pivots = any(has(_PIVOT, word) for word in (old - new) + (new - old))
         is_swap = lost == gained or (bool(lost and gained) and self.after.text.endswith("."))
         obliges = (old["must"] > 0) != (new["must"] > 0)
-        if obliges or grammar.reverses(fold(self.before.text), fold(self.after.text)):
+        if obliges or self.is_move or grammar.reverses(fold(self.before.text), fold(self.after.text)):
             return True
         return (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
 
@@ -79,7 +84,7 @@ class Edit:
 def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:
     dropped, added = _without_twins(old, new), _without_twins(new, old)
     dropped, added = _without_restyled(dropped, added)
-    return [*_paired(dropped, added), *_reranked(old, new)]
+    return [*_paired(dropped, added), *_reranked(old, new), *_rehomed(old, new)]
 
 
 @lru_cache(maxsize=4096)
@@ -227,3 +232,13 @@ def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Ed
     rose = [edit for edit in moved if edit.before and edit.after and (edit.after.rank or 0) < (edit.before.rank or 0)]
     # An inserted or deleted item shifts the others all one way, and is reported by itself.
     yield from rose if len(rose) < len(moved) else ()
+
+
+def _rehomed(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Edit]:
+    """Items that have left one list for another, where both lists are on both sides."""
+    owners = ({s.owner for s in old} & {s.owner for s in new}) - {""}
+    before, after = ({(words_of(s.text), s.owner): s for s in side if s.owner in owners} for side in (old, new))
+    left = {words: statement for (words, owner), statement in before.items() if (words, owner) not in after}
+    for (words, owner), statement in after.items():
+        if words in left and (words, owner) not in before:
+            yield Edit(left[words], statement)

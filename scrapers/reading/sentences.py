@@ -25,6 +25,8 @@ _POINTS_BACK = (
     r"same|rest|result|field|mode|list))s?\b|^(?:by )?defaults?\b|\b(?:it|this|them|both|these)\.?$|"
     r"\b(?:it|this|them) (?:regardless|too|either)"
 )
+_ASSERTING_HEADING = r"^(?:\w+ )?subagents (?:(?:can|do|are|will) (?:not|no longer|now)|no longer|never|now|lose) \w"
+_PAST_HEADING = r"(?:^|\b(?:version|release|change|behaviou?r) )history\b|\b(?:changelog|legacy)\b"
 _BANNER = r"llms\.txt|discover all available pages|^was this page helpful"
 
 
@@ -162,7 +164,7 @@ class Sentence:
     @property
     def _is_under_dated_text(self) -> bool:
         above = (self.lead.folded if self.lead else "", fold(self.label), self.titles)
-        return any(map(grammar.is_dated, above)) or has(r"\b(?:history|changelog|legacy)\b", self.titles)
+        return any(map(grammar.is_dated, above)) or has(_PAST_HEADING, self.titles)
 
     def is_conditional(self, clause: Clause, given: str = grammar.NEVER) -> bool:
         if self.next and grammar.restricts_previous(self.next.gist):
@@ -175,8 +177,12 @@ class Sentence:
 
 def sentences_of(document: Document, address: str) -> list[Sentence]:
     collector = _Collector(address, _vocabulary(document))
+    headings: set[str] = set()
     for section in document.sections:
-        collector.add_blocks(section, section.blocks, None, None)
+        heading = section.caption or section.title
+        asserted = [heading] if heading not in headings and has(_ASSERTING_HEADING, fold(heading)) else []
+        headings.add(heading)
+        collector.add_blocks(section, [*asserted, *section.blocks], None, None)
     return collector.sentences
 
 

@@ -31,6 +31,8 @@ class Rule:
     summary: Callable[[Value, Value], str | None] = lambda before, after: None
     member_advice: Mapping[str, str] = field(default_factory=dict)
     ordered: bool = False
+    # The key of a stricter rule: a member that moves here from there breaks nothing.
+    milder_than: str = ""
 
     @property
     def family(self) -> str:

@@ -131,6 +131,7 @@ RULES = (
         title="Tools removed under a condition",
         read=_removed(conditionally=True),
         breaks=_conditions_tighten,
+        milder_than="tools.removed",
         says="Subagents sometimes lose {}",
         gained="Subagents can now lose {}",
         lost="No longer removed under a condition: {}",

@@ -7,7 +7,7 @@ import pytest
 
 from scrapers.rules import RULES
 from storage.differ import diff
-from tests.support.pages import CAPTURES, EXAMPLE, edited, read, values
+from tests.support.pages import CAPTURES, EXAMPLE, edited, read, small, values, with_tool_removed
 from tests.support.restyling import FORM_EDITS, as_html
 
 ABSENT = None
@@ -79,6 +79,8 @@ NEW_SENTENCES = [
     "Variables that you export aren't passed to a subagent.",
     "Hooks from plugins don't apply inside subagents.",
     "Every subagent nested under a stopped subagent ends with it.",
+    "Resuming a background subagent drops its `Bash` tool.",
+    "Claude Code no longer passes your skills to subagents.",
     "## Quotas\n\nEach subagent may write 50 files.",
     "## Networking\n\nOutbound traffic of subagents always goes through a relay.",
 ]
@@ -154,3 +156,45 @@ def test_a_verb_that_turns_round_alerts_even_in_a_side_remark():
     remark = "\n\n## Resuming\n\nWhen you resume it later, the agent {} that model alias{}.\n"
     before, after = (read(EXAMPLE + remark.format(*words)) for words in (("keeps", ""), ("drops", " for good now")))
     assert len(alerting(before, after)) == 1
+
+
+def test_an_item_that_moves_to_another_subject_alerts():
+    lists = "\n\nIn the background:\n\n- Runs unseen\n{}\nIn the foreground:\n\n- Runs in view\n{}"
+    item = "- Subagents can use the browser tool\n"
+    (change,) = alerting(read(EXAMPLE + lists.format(item, "")), read(EXAMPLE + lists.format("", item)))
+    assert change.summary.startswith("Moved from “In the background:” to “In the foreground:”")
+
+
+def test_a_new_value_does_not_hide_what_else_its_sentence_gains():
+    longer = "30 subagents can run at the same time, and each is killed after five minutes"
+    changes = alerting(read(small()), read(edited("20 subagents can run at the same time", longer, page=small())))
+    assert [change.rule for change in changes] == ["limits.concurrent", None]
+
+
+def test_a_heading_with_the_word_history_is_still_about_today():
+    assert diff(read(small()), read(edited("## Limits", "## Limits and conversation history", page=small()))) == []
+
+
+def test_struck_text_is_not_read():
+    page = "Background subagents keep `Read`, ~~`Edit`,~~ `Grep`, and `Bash`."
+    for form in (page, as_html(page), page.replace("~~", "<del>", 1).replace("~~", "</del>")):
+        assert read(form).value("background.tools") == ["Bash", "Grep", "Read"]
+
+
+def test_a_tool_that_is_now_removed_only_sometimes_breaks_nothing():
+    before = with_tool_removed("Agent", edited("`ScheduleWakeup`", "`ScheduleWakeup`, on Windows", page=small()))
+    changes = diff(read(before), read(edited("`Agent`", "`Agent`, at the depth limit", page=before)))
+    assert [(change.severity, change.summary) for change in changes] == [
+        ("notice", "No longer removed from every subagent: Agent"),
+        ("notice", "Now removed only under a condition: Agent (at the depth limit)"),
+    ]
+
+
+def test_another_products_version_is_no_citation():
+    extra = "As of v2.1.9, hooks need Node.js v22.1.0 and git version 2.39.5."
+    assert read(small(extra=extra)).cites == "v2.1.9"
+
+
+def test_a_heading_that_lays_down_a_rule_alerts():
+    changes = alerting(read(small()), read(small(extra="### Subagents can no longer be paused\n\nThis is new.")))
+    assert changes[0].after == "Subagents can no longer be paused"
