@@ -189,7 +189,8 @@ class Bench:
             seconds = []
             for size in (MAX_PAGE_BYTES // 4, MAX_PAGE_BYTES):
                 (page := self.scratch / "large.md").write_bytes(rule + unit * ((size - len(rule)) // len(unit)))
-                seconds.append(timed([RULEDRIFT, "diff", "--json", str(small), str(page)], variables))
+                command = [RULEDRIFT, "diff", "--json", str(small), str(page)]
+                seconds.append(median(timed(command, variables) for _ in range(3)))
             quarter, whole = seconds
             yield (
                 f"Reading 5 MB of {name}",

@@ -82,6 +82,9 @@ def read_format(value: object) -> str:
 
 def read_url(value: object) -> str:
     url = values.text(value)
+    if _is_http(url) and re.search(r"[;,|](?:\w+://|[\w-]+(?:\.[\w-]+)+/)", url):
+        # Sent as one, it would hand the second URL, which is a secret, to the first host.
+        raise UsageError("this looks like two URLs; give each its https://, and put a comma between them")
     if _is_http(url) or not re.fullmatch(r"[A-Za-z][\w+]*://\S+", url):
         return values.http_url(url)
     return url

@@ -43,7 +43,7 @@ class ShrunkenPageError(PageError):
 
 @dataclass(frozen=True)
 class PageRead:
-    """`capture` is None if the page is the latest stored one, byte for byte."""
+    """`capture` is None if the page is the latest stored one."""
 
     fetched: Fetched
     digest: str
@@ -54,7 +54,9 @@ class Ledger:
     def __init__(self, settings: Settings, store: Versions, memory: Memory, now: datetime) -> None:
         self._settings = settings
         self._store = store
-        self._memory = memory
+        self._memory = replace(memory, has_audience=memory.has_audience or bool(settings.destinations))
+        # A `check` from a shell that lacks the service's settings must leave the announcing to the service.
+        self._is_mute = memory.has_audience and not settings.destinations
         self._now = now
         self._alerts: list[Alert] = []
 
@@ -68,7 +70,7 @@ class Ledger:
             no_fetch_before=self._now + min(timedelta(seconds=wait), MAX_RETRY_AFTER) if wait else None,
             shrunken=error.fingerprint if isinstance(error, ShrunkenPageError) else None,
         )
-        if deciding.is_failure_due(outage, self._now):
+        if deciding.is_failure_due(outage, self._now) and not self._is_mute:
             facts = {"failures": outage.failures, "since": outage.since, "cause": outage.cause}
             self._announce("watcher.failing", **facts, last_success_at=self._memory.last_success_at)
             outage = replace(outage, announced_at=self._now)
@@ -89,7 +91,7 @@ class Ledger:
         version, stored_changes = self._record(read)
         if self._memory.announced is None:
             return self._start(version, stored_changes)
-        announced = self._weigh(self._memory.announced, version)
+        announced = () if self._is_mute else self._weigh(self._memory.announced, version)
 
         material = sum(change.is_material for change in stored_changes)
         detail = f"still version {version.id}"
@@ -99,6 +101,8 @@ class Ledger:
             )
         if announced:
             detail += f"; announced {times.counted(len(announced), 'change')}"
+        if self._is_mute and material:
+            detail += "; left for a check that has a destination to announce"
         if hold := self._memory.flapping.hold:
             detail += f"; held until {times.to_minute(hold.until)}, because the page is flapping"
         return self._result(Outcome.CHANGED if read.capture else Outcome.UNCHANGED, detail, version, announced)

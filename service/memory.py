@@ -97,6 +97,8 @@ class Memory:
     # By the digest of the one page that it belongs to.
     etag: dict[str, str] = field(default_factory=dict)
     from_html_address: bool = False
+    # Whether any check has had a destination.
+    has_audience: bool = False
     checks_by_outcome: dict[str, int] = field(default_factory=dict)
 
 

@@ -88,7 +88,7 @@ def load_settings(environment: Mapping[str, str] = os.environ, config: str | Non
         # Kubernetes sets this in every pod beside a Service named ruledrift.
         del own["PORT"]
     variables = values.Table(own, lambda key: PREFIX + key.upper())
-    path = config or own.get("CONFIG")
+    path = config or own.get("CONFIG") or own.get("CONFIG_FILE")
     document = _read_toml(path, "--config" if config else f"{PREFIX}CONFIG") if path else {}
 
     named, audit_table = document.pop("destinations", {}), document.pop("audit", {})

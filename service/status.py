@@ -72,6 +72,7 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         snapshot = store.snapshot(version) if version else None
         last_check = next(iter(pages.recent_checks(store.connection, page, 1)), None)
         deliveries = outbox.count_by_state(store.connection, page)
+        stuck = outbox.being_retried(store.connection, page)
 
     unreadable = list(snapshot.unreadable) if snapshot else []
     problems = _check_problems(memory, settings.interval, now)
@@ -79,6 +80,7 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         problems.append(f"Unreadable, so the last value may be out of date: {', '.join(unreadable)}.")
     if not settings.destinations:
         problems.append(NO_DESTINATION)
+    problems += [f"Alerts are not reaching {name}, and are being retried: {detail}." for name, detail in stuck.items()]
     if failed := deliveries[State.FAILED]:
         problems.append(f"{_deliveries(failed)} failed for good. See `ruledrift alerts list`, then `alerts retry`.")
     return Status(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from scrapers.encoding import decode
 from scrapers.errors import PageError
 from scrapers.fetch import Fetched, FetchError, fetch
 from scrapers.http import NetworkError, StoppingError, exchange, status_line
@@ -50,14 +51,12 @@ class Watcher:
             if not is_due(memory):
                 return None
             now, began = self.clock(), time.monotonic()
-            read = self._read_or_fail(memory, latest, now)
-            with database.write() as connection:
-                if load_memory(connection, page) != memory:
-                    raise StorageError("another check overtook this one, which was discarded")
-                ledger = Ledger(self._settings, Versions(connection, page), replace(memory, recheck_at=None), now)
-                result = ledger.failure(read) if isinstance(read, PageError) else ledger.success(read)
-                seconds = round(time.monotonic() - began, 3)
-                ledger.finish(Check(now, result.outcome, result.detail, seconds))
+            try:
+                result, seconds = self._commit(self._read(memory, latest, now), memory, now, began)
+            except (StorageError, StoppingError):
+                raise
+            except Exception as error:
+                result, seconds = self._commit(_as_page_error(error), memory, now, began)
         level = logging.WARNING if result.outcome is Outcome.FAILED else logging.INFO
         fields = {
             "outcome": result.outcome,
@@ -80,17 +79,19 @@ class Watcher:
             if problem:
                 log.warning("heartbeat failed: %s", problem)
 
-    def _read_or_fail(self, memory: Memory, latest: Version | None, now: datetime) -> PageRead | PageError:
-        try:
-            return self._read(memory, latest, now)
-        except PageError as error:
-            return error
-        except (StorageError, StoppingError):
-            raise
-        except Exception as error:
-            # A fault of ours blinds the watcher as surely as an outage, so it has to be counted and announced.
-            log.exception("reading the page failed")
-            return PageError(f"internal error ({type(error).__name__}) while reading the page; see the log")
+    def _commit(
+        self, read: PageRead | PageError, memory: Memory, now: datetime, began: float
+    ) -> tuple[CheckResult, float]:
+        """Returns the result, and how many seconds the check took."""
+        page = self.installation.page
+        with self.installation.database.write() as connection:
+            if load_memory(connection, page) != memory:
+                raise StorageError("another check overtook this one, which was discarded")
+            ledger = Ledger(self._settings, Versions(connection, page), replace(memory, recheck_at=None), now)
+            result = ledger.failure(read) if isinstance(read, PageError) else ledger.success(read)
+            seconds = round(time.monotonic() - began, 3)
+            ledger.finish(Check(now, result.outcome, result.detail, seconds))
+        return result, seconds
 
     def _read(self, memory: Memory, latest: Version | None, now: datetime) -> PageRead:
         outage = memory.outage
@@ -108,7 +109,10 @@ class Watcher:
             raise PageError(f"redirected to {fetched.moved_to[:200]}: {error}") if fetched.moved_to else error from None
         if latest:
             with self.installation.history() as store:
-                self._refuse_shrunken(store.with_statements(latest), snapshot, fetched, outage)
+                old = store.with_statements(latest)
+            self._refuse_shrunken(old, snapshot, fetched, outage)
+            if _is_same_html(old, snapshot, fetched.body):
+                return PageRead(fetched, stored, None)
         return PageRead(fetched, digest, recording.Capture(now, now, Source.LIVE, digest, snapshot, fetched.body))
 
     def _refuse_shrunken(self, old: Snapshot, new: Snapshot, fetched: Fetched, outage: Outage | None) -> None:
@@ -122,3 +126,18 @@ class Watcher:
         fingerprint = deciding.fingerprint(new)
         if outage is None or outage.shrunken != fingerprint:
             raise ShrunkenPageError(lost, fingerprint)
+
+
+def _is_same_html(old: Snapshot, new: Snapshot, body: bytes) -> bool:
+    """HTML may differ at every request, in nonces and build ids, and each would become a version."""
+    from scrapers.page import is_html
+
+    return replace(old, last_read={}) == new and is_html(decode(body))
+
+
+def _as_page_error(error: Exception) -> PageError:
+    """A fault of ours blinds the watcher as surely as an outage, so it too is counted and announced."""
+    if isinstance(error, PageError):
+        return error
+    log.error("reading the page failed", exc_info=error)
+    return PageError(f"internal error ({type(error).__name__}) while reading the page; see the log")

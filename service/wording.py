@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scrapers.rules import RULES
-from storage.changes import Change, Kind
+from storage.changes import Change, Kind, Severity
 
 
 def clip(text: str, limit: int) -> str:
@@ -27,6 +27,12 @@ def before_and_after(change: Change) -> str:
         if moves:
             return f"{rule.key}: {len(change.before)} → {len(change.after)} entries ({', '.join(moves)})"
     return f"{rule.key}: {before} → {after}"
+
+
+def what_to_do(change: Change) -> str:
+    """A rule that is only newly documented asks nothing of anyone."""
+    is_news_only = change.kind is Kind.DOCUMENTED and change.severity is not Severity.BREAKING
+    return "" if is_news_only else change.advice or ""
 
 
 def statement_headline(change: Change) -> str:

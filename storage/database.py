@@ -128,6 +128,9 @@ def parse_url(url: str) -> URL:
     if parsed is None or parsed.drivername not in {"sqlite", "sqlite+pysqlite", "postgresql+psycopg"}:
         raise UsageError("expected sqlite:///FILE or postgres://USER:PASSWORD@HOST/NAME")
     if parsed.get_backend_name() != "sqlite":
+        # The rest of the password would otherwise be taken for the host or the name, which errors show.
+        if "@" in f"{parsed.host}{parsed.database}":
+            raise UsageError("write an @ in the password as %40")
         return parsed
     if parsed.database in {None, "", ":memory:"}:
         raise UsageError("an in-memory database would forget what was announced; name a file")

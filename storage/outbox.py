@@ -94,8 +94,9 @@ def _attempt_under_file_lock(
 
 
 def cancel_others(connection: Connection, page: Page, destinations: Collection[str]) -> int:
-    """Cancel what waits for destinations other than these."""
-    orphaned = (deliveries.c.state == State.WAITING, deliveries.c.destination.not_in(destinations))
+    """Cancel what waits for destinations other than these, and what failed for one that has been replaced."""
+    states = (State.WAITING, State.FAILED) if destinations else (State.WAITING,)
+    orphaned = (deliveries.c.state.in_(states), deliveries.c.destination.not_in(destinations))
     detail = "the destination is no longer configured"
     return _set(connection, page, orphaned, state=State.CANCELLED, next_attempt_at=None, detail=detail)
 
@@ -110,6 +111,14 @@ def requeue(connection: Connection, page: Page, destinations: Collection[str], a
 def count_by_state(connection: Connection, page: Page) -> dict[State, int]:
     query = select(deliveries.c.state, func.count()).where(deliveries.c.page_id == page.id).group_by(deliveries.c.state)
     return dict.fromkeys(State, 0) | {State(state): count for state, count in connection.execute(query)}
+
+
+def being_retried(connection: Connection, page: Page) -> dict[str, str]:
+    """The destinations whose queue is stuck, each with its last answer."""
+    query = select(deliveries.c.destination, deliveries.c.detail).where(
+        deliveries.c.page_id == page.id, deliveries.c.state == State.WAITING, deliveries.c.attempts > 0
+    )
+    return {row.destination: row.detail for row in connection.execute(query)}
 
 
 def list_alerts(connection: Connection, page: Page, limit: int | None = None, offset: int = 0) -> list[Alert]:

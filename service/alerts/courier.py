@@ -10,13 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from scrapers.errors import UsageError
 from scrapers.http import StoppingError
-from service.alerts import events
 from service.alerts.sending import Answer, send
 from service.destinations import Destination
 from service.installation import Installation
-from service.settings import Settings
 from storage import outbox, times
 from storage.outbox import Delivery, State
 
@@ -93,24 +90,3 @@ def after_attempt(delivery: Delivery, answer: Answer, now: datetime) -> Delivery
     return replace(
         done, next_attempt_at=now + timedelta(seconds=max(gap, min(answer.wait_seconds or 0, RETRY_GAPS[-1])))
     )
-
-
-def verify_destinations(settings: Settings) -> None:
-    """Refuse at start the URLs that only Apprise can judge."""
-    for destination in settings.destinations:
-        if destination.format == "apprise":
-            from service.alerts.through_apprise import notifier
-
-            notifier(destination)
-
-
-def send_samples(settings: Settings) -> dict[str, Answer]:
-    """A `watcher.test` to each destination. It is not stored, and not retried."""
-    if not settings.destinations:
-        raise UsageError("no destination is configured; set RULEDRIFT_WEBHOOK_URLS")
-    ref = events.new_alert_ref(times.now())
-    event = events.event(settings, "watcher.test", ref.timestamp)
-    seconds = settings.timeout.total_seconds()
-    with ThreadPoolExecutor(len(settings.destinations)) as pool:
-        answers = pool.map(lambda destination: send(destination, ref.id, event, seconds), settings.destinations)
-        return {destination.name: answer for destination, answer in zip(settings.destinations, answers, strict=True)}

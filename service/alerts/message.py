@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from scrapers.snapshot import Json
-from service.wording import before_and_after, clip, statement_headline, telling_quote
+from service.wording import before_and_after, clip, statement_headline, telling_quote, what_to_do
 from storage.changes import Change, Kind, Severity
 from storage.records import from_json
 from storage.times import counted, to_minute
@@ -139,7 +139,7 @@ def _item(change: Change) -> Item:
         lines = [
             before_and_after(change),
             f"The page {'says' if change.evidence else 'said'}: “{words}”" if words else "",
-            f"What to do: {change.advice}" if change.advice and change.kind is not Kind.DOCUMENTED else "",
+            f"What to do: {advice}" if (advice := what_to_do(change)) else "",
         ]
     return Item(_GROUPS[change.kind], _plain(headline, 240), tuple(_plain(line, 420) for line in lines if line), link)
 

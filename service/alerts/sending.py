@@ -1,4 +1,4 @@
-"""One attempt to send one event to one destination."""
+"""Sends one event to one destination, once."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ import hmac
 import re
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import httpx
 
+from scrapers.errors import UsageError
 from scrapers.http import NetworkError, exchange, retry_after, status_line
 from scrapers.snapshot import Json
-from service.alerts.events import encode
+from service.alerts import events
 from service.destinations import Destination
+from service.settings import Settings
+from storage import times
 
 # A receiver of your own may answer 401 or 404 in the middle of a deploy; a chat service means it.
 _PERMANENT_FOR_JSON = {400, 410, 413, 415, 422}
@@ -39,10 +43,31 @@ def send(
             from service.alerts.through_apprise import notify
 
             return Answer(*notify(destination, event, seconds, stop))
-        body = encode(_payload(destination, event))
+        body = events.encode(_payload(destination, event))
         return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
     except NetworkError as error:
         return Answer(False, str(error))
+
+
+def verify_destinations(settings: Settings) -> None:
+    """Refuse at start the URLs that only Apprise can judge."""
+    for destination in settings.destinations:
+        if destination.format == "apprise":
+            from service.alerts.through_apprise import notifier
+
+            notifier(destination)
+
+
+def send_samples(settings: Settings) -> dict[str, Answer]:
+    """A `watcher.test` to each destination. It is not stored, and not retried."""
+    if not settings.destinations:
+        raise UsageError("no destination is configured; set RULEDRIFT_WEBHOOK_URLS")
+    ref = events.new_alert_ref(times.now())
+    event = events.event(settings, "watcher.test", ref.timestamp)
+    seconds = settings.timeout.total_seconds()
+    with ThreadPoolExecutor(len(settings.destinations)) as pool:
+        answers = pool.map(lambda destination: send(destination, ref.id, event, seconds), settings.destinations)
+        return {destination.name: answer for destination, answer in zip(settings.destinations, answers, strict=True)}
 
 
 def signature(keys: tuple[bytes, ...], alert_id: str, timestamp: int, body: bytes) -> str:

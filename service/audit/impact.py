@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from scrapers.errors import RuledriftError
+from scrapers.http import bounded
+from scrapers.rules.rule import members
 from scrapers.snapshot import Snapshot
 from service.audit.auditing import findings_under, read_agents, skipped_checks
 from service.audit.definition import Definition, Flaw
 from service.audit.findings import Finding
-from service.audit.toolbox import known_tools, tools_named_by
+from service.audit.toolbox import Toolbox, known_tools, tools_named_by
 from service.printable import printable
 from service.settings import Settings
 from service.wording import clip
@@ -20,6 +22,8 @@ from storage.versions import Versions
 
 log = logging.getLogger(__name__)
 
+# Less than other writers wait for the database, which is locked meanwhile.
+MAX_SECONDS = 15
 MAX_NAMED = 5
 MAX_PATHS_IN_ALERT = 20
 
@@ -48,6 +52,7 @@ def impact(agents: list[Definition], old: Snapshot, new: Snapshot, known: frozen
         summary = f"Affects {len(paths)} of your {counted(checked, 'agent')}: {named}{more}."
     else:
         summary = f"Affects none of your {counted(checked, 'agent')}." if checked else "No agents were found to check."
+    summary += _inherited_losses([Toolbox(new, known, agent) for agent in agents if not agent.problem], old, new)
     if unread:
         summary += f" {counted(unread, 'file')} could not be read."
     if blind := skipped_checks(new).keys() - skipped_checks(old).keys():
@@ -55,11 +60,19 @@ def impact(agents: list[Definition], old: Snapshot, new: Snapshot, known: frozen
     return Impact(printable(summary), checked, len(paths), paths, findings)
 
 
+def _inherited_losses(toolboxes: list[Toolbox], old: Snapshot, new: Snapshot) -> str:
+    """An agent that lists no tools gets no finding for one that it loses."""
+    removed = set(members(new.value("tools.removed"))) - set(members(old.value("tools.removed")))
+    lost = sorted(removed) if "tools.removed" in old.rules else []
+    count = sum(tools.inherits_all and any(map(tools.removal, lost)) for tools in toolboxes)
+    return f" {counted(count, 'agent')} with no `tools` list will lose {', '.join(lost[:MAX_NAMED])}." if count else ""
+
+
 def impact_for_alert(settings: Settings, store: Versions, old: Snapshot, new: Snapshot) -> Impact:
     """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
     known = known_tools(store)
     try:
-        whole = impact(read_agents(settings.agents, settings.audit), old, new, known)
+        whole = bounded(lambda: impact(read_agents(settings.agents, settings.audit), old, new, known), MAX_SECONDS)
     except Exception as error:
         cause = str(error) if isinstance(error, RuledriftError) else f"internal error ({type(error).__name__})"
         log.warning("could not check the agents: %s", cause, exc_info=not isinstance(error, RuledriftError))

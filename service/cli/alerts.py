@@ -4,7 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from scrapers.errors import UsageError
-from service.alerts.courier import Courier, send_samples, verify_destinations
+from service.alerts.courier import Courier
+from service.alerts.sending import send_samples, verify_destinations
 from service.cli.check import delivery_json, delivery_line
 from service.cli.common import installation_for, settings_for
 from service.cli.terminal import Part, say, table

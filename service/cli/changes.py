@@ -13,8 +13,8 @@ from service.answers import ChangesAnswer, DiffAnswer, Side
 from service.cli.common import Points, installation_for, settings_for
 from service.cli.tabular import write_csv, write_markdown
 from service.cli.terminal import level, say
-from service.wording import before_and_after, clip, statement_headline, telling_quote
-from storage.changes import Change, Severity
+from service.wording import before_and_after, clip, statement_headline, telling_quote, what_to_do
+from storage.changes import Change
 from storage.records import dumps, to_json
 
 TEXT_LIMIT = 50
@@ -62,7 +62,7 @@ def show_change(change: Change, *, in_detail: bool) -> None:
         earlier = telling_quote(replace(change, evidence=()))
         details += [f"Was: “{clip(earlier, 400)}”" if earlier else ""]
         details += [f"Now: “{clip(now, 400)}”" if change.evidence and (now := telling_quote(change)) else ""]
-        details += [f"What to do: {change.advice}" if change.severity is Severity.BREAKING else ""]
+        details += [f"What to do: {advice}" if (advice := what_to_do(change)) else ""]
     details += [change.source.url] if in_detail and change.source else []
     for detail in filter(None, details):
         say((detail, "dim"), indent=_INDENT)

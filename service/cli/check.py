@@ -3,7 +3,8 @@
 import logging
 from argparse import Namespace
 
-from service.alerts.courier import Courier, verify_destinations
+from service.alerts.courier import Courier
+from service.alerts.sending import verify_destinations
 from service.cli.common import settings_for, warn
 from service.destinations import NO_DESTINATION
 from service.installation import open_installation

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from scrapers.errors import PageError
+from scrapers.errors import PageError, UsageError
 from scrapers.rules import RULES
 from scrapers.snapshot import Evidence
 from service.answers import RulesAnswer, rules_at, rules_of
@@ -29,9 +29,9 @@ def extract(arguments: Namespace) -> int:
     for path in arguments.files:
         try:
             _show(rules_of(points.saved_page(path)), arguments.json, in_detail=False)
-        except PageError as error:
+        except (PageError, UsageError) as error:
             warn(str(error))
-            code = 1
+            code = max(code, 2 if isinstance(error, UsageError) else 1)
             if arguments.json and len(arguments.files) > 1:
                 print(dumps({"rules": {}, "unreadable": [], "error": str(error)}))
     return code

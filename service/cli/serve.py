@@ -12,7 +12,7 @@ from contextlib import suppress
 import uvicorn
 
 from scrapers.errors import UsageError
-from service.alerts.courier import verify_destinations
+from service.alerts.sending import verify_destinations
 from service.cli.common import settings_for
 from service.destinations import NO_DESTINATION
 from service.installation import open_installation

@@ -1,5 +1,6 @@
 """Puts the web service together."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ from service.scheduler import Scheduler
 from service.web import api, feed, monitoring, pages
 from service.web.rendering import render
 from storage.points import NoHistoryError, NoSuchVersionError
+
+log = logging.getLogger(__name__)
 
 # Fewer than the database's connections, so that a crowd queues here and never starves the checks.
 WORKER_THREADS = 8
@@ -63,5 +66,5 @@ def _as_http(error: Exception) -> HTTPException:
     if isinstance(error, UsageError):
         return HTTPException(400, str(error))
     # The cause may name a host or a file, so it goes to the log only.
-    monitoring.log.error("a request failed: %s", error)
+    log.error("a request failed: %s", error)
     return HTTPException(503, "the database is not available; see the service's log")

@@ -10,7 +10,7 @@ from service import answers
 from service.printable import printable
 from service.web.api import refusals
 from service.web.dependencies import Filtered, Installed, Limit
-from service.wording import before_and_after, telling_quote
+from service.wording import before_and_after, telling_quote, what_to_do
 from storage import times
 from storage.changes import Severity
 from storage.history import RecordedChange
@@ -56,7 +56,7 @@ def _content(change: RecordedChange) -> str:
         lines = [f"Was: {change.before}" if change.before else "", f"Now: {change.after}" if change.after else ""]
     else:
         quote = telling_quote(change)
-        lines = [before_and_after(change), f"“{quote}”" if quote else "", change.advice or ""]
+        lines = [before_and_after(change), f"“{quote}”" if quote else "", what_to_do(change)]
     return "\n".join(filter(None, [*lines, change.source.url if change.source else ""]))
 
 

@@ -1,6 +1,5 @@
 """Watching the watcher: /healthz and /metrics."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,7 +15,6 @@ from service.web.dependencies import Installed, Scheduled
 from storage.outbox import State
 from storage.pages import Outcome
 
-log = logging.getLogger(__name__)
 router = APIRouter(responses=refusals(503))
 
 

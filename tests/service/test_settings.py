@@ -18,6 +18,8 @@ from service.settings import load_settings
         ("WEBHOOK_URLS", "hooks.example.com/hunter2"),
         ("WEBHOOK_URLS", "https://:99999/hunter2"),
         ("WEBHOOK_URLS", "nosuchservice://hunter2"),
+        ("WEBHOOK_URLS", "http://127.0.0.1:9/a;http://127.0.0.1:9/hunter2"),
+        ("DATABASE_URL", "postgres://me:p@hunter2@127.0.0.1:9/db"),
         ("WEBHOOK_SECRET", "hunter2!"),
         ("WEBHOOK_SECRET_FILE", "missing"),
         ("MIN_SEVERITY", "urgent"),

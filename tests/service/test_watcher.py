@@ -249,3 +249,27 @@ def test_an_alert_names_the_one_agent_that_the_change_breaks(rig, receiver, env,
         "Affects none of your 2 agents.",
         "Your agents could not be checked: /no/such/folder: no such file or folder.",
     ]
+
+
+def test_a_check_without_the_destinations_leaves_the_alert_to_one_with_them(rig, receiver, env):
+    rig.check(small(5))
+    env(WEBHOOK_URLS="")
+    assert "left for a check that has a destination" in rig.check(small(1)).detail
+    env(WEBHOOK_URLS=f"{receiver.url}/hook")
+    rig.check()
+    assert receiver.types == ["watcher.started", "rules.changed"]
+
+
+def test_html_that_differs_only_in_a_nonce_is_one_version(rig):
+    for nonce in "abc":
+        rig.check(as_html(small()).replace("<body", f'<body data-nonce="{nonce}"'))
+    assert len(rig.versions()) == 1
+
+
+def test_a_fault_while_comparing_counts_as_a_failed_check(rig, receiver, monkeypatch):
+    rig.check(small(5))
+    with monkeypatch.context() as patch:
+        patch.setattr("storage.recording.diff", None)
+        assert {rig.check(small(1)).outcome for _ in range(3)} == {"failed"}
+    rig.check()
+    assert receiver.types == ["watcher.started", "watcher.failing", "watcher.recovered", "rules.changed"]

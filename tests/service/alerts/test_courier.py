@@ -162,3 +162,17 @@ def test_no_sender_leaks_its_url_or_secret(format_, failure, site, receiver, cli
     everything = "".join(run.out + run.err for run in runs) + (tmp_path / "test.db").read_text("latin-1")
     assert [hidden for hidden in ("hunter2", secret[6:], receiver.url[7:]) if hidden in everything] == []
     assert not logging.getLogger("httpx").isEnabledFor(logging.INFO)
+
+
+def test_a_stuck_queue_is_a_problem_until_its_destination_is_replaced(rig, receiver, cli, env):
+    receiver.serve(status=404)
+    rig.check(small())
+    (problem,) = rig.status().problems
+    assert problem.endswith("are being retried: HTTP 404 Not Found.")
+    receiver.serve(status=410)
+    rig.check()
+    assert states(cli) == ["failed"]
+    env(WEBHOOK_URLS=f"{receiver.url}/new")
+    cli("check")
+    assert states(cli) == ["cancelled"]
+    assert cli("status", "--json").json["ok"]

@@ -4,7 +4,7 @@ import random
 import pytest
 import yaml
 
-from tests.support.pages import EXAMPLE, ROOT, edited, small
+from tests.support.pages import EXAMPLE, ROOT, edited, small, with_tool_removed
 
 HEAD = "---\nname: helper\ndescription: Helps.\n"
 
@@ -205,6 +205,12 @@ def test_diff_says_which_agents_an_upgrade_hits(cli, write):
     write("agents/editor.md", agent("tools: Edit\nname: editor"))
     run = cli("diff", "latest", write("next.md", edited("`Edit`, ", "")), "--agents", "agents")
     assert "Affects 1 of your 2 agents: editor.md." in run.out
+
+
+def test_impact_counts_agents_that_inherit_a_removed_tool(cli, write):
+    write("agents/all.md", agent())
+    run = cli("diff", write("a.md", small()), write("b.md", with_tool_removed("Bash")), "--agents", "agents")
+    assert "1 agent with no `tools` list will lose Bash." in run.out
 
 
 def test_the_pre_commit_hook_runs_the_audit(cli, write):
