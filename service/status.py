@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
@@ -80,6 +81,8 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         problems.append(f"Unreadable, so the last value may be out of date: {', '.join(unreadable)}.")
     if not settings.destinations:
         problems.append(NO_DESTINATION)
+    if not all(map(os.path.exists, settings.agents)):
+        problems.append("RULEDRIFT_AGENTS names a folder that is not there, so alerts can't say which agents they hit.")
     problems += [f"Alerts are not reaching {name}, and are being retried: {detail}." for name, detail in stuck.items()]
     if failed := deliveries[State.FAILED]:
         problems.append(f"{_deliveries(failed)} failed for good. See `ruledrift alerts list`, then `alerts retry`.")

@@ -55,12 +55,13 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
             change = _change(rule, Kind.CHANGED, f"Now removed only under a condition: {rule.show(freed)}", last, now)
             return replace(change, severity=Severity.NOTICE, advice=_NO_ACTION)
         if was_read or was_unreadable:
-            return _change(rule, Kind.CHANGED, _changed_summary(rule, last.value, now.value), last, now)
+            summary = _changed_summary(rule, last.value, now.value)
+            return _change(rule, Kind.CHANGED, summary + " (unreadable in between)" * was_unreadable, last, now)
         summary = f"Documented again: {rule.state(now.value)} (last stated: {rule.show(last.value)})"
         return _change(rule, Kind.DOCUMENTED, summary, last, now)
     if was_read:
         return None
-    opening = "Readable again" if was_unreadable and last else "Now documented"
+    opening = "Now documented" if not was_unreadable else "Readable again" if last else "Now readable"
     return _change(rule, Kind.DOCUMENTED, f"{opening}: {rule.state(now.value)}", None, now)
 
 

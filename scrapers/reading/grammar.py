@@ -221,7 +221,7 @@ def stance(before: str, after: str) -> bool | None:
         return given ^ is_negated(between) ^ has(_EXCEPTION, between)
     if verb_after := pattern(_VERB).search(after):
         predicate = after[: verb_after.start()]
-        if has(r"\b(?:between|with|via|on|passing)(?: the)? $", before) or has(_ACTS_ITSELF, after):
+        if has(r"\b(?:between|with|via|on|passing|listing|naming)(?: the)? $", before) or has(_ACTS_ITSELF, after):
             return None
         # The first verb may only introduce the one that counts: "have been removed", "remain unavailable".
         completed = pattern(rf"(?: (?:been|being|be|\w+ly))* {_VERB}").match(after, verb_after.end())

@@ -82,7 +82,16 @@ def explain(agent: Definition | str, side: Side, known: frozenset[str]) -> Expla
     )
     if definition.role is Role.MAIN:
         note = "It runs as the main conversation, so the rules for subagents don't apply to it."
-        return replace(explanation, runs="As the main conversation", inherits=[], does_not_inherit=[], notes=[note])
+        return replace(
+            explanation,
+            runs="As the main conversation",
+            model=toolbox.setting("model") or "The session's",
+            permission_mode=toolbox.setting("permissionMode") or "The session's",
+            permission_prompts="",
+            inherits=[],
+            does_not_inherit=[],
+            notes=[note],
+        )
     return explanation
 
 

@@ -91,7 +91,9 @@ def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
     audit.add_argument("--fail-on", type=str.lower, choices=levels, default="error", help="exit 1 from this level up")
 
     explain = _command(commands, "explain", "audit.explain", "show what one agent really gets")
-    explain.add_argument("file", metavar="FILE", help="a definition, or Explore or Plan")
+    explain.add_argument(
+        "file", metavar="FILE", help="a definition, the name of one of your agents, or Explore or Plan"
+    )
     explain.add_argument("--at", default="latest", metavar="POINT", help=POINT)
 
 

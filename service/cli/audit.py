@@ -87,7 +87,8 @@ def _agent(name: str, settings: AuditSettings) -> Definition | str:
         return name.capitalize()
     if path.is_dir():
         raise UsageError(f"{name} is a folder; explain takes one file, and audit takes folders")
-    return auditing.read_agents([path], settings)[0]
+    named = [] if path.exists() else [a for a in auditing.read_agents(default_paths(), settings) if a.name == name]
+    return (named or auditing.read_agents([path], settings))[0]
 
 
 def _show_explanation(found: Explanation) -> None:

@@ -55,7 +55,8 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
         table(headers, [row[: len(headers)] for row in rows], wrapping="Value")
         say()
     for key, stale in answer.stale.items():
-        say((f"{key} is unreadable.", "bold red"), f" Last value, now stale: {RULES[key].show(stale.last_value)}")
+        last = "" if stale.last_value is None else f" Last value, now stale: {RULES[key].show(stale.last_value)}"
+        say((f"{key} is unreadable.", "bold red"), last)
         _quote(stale.passages)
     if answer.undocumented:
         say(f"Undocumented: {', '.join(answer.undocumented)}")

@@ -74,7 +74,7 @@ MEANING_EDITS = [
 ]
 NEW_SENTENCES = [
     "Subagents can't use tools that need a display.",
-    "A background subagent is stopped after ten minutes.",
+    "A background subagent is paused while you type.",
     "Subagents no longer inherit your environment variables.",
     "Variables that you export aren't passed to a subagent.",
     "Hooks from plugins don't apply inside subagents.",

@@ -154,6 +154,7 @@ UNREADABLE = [
     ("tools.removed", "Subagents lose these tools:\n\n- `Read`\n- `Grep`\n- anything that opens a window"),
 ]
 UNDOCUMENTED = [
+    ("tools.removed_conditionally", "In a subagent, listing `Agent` lets it delegate, but a type after it is ignored."),
     ("tools.removed_conditionally", "In a subagent, `Bash` can't reach other hosts unless you allow them."),
     ("tools.removed", "A subagent's `Read` tool never accesses your home folder."),
     ("background.mcp_tools", "Subagents inherit MCP tools; some of them run in the background."),

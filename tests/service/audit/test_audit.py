@@ -200,6 +200,17 @@ def test_explore_and_plan_do_not_get_claude_md(cli, name):
     assert cli("explain", name, "--json").json["does_not_inherit"][:2] == ["CLAUDE.md", "git status"]
 
 
+def test_explain_finds_an_agent_by_its_name(cli, write):
+    write(".claude/agents/any.md", agent("model: haiku\ninitialPrompt: Go"))
+    found = cli("explain", "helper", "--json").json
+    assert (found["role"], found["model"], found["permission_mode"]) == ("main", "haiku", "The session's")
+
+
+def test_status_says_when_the_agents_are_not_there(cli, env):
+    env(AGENTS="missing")
+    assert "RULEDRIFT_AGENTS names a folder that is not there" in cli("status").out
+
+
 def test_diff_says_which_agents_an_upgrade_hits(cli, write):
     write("agents/old-problem.md", agent("tools: Read, EnterPlanMode"))
     write("agents/editor.md", agent("tools: Edit\nname: editor"))
