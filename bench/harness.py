@@ -59,9 +59,9 @@ def environment(folder: Path, site: Site, **settings: str) -> Environment:
     }
 
 
-def timed(command: Sequence[str], variables: Environment, *, must_succeed: bool = True) -> float:
+def timed(command: Sequence[str], variables: Environment) -> float:
     began = time.perf_counter()
-    subprocess.run(command, env=variables, capture_output=True, check=must_succeed)
+    subprocess.run(command, env=variables, capture_output=True, check=True)
     return time.perf_counter() - began
 
 

@@ -118,7 +118,10 @@ def newest_basis(store: Versions) -> Basis:
 
 
 def side_at(store: Versions, point: str = "latest", *, statements: bool = False) -> Side:
-    basis = basis_at(store, point)
+    return _side(store, basis_at(store, point), statements=statements)
+
+
+def _side(store: Versions, basis: Basis, *, statements: bool) -> Side:
     assert basis.version is not None
     return Side(basis, store.with_statements(basis.version) if statements else store.snapshot(basis.version))
 
@@ -166,7 +169,7 @@ def compare_points(store: Versions, old_point: str, new_point: str) -> DiffAnswe
         # The changes between neighbours are stored, which spares reading both pages again.
         has_text = Source.BUNDLED not in {old.version.source, new.version.source}
         return DiffAnswer(history.changes_of(store.connection, new.version.id), old, new, has_text)
-    return compare(side_at(store, old_point, statements=True), side_at(store, new_point, statements=True))
+    return compare(_side(store, old, statements=True), _side(store, new, statements=True))
 
 
 def compare(old: Side, new: Side) -> DiffAnswer:

@@ -89,11 +89,11 @@ class Ledger:
             from_html_address=read.fetched.from_html_address,
         )
         version, stored_changes = self._record(read)
+        material = sum(change.is_material for change in stored_changes)
         if self._memory.announced is None:
-            return self._start(version, stored_changes)
+            return self._start(version, material)
         announced = () if self._is_mute else self._weigh(self._memory.announced, version)
 
-        material = sum(change.is_material for change in stored_changes)
         detail = f"still version {version.id}"
         if read.capture:
             detail = (
@@ -126,9 +126,9 @@ class Ledger:
         recording.see_again(self._store, latest, self._now)
         return latest, []
 
-    def _start(self, version: Version, stored_changes: list[Change]) -> CheckResult:
+    def _start(self, version: Version, since: int) -> CheckResult:
+        """`since` counts the material changes since the stored history ended."""
         snapshot = self._store.with_statements(version)
-        since = sum(change.is_material for change in stored_changes)
         facts = {"rules_read": len(snapshot.rules), "unreadable": list(snapshot.unreadable)}
         self._announce("watcher.started", **facts, changes_since_stored=since, version_id=version.id)
         flapping = Flapping((Sighting(version.digest, self._now, deciding.fingerprint(snapshot)),))

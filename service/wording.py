@@ -43,6 +43,14 @@ def statement_headline(change: Change) -> str:
     return change.summary if change.before == change.after else f"A sentence was {verb}{place}"
 
 
+def statement_lines(change: Change) -> list[str]:
+    return [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+
+
+def release_suffix(change: Change) -> str:
+    return f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
+
+
 def telling_quote(change: Change) -> str:
     source = change.source
     return quote_naming(source.quote or "", members_concerned(change)) if source else ""

@@ -174,6 +174,11 @@ def without_concessions(text: str) -> str:
     return blank(_CONCESSION, text)
 
 
+def without_opening_exception(text: str) -> str:
+    """Drops "Apart from X, which …," whose verb is not that of the clause."""
+    return pattern(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?").sub("", text)
+
+
 def is_conditional(text: str, given: str = NEVER) -> bool:
     """Whether the text holds only sometimes. `given` matches conditions that are part of the rule itself."""
     return has(_CONDITION, without_concessions(blank(given, text)).strip(" ,"))

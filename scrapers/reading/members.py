@@ -120,7 +120,7 @@ def passages(sentence: Sentence, kind: str) -> Iterator[Passage]:
 def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> Passage:
     """The passage made of a lead-in and the members of its list."""
     clause = next((c for c in reversed(sentence.clauses) if has(_POINTER, c.gist)), sentence.clauses[-1])
-    text = re.sub(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?", "", clause.gist)
+    text = grammar.without_opening_exception(clause.gist)
     pointers = list(pattern(_POINTER).finditer(text))
     before, after = (text[: pointers[-1].start()], text[pointers[-1].end() :]) if pointers else (text, "")
     whole = whole and not has(_OPEN_START, text.rstrip("."))
@@ -259,19 +259,18 @@ def listed(
             included, is_main = verdict(passage), len(names) > 2 or follows_up
             if included is None and not is_main:
                 continue
+            # "They keep A and B. They no longer keep C, D or E."
+            follows_value = last_read is not None and last_read in (passage.sentence, passage.sentence.previous)
             if passage.is_conditional(given):
                 if included:
                     yield passage.finding(Says.UNCLEAR if is_main else Says.MENTION)
             elif included and passage.whole:
                 last_read = passage.sentence
                 yield passage.finding(Says.VALUE, names)
-            elif included is False and last_read and last_read in (passage.sentence, passage.sentence.previous):
-                # "They keep A and B. They no longer keep C, D or E."
+            elif included is False and (follows_value or not is_main):
                 yield passage.finding(Says.NOT_MEMBERS, names)
-            elif included or is_main:
+            else:
                 yield passage.finding(Says.UNCLEAR)
-            elif included is False:
-                yield passage.finding(Says.NOT_MEMBERS, names)
 
     return read
 

@@ -47,7 +47,7 @@ def _mcp_tools(sentences: list[Sentence]) -> Iterator[Finding]:
 
 
 def _keeps_all(sentence: Sentence, clause: Clause, tools: re.Match[str]) -> bool | None:
-    before = pattern(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?").sub("", clause.gist[: tools.start()])
+    before = grammar.without_opening_exception(clause.gist[: tools.start()])
     after = pattern(_NEXT_OBJECT).split(clause.gist[tools.end() :])[0]
     if has(_ONLY_SOME, before) or has(r"^ (?:that|which|whose|marked|from|you|listed|named)\b", after):
         return None

@@ -100,7 +100,8 @@ def _parent_overrides(sentences: list[Sentence]) -> Iterator[Finding]:
 def _weigh_parent_modes(sentence: Sentence, text: str, match: re.Match[str]) -> Iterator[Finding]:
     modes = re.findall(r"`(\w+)`", match["modes"] or match["first"])
     before, after = gist(text[: match.start()]), gist(text[match.end() :])
-    wins = _parent_wins(after) if _parent_wins(after) is not None else _parent_wins(before)
+    if (wins := _parent_wins(after)) is None:
+        wins = _parent_wins(before)
     is_case = has(r"^(?:when|if|while|whenever|with|an?|the)\b(?: \w+)? ?$|^$", before)
     narrowed = has(r"\b(?:not|unless|except|other than)\b", gist(match[0]) + before[-12:]) or has(
         r"^,? (?:and|or|but) (?!the subagent)|\bonly (?:if|when|on|for|in)\b", after

@@ -10,7 +10,15 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from scrapers.snapshot import Json
-from service.wording import before_and_after, clip, statement_headline, telling_quote, what_to_do
+from service.wording import (
+    before_and_after,
+    clip,
+    release_suffix,
+    statement_headline,
+    statement_lines,
+    telling_quote,
+    what_to_do,
+)
 from storage.changes import Change, Kind, Severity
 from storage.records import from_json
 from storage.times import counted, to_minute
@@ -130,11 +138,10 @@ def _item(change: Change) -> Item:
     source = change.source
     link = _link(source.section or "The page", source.url) if source else None
     if change.rule is None:
-        lines = [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+        lines = statement_lines(change)
         headline = statement_headline(change)
     else:
-        since = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
-        headline = _headline(change).removeprefix("Now documented: ") + since
+        headline = _headline(change).removeprefix("Now documented: ") + release_suffix(change)
         words = telling_quote(change)
         lines = [
             before_and_after(change),

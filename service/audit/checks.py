@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from scrapers.errors import closest
 from scrapers.reading.words import has
 from scrapers.rules.rule import members
-from service.audit.asking import asking_lines, prose_lines
+from service.audit.asking import prose_lines
 from service.audit.definition import Flaw, Role
 from service.audit.findings import Finding, Level
 from service.audit.toolbox import RETIRED, Toolbox
@@ -30,12 +29,6 @@ _MISTAKEN_FIELDS = {
     "allowedtools": ("tools", ", so the agent gets every tool"),
     "disallowedtools": ("disallowedTools", ", so the agent keeps those tools"),
 }
-
-
-@lru_cache(maxsize=1)
-def _asking(lines: tuple[str, ...], start: int) -> list[int]:
-    """A comparison checks each file under two sets of rules."""
-    return list(asking_lines(lines, start))
 
 
 class Checks:
@@ -143,7 +136,7 @@ class Checks:
             yield self.finding("removed-tool", level, line, tool, f"`{tool}` {loss.reason}.", fix, loss.rule)
         elif loss := self._tools.background_loss(tool):
             default = self._rules.value("background.default")
-            pinned = self._tools.setting("background").lower() == "true"
+            pinned = self._tools.is_on("background")
             where = (
                 ", where it always runs" if pinned else ", where subagents run by default" * (default == "background")
             )
@@ -210,7 +203,7 @@ class Checks:
     def _prompt(self) -> Iterator[Finding]:
         agent, loss = self._agent, self._tools.removal("AskUserQuestion")
         if loss and loss.certain:
-            for line in _asking(agent.lines, agent.prompt_start):
+            for line in agent.asks_on_lines:
                 message = f"A subagent can't ask or wait for the user: “{clip(agent.lines[line - 1].strip(), 160)}”"
                 yield self.finding(
                     "asks-user", Level.WARNING, line, "AskUserQuestion", message, _STOP_AND_REPORT, loss.rule

@@ -6,9 +6,11 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from fnmatch import fnmatch
+from functools import cached_property
 
 from scrapers.encoding import decode, marked_encoding
 from scrapers.errors import PageError
+from service.audit.asking import asking_lines
 from service.audit.discovery import AgentFile
 from service.audit.frontmatter import Field, FrontmatterError, read_fields
 from service.settings import AuditSettings
@@ -56,6 +58,11 @@ class Definition:
     @property
     def name(self) -> str:
         return self.text("name") or self.file.path.stem
+
+    @cached_property
+    def asks_on_lines(self) -> list[int]:
+        """Kept, because a comparison checks each file under two sets of rules."""
+        return list(asking_lines(self.lines, self.prompt_start))
 
     def text(self, key: str) -> str:
         return self.fields[key].text if key in self.fields else ""

@@ -69,9 +69,7 @@ def explain(agent: Definition | str, side: Side, known: frozenset[str]) -> Expla
         role=definition.role,
         problems=[f"{finding.message} {finding.fix}" for finding in problems],
         tools=tools,
-        runs="Always in the background"
-        if toolbox.setting("background").lower() == "true"
-        else _says(rules, "background.default"),
+        runs="Always in the background" if toolbox.is_on("background") else _says(rules, "background.default"),
         model=_model(toolbox, built_in),
         permission_mode=_permission_mode(toolbox),
         permission_prompts=_says(rules, "background.permission_prompts"),
@@ -156,9 +154,7 @@ def _context(toolbox: Toolbox, built_in: str | None) -> tuple[list[str], list[st
     skipped = [
         item for item in ("claude_md", "git_status") if built_in in members(rules.value(f"context.skips_{item}"))
     ]
-    if toolbox.setting("omitClaudeMd").lower() == "true" and "omitClaudeMd" in members(
-        rules.value("frontmatter.fields")
-    ):
+    if toolbox.is_on("omitClaudeMd") and "omitClaudeMd" in members(rules.value("frontmatter.fields")):
         skipped.append("claude_md")
     loaded = [item for item in members(rules.value("context.loaded")) if item not in skipped]
     withheld = [*skipped, *members(rules.value("context.not_loaded"))]

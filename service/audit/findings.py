@@ -19,7 +19,7 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Check:
-    """A check is skipped unless one of `rules`, if it has any, was read."""
+    """A check is reported as skipped if the first of `rules` is undocumented, or any is unreadable."""
 
     description: str
     rules: tuple[str, ...] = ()

@@ -65,6 +65,9 @@ class Toolbox:
         ignored = self.definition.file.plugin and key in members(self.snapshot.value("frontmatter.ignored_in_plugins"))
         return "" if ignored else self.definition.text(key)
 
+    def is_on(self, key: str) -> bool:
+        return self.setting(key).lower() == "true"
+
     def removal(self, tool: str) -> Loss | None:
         """What takes the tool away wherever the agent runs."""
         if self._is_exempt(tool):

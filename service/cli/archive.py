@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from service.cli.common import installation_for, settings_for, warn
+from service.cli.common import PAGE_SUFFIXES, installation_for, settings_for, warn
 from service.installation import open_database
 from storage import captures, pages, upkeep
 from storage.captures import ImportReport, SavedPage
@@ -55,7 +55,7 @@ def _saved_pages(source: Path, in_clone: str | None) -> list[SavedPage] | None:
         if not found:
             raise UsageError(f"{source}: the folder has no files")
         return found
-    if source.suffix.lower() not in {".md", ".mdx", ".html", ".htm"}:
+    if source.suffix.lower() not in PAGE_SUFFIXES:
         return None
     page = captures.dated_file(source, source.name)
     in_a_clone = any((folder / ".git").exists() for folder in source.absolute().parents)

@@ -14,7 +14,7 @@ from service.audit.explaining import Explanation
 from service.audit.findings import Finding, Level
 from service.audit.toolbox import known_tools
 from service.cli.common import Points, settings_for
-from service.cli.terminal import Part, level, say, table
+from service.cli.terminal import Part, labelled, level, say, table
 from service.settings import AuditSettings
 from storage.records import dumps
 from storage.times import counted
@@ -116,7 +116,7 @@ def _show_explanation(found: Explanation) -> None:
         "Starts with": ", ".join(found.inherits),
         "Does not get": ", ".join(found.does_not_inherit),
     }
-    table(("_label", "_value"), [((label, "bold"), text) for label, text in facts.items() if text], wrapping="_value")
+    labelled(facts)
     say()
     for note in [*found.notes, found.basis.describe()]:
         say((note, "dim"))

@@ -13,7 +13,15 @@ from service.answers import ChangesAnswer, DiffAnswer, Side
 from service.cli.common import Points, installation_for, settings_for
 from service.cli.tabular import write_csv, write_markdown
 from service.cli.terminal import level, say
-from service.wording import before_and_after, clip, statement_headline, telling_quote, what_to_do
+from service.wording import (
+    before_and_after,
+    clip,
+    release_suffix,
+    statement_headline,
+    statement_lines,
+    telling_quote,
+    what_to_do,
+)
 from storage.changes import Change
 from storage.records import dumps, to_json
 
@@ -53,10 +61,9 @@ def _show_history(answer: ChangesAnswer, *, in_detail: bool) -> None:
 def show_change(change: Change, *, in_detail: bool) -> None:
     if change.rule is None and in_detail:
         say(level(change.severity, 10), statement_headline(change), indent=2)
-        details = [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+        details = statement_lines(change)
     else:
-        named = f" (Claude Code {change.claude_code_version})" if change.claude_code_version else ""
-        say(level(change.severity, 10), change.summary, (named, "dim"), indent=2)
+        say(level(change.severity, 10), change.summary, (release_suffix(change), "dim"), indent=2)
         details = [before_and_after(change)]
     if change.rule and in_detail:
         earlier = telling_quote(replace(change, evidence=()))

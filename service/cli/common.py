@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from service.installation import Installation
     from storage.versions import Versions
 
+PAGE_SUFFIXES = {".md", ".mdx", ".html", ".htm"}
+
 
 def settings_for(arguments: Namespace, log_level: int = logging.WARNING) -> Settings:
     settings = load_settings(config=arguments.config)
@@ -77,6 +79,4 @@ class Points(ExitStack):
 
 def is_saved_page(point: str) -> bool:
     path = Path(point[:1000])
-    return path.suffix.lower() in {".md", ".mdx", ".html", ".htm"} or (
-        len(point) < 250 and path.exists() and not path.is_dir()
-    )
+    return path.suffix.lower() in PAGE_SUFFIXES or (len(point) < 250 and path.exists() and not path.is_dir())

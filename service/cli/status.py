@@ -4,7 +4,7 @@ from argparse import Namespace
 from datetime import datetime
 
 from service.cli.common import installation_for
-from service.cli.terminal import say, table
+from service.cli.terminal import labelled, say
 from service.status import status_of
 from storage import times
 from storage.records import dumps
@@ -31,7 +31,7 @@ def status(arguments: Namespace) -> int:
         "Destinations": ", ".join(found.destinations) or "none",
         "Deliveries": ", ".join(f"{count} {state}" for state, count in found.deliveries.items()),
     }
-    table(("_label", "_value"), [((label, "bold"), value) for label, value in rows.items()], wrapping="_value")
+    labelled(rows)
     say()
     for problem in found.problems:
         say(("Problem: ", "bold red"), problem)

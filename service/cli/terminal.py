@@ -1,6 +1,6 @@
 """Text for people. Nothing here reads markup, so the page's text stays text; colour goes to terminals only."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from shutil import get_terminal_size
 
@@ -34,15 +34,21 @@ def say(*parts: Part, indent: int = 0) -> None:
         print(" " * indent + _text(*parts).plain)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: str) -> None:
-    """Only the column named `wrapping` gives way on a narrow screen. Headers that start with `_` are not shown."""
+def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: str, show_header: bool = True) -> None:
+    """Only the column named `wrapping` gives way on a narrow screen."""
     columns = [Column(header, no_wrap=header != wrapping, overflow="fold") for header in headers]
-    layout = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=headers[0][0] != "_")
+    layout = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=show_header)
     for row in rows:
         layout.add_row(*map(_text, row))
     with console().capture() as captured:
         console().print(layout)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def labelled(values: Mapping[str, str]) -> None:
+    """Each value beside its label; an empty one is left out."""
+    rows = [((label, "bold"), value) for label, value in values.items() if value]
+    table(("label", "value"), rows, wrapping="value", show_header=False)
 
 
 def _text(*parts: Part) -> Text:

@@ -1,6 +1,7 @@
 """What routes ask for."""
 
 import hmac
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -9,6 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from service import answers
 from service.installation import Installation
 from service.scheduler import Scheduler
+from storage.changes import Severity
 from storage.history import Filter
 
 POINT = "`latest`, a date or time, a Claude Code version such as `v2.1.215`, or a version id"
@@ -37,9 +39,15 @@ async def _filter(
     return answers.read_filter(rule, since, until, severity, kind, search)
 
 
+async def _filter_for_people(request: Request, wanted: Annotated[Filter, Depends(_filter)]) -> Filter:
+    """The pages and the feed leave out `info` unless it is asked for."""
+    return wanted if request.query_params.get("severity") else replace(wanted, severity=Severity.NOTICE)
+
+
 Installed = Annotated[Installation, Depends(_installation)]
 Scheduled = Annotated[Scheduler, Depends(_scheduler)]
 Filtered = Annotated[Filter, Depends(_filter)]
+FilteredForPeople = Annotated[Filter, Depends(_filter_for_people)]
 Limit = Annotated[int, Query(ge=1, le=500, description="How many to return")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="The `next_offset` of the answer before")]
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]

@@ -1,7 +1,6 @@
 """The changes as an Atom feed."""
 
 import hashlib
-from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from fastapi import APIRouter, Request, Response
@@ -9,10 +8,9 @@ from fastapi import APIRouter, Request, Response
 from service import answers
 from service.printable import printable
 from service.web.api import refusals
-from service.web.dependencies import Filtered, Installed, Limit
+from service.web.dependencies import FilteredForPeople, Installed, Limit
 from service.wording import before_and_after, telling_quote, what_to_do
 from storage import times
-from storage.changes import Severity
 from storage.history import RecordedChange
 
 router = APIRouter()
@@ -23,10 +21,8 @@ class AtomResponse(Response):
 
 
 @router.get("/feed.atom", response_class=AtomResponse, responses=refusals(400))
-def feed(request: Request, installation: Installed, wanted: Filtered, limit: Limit = 50) -> Response:
+def feed(request: Request, installation: Installed, wanted: FilteredForPeople, limit: Limit = 50) -> Response:
     """The changes as a feed. Unless `severity` says otherwise, it leaves out `info`."""
-    if not request.query_params.get("severity"):
-        wanted = replace(wanted, severity=Severity.NOTICE)
     with installation.history() as store:
         answer = answers.changes(store, wanted, limit)
     address, query = installation.page.address, f"?{request.url.query}" if request.url.query else ""

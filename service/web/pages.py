@@ -1,6 +1,5 @@
 """The pages."""
 
-from dataclasses import replace
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -10,11 +9,10 @@ from scrapers.rules import RULES
 from service import answers
 from service.installation import Installation
 from service.status import status_of
-from service.web.dependencies import Filtered, Installed, Offset
+from service.web.dependencies import FilteredForPeople, Installed, Offset
 from service.web.rendering import render
 from service.web.timeline import lay_out
 from storage import history
-from storage.changes import Severity
 from storage.history import Filter
 
 PAGE_SIZE = 40
@@ -56,9 +54,7 @@ def rule(request: Request, installation: Installed, key: str) -> Response:
 
 
 @router.get("/changes")
-def changes(request: Request, installation: Installed, wanted: Filtered, offset: Offset = 0) -> Response:
-    if not request.query_params.get("severity"):
-        wanted = replace(wanted, severity=Severity.NOTICE)
+def changes(request: Request, installation: Installed, wanted: FilteredForPeople, offset: Offset = 0) -> Response:
     with installation.history() as store:
         answer = answers.changes(store, wanted, PAGE_SIZE, offset)
     given = {name: value for name, value in request.query_params.items() if value and name != "offset"}
