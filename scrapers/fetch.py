@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import httpx
 
 from scrapers.address import html_twin, page_address
-from scrapers.encoding import MAX_PAGE_BYTES, TOO_LARGE, decode, is_utf8, marked_encoding
+from scrapers.encoding import MAX_PAGE_BYTES, TOO_LARGE, decode
 from scrapers.errors import PageError
 from scrapers.http import NetworkError, exchange, retry_after, status_line
 
@@ -89,7 +89,7 @@ def _interpret(response: httpx.Response, etag: str | None) -> Fetched:
         hint = _HINTS.get(status) or ("the site is in trouble" if status >= 500 else "that is not a whole page")
         raise FetchError(f"{status_line(response)}: {hint}", status=status, wait_seconds=retry_after(response))
     body = _read(response)
-    if response.charset_encoding and not (marked_encoding(body) or is_utf8(body)):
+    if response.charset_encoding not in {None, "utf-8"}:
         # The stored page has to be readable without its headers.
         body = decode(body, response.charset_encoding).encode()
     tag = response.headers.get("etag", "")

@@ -6,7 +6,7 @@ from scrapers.address import DEFAULT_URL, page_address
 from scrapers.document import Document
 from scrapers.encoding import MAX_PAGE_BYTES, TOO_LARGE, decode
 from scrapers.errors import PageError
-from scrapers.reading.findings import settle
+from scrapers.reading.findings import mentions, settle
 from scrapers.reading.sentences import Sentence, sentences_of
 from scrapers.rules import RULES
 from scrapers.snapshot import Evidence, Reading, Snapshot, release_order
@@ -38,7 +38,7 @@ def read_page(body: bytes, url: str = DEFAULT_URL) -> Snapshot:
     rules: dict[str, Reading] = {}
     unreadable: dict[str, tuple[Evidence, ...]] = {}
     for key, rule in RULES.items():
-        outcome = settle(rule.read(sentences), ordered=rule.ordered)
+        outcome = settle(rule.read(sentences), ordered=rule.ordered) or settle(mentions(rule.mentioned)(sentences))
         if isinstance(outcome, Reading):
             rules[key] = outcome
         elif outcome:

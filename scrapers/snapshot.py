@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 # Raise this whenever the same page may read differently: stored history is then rebuilt from its pages.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
 Value = bool | int | str | list[str] | dict[str, str]
 Json = dict[str, Any]
@@ -52,6 +52,8 @@ class Statement:
     header: str = ""
     # For a list item: the caption or lead-in that says whom it is about.
     owner: str = ""
+    # The row, item or list that it is a part of, for a reader who sees it alone.
+    belongs_to: str = ""
 
 
 @dataclass(frozen=True)

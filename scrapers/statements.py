@@ -1,65 +1,87 @@
 """Sentences as statements: the safety net under the typed rules."""
 
 from scrapers.reading import grammar
+from scrapers.reading._phrase import phrase
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import has
 from scrapers.snapshot import Bearing, Statement
 
-_CARRIES_OVER = (
+_CARRIES_OVER = phrase(
     r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"
-    r"\b(?:passed|shared|carr(?:y|ies|ied) over|forwarded|copied|visible)(?: on)? (?:to|with|"
-    r"into) (?:\w+ ){0,2}subagent|"
-    r"\b(?:passes|shares|forwards|copies|not (?:pass|share|forward|copy)) (?:\w+ ){1,3}(?:to|with) subagents\b|"
-    r"^(?:an? |each |every )?subagents? (?:\w+ )?(?:starts?|runs?|shares?|uses?|gets?) [^,;]*\b(?:main conversation|"
-    r"parent)'s"
+    r"\b(?:pass(?:e[sd])?|share[sd]?|carr(?:y|ies|ied) over|forward(?:s|ed)?|visible) (?:\w+ ){0,3}(?:to|with|into) "
+    r"(?:\w+ ){0,2}subagent|^(?:an? |each )?subagents? (?:starts?|runs?|shares?|uses?) [^,;]*(?:conversation|parent)'s",
+    "variables are not passed to a subagent",
 )
 # The first family whose words a sentence has is the one that it is about.
 _FAMILY_WORDS = {
-    "nesting": r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|"
-    r"spawn (?:\w+ ){0,2}subagents of|spawn (?:its|their) own subagents|subagents? nested|\bdescendants?\b",
-    "background": r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session|classifier))|run_in_background|"
-    r"background_tasks|\ba?synchronous",
-    "forks": r"(?<!non-)\bfork",
-    "limits": r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|"
-    r"\btime(?:s|d)? ?out|\bquota|\bmaxturns|\bmore than \d",
-    "permissions": r"permission|\bapprov|\bsandbox|\bauto mode|\bdontask|\bacceptedits|\bauto-den",
-    "tools": r"tools?\b|\baskuserquestion|\bfilters?\b|\bask (?:you|the user)\b|\bclarifying",
-    "model": r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku)\b|\bthinking\b|\beffort\b",
-    "context": r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
-    r"\bsystem prompt|\bpreload|\bauto memory|\boutput style|"
-    rf"{_CARRIES_OVER}",
+    "nesting": phrase(
+        r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|subagents? nested|"
+        r"spawn (?:(?:\w+ ){0,2}subagents of|(?:its|their) own subagents)",
+        "at the depth limit",
+    ),
+    "background": phrase(
+        r"\b(?:back|fore)ground(?:ed)?\b(?! (?:color|agents|session|classifier))|run_in_background|background_tasks",
+        "in the foreground",
+    ),
+    "forks": phrase(r"(?<!non-)\bfork", "a fork"),
+    "limits": phrase(
+        r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|\btimes? ?out|"
+        r"\bquota|\bmaxturns|\bmore than \d",
+        "at most 20",
+    ),
+    "permissions": phrase(r"permission|\bapprov|\bsandbox|\bauto mode|\bdontask|\bacceptedits|\bauto-den", "approve"),
+    "tools": phrase(r"tools?\b|\baskuserquestion|\bfilters?\b|\bask (?:you|the user)\b|\bclarifying", "its tools"),
+    "model": phrase(r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku|thinking|effort)\b", "on haiku"),
+    "context": phrase(
+        r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
+        rf"\bsystem prompt|\bpreload|\bauto memory|\boutput style|{_CARRIES_OVER}",
+        "a fresh context",
+    ),
 }
-_NAMES_TOOL = r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b"
-_POINTER = r"^(?:see|(?:for|to|if) [^.]*, see)\b"
-_ACTORS = r"subagent|\bfork|teammate|\bexplore\b|\bfilter|\bagents?\b"
-_SUBJECT = (
+_NAMES_TOOL = phrase(r"\b(?:Bash|PowerShell|Grep|Glob|[A-Z][a-z]+(?:[A-Z][a-z]+)+)\b", "WebFetch")
+_POINTER = phrase(r"^(?:see|(?:for|to|if) [^.]*, see)\b", "for the details, see")
+_ACTORS = phrase(r"subagent|\bfork|teammate|\bexplore\b|\bfilter|\bagents?\b", "a teammate")
+_SUBJECT = phrase(
     r"(?:^|, |: )(?:(?:an?|the|each|every|all|any|no|only) )?(?:[\w-]+ )?(?:subagents?|forks?|teammates?)"
-    r"(?:'s \w+| (?:that|in|at|with|running|spawned) [^,]{1,40}?)?"
+    r"(?:'s \w+| (?:that|in|at|with|running|spawned) [^,]{1,40}?)?",
+    "every nested subagent",
 )
-_RESTRICTS = (
+_RESTRICTS = phrase(
     rf"{_SUBJECT} (?:(?:can|may|will|are|is|do|does) (?:not|no longer|never|only|now)|never|no longer|must|now|only|"
-    r"loses?)\b|\b(?:removed|withheld|stripped|hidden) from (?:\w+ ){0,2}subagents?|"
-    r"\b(?:unavailable|(?:not|no longer) available) (?:to|in|for) (?:\w+ ){0,2}subagent"
+    r"loses?)\b|\b(?:removed|withheld|stripped|hidden|unavailable|not available) (?:from|to|in) (?:\w+ ){0,2}subagent|"
+    r"^(?=.*subagent).*\b(?:no longer|(?:drops|loses|revokes) (?:its|their))\b",
+    "subagents can not be paused",
 )
-_SAYS_WHAT_SUBAGENTS_DO = (
+_SAYS_WHAT_SUBAGENTS_DO = phrase(
     rf"{_SUBJECT} (?:\w+ ){{0,2}}(?:inherit|get|receive|keep|use|call|run|spawn|start|access|ha[sv]e?|load|share|"
-    r"time|can|is|are)s?\b"
+    r"time|can|is|are)s?\b",
+    "a fork shares",
 )
-_TAKES_FROM_SUBAGENTS = (
-    r"^(?=.*subagent).*(?:\bno longer\b|\b(?:drops|loses|removes|strips|revokes) (?:its|their) (?:\w+ ){0,2}tools?\b|"
-    r"\b(?:is|are) (?:disconnected|revoked|withheld)\b)"
+# What breaks a run in silence, whatever the topic: something is skipped, refused, ignored, capped or required.
+_STOPS_SOMETHING = phrase(
+    r"(?<!to )(?<!can )\b(?:skip(?:s|ped)|refuse[sd]|reject(?:s|ed)|ignore[sd]|(?:is|are) (?:blocked|denied|"
+    r"dropped))\b|"
+    r"\b(?:code|it) (?:blocks|denies|drops)\b|\bha(?:s|ve) no effect\b|\bnot (?:load|run|apply|fire)\b|"
+    r"\b(?:capped|truncated|at most \d|(?:up to|only|limited to) (?:the first )?\d)|"
+    r"\b(?:only (?:after|once|when|if|while)|must|(?:is|are) (?:now )?required|now (?:requires?|needs?))\b|"
+    r"\b(?:requires?|needs?) (?!claude code|v\d)(?:\w+ ){0,3}(?:trust|approval|permission)",
+    "claude code skips its hooks",
 )
-_DISPLAY = r"\bpanel\b|typeahead|\brows?\b"
+_DISPLAY = phrase(r"\bpanel\b|typeahead|\brows?\b", "its row in the panel")
 # Matters that the page covers, but that do not decide what a delegated task can do.
-_SIDE_TOPICS = (
+_SIDE_TOPICS = phrase(
     rf"{_DISPLAY}|\bhooks?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|"
     r"persistent memory|--agent\b|main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|"
     r"protected|\.git\b|background session|\bstatusline|claude.code.guide|\bscope\b|\bworking directory|"
-    r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)"
+    r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)",
+    "the transcript",
 )
-_CONSTRAINS = r"^(?=.*subagent).*\b(?:not|no|never|only|always|must|every|each|now|by default|\d+)\b.*[.:]$"
-_GUIDES = r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve"
-_RANKED = r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b"
+_CONSTRAINS = phrase(
+    r"^(?=.*subagent).*\b(?:not|no|never|only|always|must|every|each|now|by default|\d+)\b.*[.:]$",
+    "each subagent may write 50 files.",
+)
+_GUIDES = phrase(r"\bexample|quick ?start|best practices|choose between|common patterns|\bobserve", "quickstart")
+_RANKED = phrase(r"\b(?:in (?:this|that|the following) order|first of these|precedence|priority)\b", "in this order")
 
 
 def statements_of(sentences: list[Sentence]) -> tuple[Statement, ...]:
@@ -88,18 +110,29 @@ def _statement(parts: list[Sentence]) -> Statement:
         rank=_rank(first),
         header=" ".join(first.entry.header) if first.entry else "",
         owner=(first.section.caption or first.lead.text) if first.lead else "",
+        belongs_to=_belongs_to(first),
     )
+
+
+def _belongs_to(sentence: Sentence) -> str:
+    """The label of its row or item, or else the lead-in of its list."""
+    label = sentence.label if sentence.entry and not sentence.text.startswith(sentence.label) else ""
+    return label or (sentence.lead.text[:200] if sentence.lead and not sentence.lead.is_heading else "")
 
 
 def _asserts_nothing(sentence: Sentence) -> bool:
     """An example, a pointer to another place, or an entry in the table of contents."""
     in_contents = sentence.lead is not None and has(r"^this (?:page|guide) covers", sentence.lead.folded)
-    in_example = any("example" in title.lower() for title in sentence.section.parents)
-    return sentence.is_example or in_example or in_contents or has(_POINTER, sentence.folded)
+    return sentence.is_example or in_contents or has(_POINTER, sentence.folded)
+
+
+def _stops_something(sentence: Sentence) -> bool:
+    is_aside = _asserts_nothing(sentence) or _is_in_guide(sentence) or grammar.is_dated(sentence.folded[:40])
+    return not is_aside and has(_STOPS_SOMETHING, sentence.folded)
 
 
 def _bearing(sentence: Sentence, family: str | None) -> Bearing:
-    if family and _governs(sentence):
+    if (family and _governs(sentence)) or _stops_something(sentence):
         return Bearing.GOVERNS
     is_advice = grammar.is_advice(sentence.folded) or sentence.folded.startswith("you can ")
     if (family and not is_advice) or (has(_CONSTRAINS, sentence.folded) and not _asserts_nothing(sentence)):
@@ -131,8 +164,6 @@ def _governs(sentence: Sentence) -> bool:
     if _is_in_guide(sentence) or (sentence.entries and not has(_ACTORS, text) and text.count(" ") < 10):
         return False
     if _named_family(text) == _named_family(titles) in {"limits", "nesting"} and not has(_DISPLAY, text):
-        return True
-    if has(_TAKES_FROM_SUBAGENTS, text):
         return True
     if has(_SIDE_TOPICS, text) or (grammar.is_advice(text) and "claude_code_" not in text):
         return False

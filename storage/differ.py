@@ -1,7 +1,7 @@
 """Two Snapshots to Changes. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from textwrap import shorten
 
@@ -9,7 +9,7 @@ from scrapers.rules import FAMILIES, RULES
 from scrapers.rules.rule import CONDITIONS, Rule, members
 from scrapers.snapshot import Bearing, Evidence, Reading, Snapshot, Statement, Value, release_order
 from storage.changes import Change, Kind, Severity, most_severe_first
-from storage.substance import Edit, edits_between, words_of
+from storage.substance import Edit, changed_words, edits_between, words_of
 
 MAX_STATEMENT = 2000
 _MAX_UNEXPLAINED_WORDS = 4
@@ -22,6 +22,7 @@ def diff(old: Snapshot, new: Snapshot) -> list[Change]:
     changes = [change for key, rule in RULES.items() if key in known and (change := _rule_change(rule, old, new))]
     if old.statements is not None and new.statements is not None:
         edits = edits_between(old.statements, new.statements)
+        changes = [_with_changed_words(change, edits) for change in changes]
         fresh = _new_sections(old.statements, new.statements, edits)
         statements = [_statement_change(edit, fresh) for edit in edits if not _is_explained(edit, changes)]
         # An alert has room for only the first few.
@@ -63,6 +64,25 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
         return None
     opening = "Now documented" if not was_unreadable else "Readable again" if last else "Now readable"
     return _change(rule, Kind.DOCUMENTED, f"{opening}: {rule.state(now.value)}", None, now)
+
+
+def _with_changed_words(change: Change, edits: list[Edit]) -> Change:
+    """The summary of an unreadable rule shows how its passage was edited."""
+    if change.kind is not Kind.UNREADABLE:
+        return change
+    before, after = (_in_passage(side) for side in (change.evidence_before, change.evidence))
+    own = [edit for edit in edits if before(edit.before) or after(edit.after)]
+    if not own:
+        return change
+    was, now = (
+        " ".join(side.text for side in sides if side) for sides in ([e.before for e in own], [e.after for e in own])
+    )
+    summary = f"{change.summary}. What changed: {shorten(changed_words(was, now), 300, placeholder='…')}"
+    return replace(change, summary=summary)
+
+
+def _in_passage(evidence: tuple[Evidence, ...]) -> Callable[[Statement | None], bool]:
+    return lambda statement: bool(statement and any(statement.text in (item.quote or "") for item in evidence))
 
 
 def _only_freed(rule: Rule, old: Snapshot, before: Value, after: Value) -> dict[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import gzip
+import io
 import json
 import re
 import zlib
@@ -15,7 +16,7 @@ from typing import IO, Any
 
 from sqlalchemy import Connection
 
-from scrapers.encoding import MAX_PAGE_BYTES, marked_encoding
+from scrapers.encoding import MAX_PAGE_BYTES, decode
 from scrapers.errors import PageError, RuledriftError
 from scrapers.snapshot import Json, Snapshot
 from storage import outbox, pages
@@ -85,18 +86,16 @@ def read_export(path: Path, on_version: Callable[[], None] = lambda: None) -> li
     try:
         with _open(path) as file:
             return _read_records(iter(lambda: file.readline(MAX_LINE), ""), on_version)
-    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
+    except (EOFError, zlib.error, gzip.BadGzipFile, PageError):
         raise ExportError(f"{path}: not an export, or damaged: it can't be decoded") from None
     except ExportError as error:
         raise ExportError(f"{path}: {error}") from None
 
 
 def _open(path: Path) -> IO[str]:
-    with path.open("rb") as file:
-        opener = gzip.open if file.read(2) == b"\x1f\x8b" else open
-    with opener(path, "rb") as file:
-        encoding = marked_encoding(file.read(4)) or "utf-8"
-    return opener(path, "rt", encoding=encoding)
+    content = path.read_bytes()
+    # PowerShell's `>` saves UTF-16.
+    return io.StringIO(decode(gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content))
 
 
 def _read_records(lines: Iterable[str], on_version: Callable[[], None]) -> list[ExportedPage]:

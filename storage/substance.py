@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
@@ -32,7 +33,10 @@ _IMMATERIAL = (
 )
 _WORD = r"\w+(?:\.\d+)*|[<>=*+%^$]"
 _PIVOT = r"^(?:not|no|never|only|all|every|always|unless|except|without|\d+)$"
-_GLUE = frozenset({"which", "that", "this", "it", "is", "are", "to", "of", "also", "then", "itself"})
+_GLUE = frozenset("which that this it is are to of also then itself your its their still already just simply".split())
+# Praise is no rule.
+_PRAISE = r"\b(?:cheap(?:er)?|inexpensive|low(?:er)?-cost|less expensive|fast(?:er)?|quick(?:er)?)\b"
+_RELEASE_NOTE = r"\b(?:requires|as of|before|from)(?: claude code)? v\d+\.\d+\.\d+(?: or later)?"
 _ILLUSTRATION = r", (?:such as|for example) (?:\"[^\"`]*\"|[^,`])*,?\"?"
 _CONNECTIVES = frozenset({"and", "or"})
 # Words that a list, a table and a sentence need in different places.
@@ -61,7 +65,7 @@ class Edit:
         if self.before is None or self.after is None or self.is_move or self.before.rank != self.after.rank:
             return False
         old, new = (
-            [word for word in words_of(pattern(_ILLUSTRATION).sub(" ", side.text)) if word not in _GLUE]
+            [word for word in words_of(pattern(f"{_ILLUSTRATION}|{_PRAISE}").sub(" ", side.text)) if word not in _GLUE]
             for side in (self.before, self.after)
         )
         return old == new
@@ -85,6 +89,19 @@ def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Ed
     dropped, added = _without_twins(old, new), _without_twins(new, old)
     dropped, added = _without_restyled(dropped, added)
     return [*_paired(dropped, added), *_reranked(old, new), *_rehomed(old, new)]
+
+
+def changed_words(before: str, after: str, context: int = 3) -> str:
+    """The words that went and came, as `[-went-]` and `{+came+}`, with a few around them."""
+    old, new = before[:4000].split(), after[:4000].split()
+    parts: list[str] = []
+    for group in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(context):
+        parts += ["…"] if group[0][3] and parts[-1:] != ["…"] else []
+        for tag, i1, i2, j1, j2 in group:
+            went, came = " ".join(old[i1:i2]), " ".join(new[j1:j2])
+            parts += [came] if tag == "equal" else [went and f"[-{went}-]", came and f"{{+{came}+}}"]
+        parts += ["…"] if group[-1][4] < len(new) else []
+    return " ".join(filter(None, parts))
 
 
 @lru_cache(maxsize=4096)
@@ -196,7 +213,7 @@ def _canonical(words: list[str], names: set[str]) -> str:
 
 def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[Edit]:
     """Pair each added statement with the dropped one that it most resembles."""
-    old, new = ([frozenset(words_of(s.text)) for s in side] for side in (dropped, added))
+    old, new = (list(map(_topic, side)) for side in (dropped, added))
     reach = max(4, _MAX_COMPARISONS // max(len(new), 1))
     scored = []
     for j, words in enumerate(new):
@@ -213,6 +230,12 @@ def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[Edit]:
             taken.add(i)
     yield from (Edit(dropped[partner[j]] if j in partner else None, after) for j, after in enumerate(added))
     yield from (Edit(before, None) for i, before in enumerate(dropped) if i not in taken)
+
+
+def _topic(statement: Statement) -> frozenset[str]:
+    """Its words, without those that every note about a release has. A bare note is about its place."""
+    words = frozenset(words_of(pattern(_RELEASE_NOTE).sub(" ", fold(statement.text))))
+    return words or frozenset([f"{statement.section} | {statement.belongs_to}"])
 
 
 def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Edit]:

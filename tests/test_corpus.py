@@ -53,8 +53,39 @@ def test_the_nine_flips_of_november_give_at_most_three_alerts(rig, receiver, env
 
 def test_real_captures_replace_bundled_versions_and_add_the_quotes(cli):
     before = cli("rules", "--json").json
-    cli("import", CAPTURES / "2026-11-18T000000Z.md")
+    cli("import", max(CAPTURES.glob("*.md")))
     after = cli("rules", "--json").json
     assert [side["basis"]["version"]["source"] for side in (before, after)] == ["bundled", "imported"]
     assert before["basis"]["version"]["id"] == after["basis"]["version"]["id"]
     assert all(rule["evidence"][0]["quote"] for rule in after["rules"].values())
+
+
+def test_serve_sends_one_true_alert_for_the_changes_of_november_25(site, receiver, serve, env):
+    env(INTERVAL="0.3s")
+    site.serve(capture("2026-11-18T000000Z"))
+    service = serve()
+    eventually(receiver.events)
+    site.serve(capture("2026-11-25T004300Z"))
+    eventually(lambda: receiver.events("rules.changed") and service.log.count("check unchanged") >= 3)
+    (alert,) = receiver.events("rules.changed")
+    assert {c["rule"]: (c["added"], c["removed"]) for c in alert["data"]["changes"] if c["rule"]} == {
+        "tools.removed": (["propose_skills"], []),
+        "background.tools": (["ListPlugins", "ListSkills", "REPL", "SearchPlugins", "SearchSkills"], []),
+        "context.skips_claude_md": (["web-fetch"], []),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("2026-07-29T081743Z", "skips its frontmatter hooks"),
+        ("2026-08-12T005901Z", "can't verify"),
+        ("2026-08-21T034242Z", "only after you trust"),
+        ("2026-11-18T000000Z", "first 32"),
+        ("2026-11-18T000000Z", "only when the main conversation does"),
+    ],
+)
+def test_changes_that_break_ci_alert(name, words):
+    earlier = max(path.stem for path in CAPTURES.glob("*.md") if path.stem < name)
+    changes = [change for change in diff(read(capture(earlier)), read(capture(name))) if change.is_material]
+    assert any(words in item.quote for change in changes for item in change.evidence)

@@ -9,8 +9,9 @@ import httpx
 import pytest
 
 from scrapers.page import read_document
-from scrapers.reading.claims import NUMBER, Claim, number, stated
-from scrapers.reading.findings import all_of, mentions, settle
+from scrapers.reading._anchor import Anchor
+from scrapers.reading.claims import NUMBER, Claim, OneValue, number
+from scrapers.reading.findings import settle
 from scrapers.reading.sentences import sentences_of
 from scrapers.rules import RULES
 from scrapers.rules.rule import Rule, falls
@@ -99,7 +100,7 @@ def test_the_example_settings_file_loads(write):
 
 
 def test_the_example_rule_reads_a_page():
-    tools = {tool.__name__: tool for tool in (Rule, Claim, all_of, stated, number, mentions, falls)}
+    tools = {tool.__name__: tool for tool in (Rule, Claim, OneValue, Anchor, number, falls)}
     rule = eval(example(DOCS["architecture"], "python"), {**tools, "NUMBER": NUMBER})
     page = read_document("A subagent is stopped after ten minutes. Before v2.1.5, it was stopped after 5 minutes.")
     assert settle(rule.read(sentences_of(page, ""))).value == 10

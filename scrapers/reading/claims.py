@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from scrapers.reading import grammar
-from scrapers.reading.findings import Finding, Reader, Says
-from scrapers.reading.grammar import NEVER
+from scrapers.reading._anchor import MAX_DISTANCE, Anchor
+from scrapers.reading._phrase import phrase
+from scrapers.reading.findings import Finding, Says
 from scrapers.reading.sentences import Clause, Sentence
 from scrapers.reading.words import has, pattern
 from scrapers.snapshot import Value
 
-# A whole number that is no part of a version, range or ordinal.
-NUMBER = r"(?<![\w.-])(?<!\d to )(?<!\d or )(?P<number>\d{1,9})(?![\w%]|\.\d|[-–]\d| (?:to|or) \d)"
+# No part of a version, range or ordinal.
+NUMBER = phrase(r"(?<![\w.-])(?<!\d to )(?<!\d or )(?P<number>\d{1,9})(?![\w%]|\.\d|[-–]\d| (?:to|or) \d)", "20")
 
 
 @dataclass(frozen=True)
@@ -30,39 +31,49 @@ def number(match: re.Match[str], _sentence: Sentence) -> Value:
     return int(match["number"])
 
 
-def stated(*claims: Claim, cue: str, about: str = "", unless: str = NEVER, given: str = NEVER) -> Reader:
-    """Read a value from each current, unconditional clause that makes one of the claims.
+class OneValue:
+    """The value that the nearest clause claims. Only a clause that is as near can contradict it."""
 
-    `cue` must be in the sentence, and `about` in it or in what it leans on. A clause with `unless` is about something
-    else. `given` matches conditions that are part of the rule. Negation turns a yes into a no, and rules any other
-    value out.
-    """
+    def __init__(self, anchor: Anchor, *claims: Claim) -> None:
+        self.anchor = anchor
+        self._claims = claims
 
-    def read(sentences: list[Sentence]) -> Iterator[Finding]:
-        for sentence in sentences:
-            if has(cue, sentence.folded) and has(about, sentence.context):
-                for clause in sentence.clauses:
-                    if not has(unless, f"{clause.opening} {clause.gist}"):
-                        yield from _weigh(claims, sentence, clause, given)
+    def __call__(self, sentences: list[Sentence]) -> Iterator[Finding]:
+        found = [pair for sentence in filter(self.anchor.marks, sentences) for pair in self._claims_in(sentence)]
+        values = [(distance, finding.value) for distance, finding in found if finding.says is Says.VALUE]
+        nearest, value = min(values, key=lambda pair: pair[0], default=(MAX_DISTANCE - 1, None))
+        for distance, finding in sorted(found, key=lambda pair: pair[0]):
+            if distance <= nearest or (finding.says is Says.VALUE and finding.value == value):
+                yield finding
 
-    return read
-
-
-def _weigh(claims: tuple[Claim, ...], sentence: Sentence, clause: Clause, given: str) -> Iterator[Finding]:
-    for claim in claims:
-        for match in pattern(claim.words).finditer(clause.gist):
-            value = claim.read(match, sentence)
-            if value is None:
+    def _claims_in(self, sentence: Sentence) -> Iterator[tuple[int, Finding]]:
+        # A cue in a later clause doesn't make this one about the rule.
+        so_far = sentence.context.removesuffix(sentence.gist)
+        for clause in sentence.clauses:
+            so_far += f" {clause.gist}"
+            if not all(has(cue, so_far) for cue in self.anchor.cues):
                 continue
-            if sentence.is_conditional(clause, given) or _is_advised(clause, match):
-                yield Finding(Says.MENTION, sentence)
-            elif not _is_negated(match, given):
-                yield Finding(Says.VALUE, sentence, value)
-            elif isinstance(value, bool):
-                yield Finding(Says.VALUE, sentence, not value)
-            else:
-                yield Finding(Says.NOT_VALUE, sentence, value)
-            return
+            matches = ((c, match) for c in self._claims for match in pattern(c.words).finditer(clause.gist))
+            claimed = ((match, value) for c, match in matches if (value := c.read(match, sentence)) is not None)
+            if first := next(claimed, None):
+                match, value = first
+                if (distance := self._distance(sentence, clause, match)) <= MAX_DISTANCE:
+                    yield distance, self._weigh(sentence, clause, match, value)
+
+    def _distance(self, sentence: Sentence, clause: Clause, match: re.Match[str]) -> int:
+        # A value that is a name may be any word, and what follows a colon only spells the claim out.
+        start, end = match.span("name") if match.groupdict().get("name") else (0, 0)
+        text = clause.gist[:start] + clause.gist[end : match.end()] + clause.gist[match.end() :].partition(": ")[0]
+        return self.anchor.distance(sentence, f"{clause.opening} {text}".strip())
+
+    def _weigh(self, sentence: Sentence, clause: Clause, match: re.Match[str], value: Value) -> Finding:
+        if sentence.is_conditional(clause, self.anchor.conditions) or _is_advised(clause, match):
+            return Finding(Says.MENTION, sentence)
+        if not _is_negated(match, self.anchor.conditions):
+            return Finding(Says.VALUE, sentence, value)
+        if isinstance(value, bool):
+            return Finding(Says.VALUE, sentence, not value)
+        return Finding(Says.NOT_VALUE, sentence, value)
 
 
 def _is_advised(clause: Clause, match: re.Match[str]) -> bool:
@@ -73,8 +84,9 @@ def _is_advised(clause: Clause, match: re.Match[str]) -> bool:
 def _is_negated(match: re.Match[str], given: str) -> bool:
     text = grammar.blank(given, match.string)
     scope = text[: match.end()]
-    if "negation" in match.re.groupindex and match["negation"]:
+    if match.groupdict().get("negation"):
         scope = scope[: match.start("negation")] + scope[match.end("negation") :]
-    elif grammar.new_predicate(text[: match.start()], match[0]):
-        scope = scope[match.start() :]
+    else:
+        joints = (joint.end() for joint in re.finditer(r"\b(?:and|but) ", scope))
+        scope = scope[max((at for at in joints if grammar.new_predicate(text[:at], text[at:])), default=0) :]
     return grammar.is_negated(scope) ^ has(r"^ (?:no|none|neither|nothing)\b", text[match.end() :])

@@ -1,17 +1,21 @@
 """What passages say about one rule, and the verdict that follows from all of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from scrapers.reading._phrase import phrase
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import has, pattern
 from scrapers.snapshot import Evidence, Reading, Value
 
 MAX_EVIDENCE = 30
-MAX_QUOTE = 4000
+MAX_QUOTE = 12_000
 
-_SINCE = r"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5})\b"
+_SINCE = phrase(
+    r"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5})\b",
+    "as of v2.1.198",
+)
 
 
 class Says(Enum):
@@ -47,19 +51,6 @@ Reader = Callable[[list[Sentence]], Iterable[Finding]]
 
 def all_of(*readers: Reader) -> Reader:
     return lambda sentences: (finding for reader in readers for finding in reader(sentences))
-
-
-def first_of(*readers: Reader) -> Reader:
-    """Later readers count only where the earlier ones find no more than mentions."""
-
-    def read(sentences: list[Sentence]) -> Iterator[Finding]:
-        for reader in readers:
-            findings = list(reader(sentences))
-            yield from findings
-            if any(finding.says is not Says.MENTION for finding in findings):
-                return
-
-    return read
 
 
 def mentions(expression: str) -> Reader:

@@ -6,138 +6,102 @@ Functions here take a gist (see `words.gist`), except `split_clauses`.
 import re
 from functools import lru_cache
 
+from scrapers.reading._lexicon import is_common
+from scrapers.reading._phrase import phrase
 from scrapers.reading.words import has, pattern
 
 NEVER = r"(?!)"
-RELEASE = r"(?:claude code )?(?:v|version )?\d+\.\d+\.\d+"
-NEGATOR = r"\b(?:not|no|never|neither|none|nothing|unable|stops?(?= \w+ing)|stopped(?= \w+ing)|fails? to)\b(?!-)"
+RELEASE = phrase(r"(?:claude code )?(?:v|version )?\d+\.\d+\.\d+", "claude code v2.1.200")
+NEGATOR = phrase(r"\b(?:not|no|never|neither|none|nothing|unable|stops?(?= \w+ing))\b(?!-)", "stops loading")
 
-_FINITE = (
+_FINITE = phrase(
     r"(?:is|are|was|were|has|have|do|does|can|cannot|could|will|must|\w+n't|they|it|you|Claude|"
-    r"(?:run|keep|get|load|skip|start|use|inherit|remove|receive|stay|leave|take|appl|surface|lose|drop|fail)(?:s|"
-    r"ies)?)"
+    r"(?:run|keep|get|load|skip|start|use|inherit|remove|receive|reduce|stay|leave|appl|surface|lose|fail)(?:s|ies)?)",
+    "keeps",
 )
-_BOUNDARY = (
+_BOUNDARY = phrase(
     r"(?:; (?!see\b)|,? because |, (?:so(?! (?:is|are|do|does)\b)|since|whereas|although|though|capped) |"
-    rf"(?:, (?:and|but|while)| but) (?!only\b|not\b|just\b|unless\b)(?=(?:[^ ,;:`]+ |`[^`]+` ){{0,5}}{_FINITE}\b)|"
-    r" and (?=(?:leaves|stays|remains|is|off|on|disabled|enabled) (?:it |off|on|by|in|dis|en)))"
+    rf"(?:(?<!`), and|, and(?! `)|,? but|, while) (?!only\b|not\b|unless\b|`\w+` (?:if|when|unless|for)\b)"
+    rf"(?=(?:[^ ,;:`]+ |`[^`]+` ){{0,5}}{_FINITE}\b)|"
+    r" and (?=(?:leaves|stays|is|off|on) (?:it |off|on|by|in)))",
+    "it waits, but a fork does not",
 )
-_CLAUSE_COLON = rf"(?<=[a-z]): (?!`|\d|only\b)(?=(?:[^ ,;:]+ ){{0,6}}{_FINITE}\b)"
-_DIGRESSIONS = (
-    r"\((?:for example|e\.g\.|such as|like|previously|formerly|was|up from|down from|before|until|see|"
-    r"earlier)\b[^()]*\)",
-    r",? (?:rather than|instead of|as opposed to|up from|down from)(?! (?:the|its|their) (?:own|value))\b[^,;:.]*",
-    r"^(?:Rather than|Instead of|Unlike)\b[^,;:.]*,",
+_CLAUSE_COLON = phrase(rf"(?<=[a-z]): (?!`|\d|only\b)(?=(?:[^ ,;:]+ ){{0,6}}{_FINITE}\b)", "one thing: it waits")
+_CONTRAST = phrase(
+    r"\((?:for example|e\.g\.|such as|previously|formerly|up from|down from|before|see)\b[^()]*\)|"
+    r"^(?:Rather than|Instead of|Unlike)\b[^,;:.]*,|,? (?:rather than|instead of|up from|down from)\b[^,;:.]*|"
     r", not (?!even\b|when\b|if\b|in (?!the)|on\b|for\b)[^,;:.]*",
+    "on Opus instead of Haiku",
 )
-
-_HISTORY = (
-    rf"\b(?:before|prior to|until|through|up to|earlier than|older than) {RELEASE}|"
-    rf"{RELEASE},? (?:and|or) (?:earlier|older|before)|"
-    rf"{RELEASE} ?(?:to|-|–|and) ?{RELEASE}|\b(?:earlier|older|previous|past|prior|"
-    r"old) (?:claude code )?(?:versions?|releases?|builds?)|"
-    r"\b(?:previously|formerly|originally|historically|in the past|until recently|at 1 point)\b|"
-    r"(?<!is )(?<!are )(?<!be )\bused to\b"
+_DATED = phrase(
+    rf"\b(?:before|prior to|until|through|up to|older than) {RELEASE}|{RELEASE},? (?:and|or) (?:earlier|older)|"
+    rf"{RELEASE} ?(?:to|-|–|and) ?{RELEASE}|\b(?:earlier|older|previous) (?:claude code )?(?:versions?|releases?)|"
+    r"\b(?:previously|formerly|originally|in the past)\b|(?<!is )(?<!are )(?<!be )\bused to\b",
+    "before v2.1.200",
 )
-_PAST_TENSE = (
-    r"\b(?:could|was|were|did|had|ran|chose|defaulted)\b|"
-    r"\b(?:subagents?|forks?|claude|code|it|they|filter|explore|plan|context|results|state) (?:also |never |always |"
-    r"once )?"
-    r"(?:inherited|skipped|kept|removed|surfaced|reached|arrived|contained|ignored|received|withheld|decided|got|"
-    r"lost|omitted)"
-    r"\b(?! by)"
-)
-_EXAMPLE = (
-    r"^(?:for (?:example|instance)|e\.g\.|suppose|say|imagine|assume|as an example|example:|with (?:this|that) \w+,)|"
+_PAST_TENSE = phrase(r"\b(?:could|was|were|did|had|ran|defaulted)\b", "subagents could nest")
+_EXAMPLE = phrase(
+    r"^(?:for (?:example|instance)|e\.g\.|suppose|imagine|as an example|example:|with (?:this|that) \w+,)|"
     r"\b(?:this|that|following|next|above) (?:\w+ )?(?:example|snippet|sample|entry|configuration)\b|"
-    r"\bexample (?:above|below)|"
-    r", for (?:example|instance),"
+    r"\bexample (?:above|below)|, for (?:example|instance),",
+    "this example blocks writes",
 )
-_ADVICE = (
+_ADVICE = phrase(
     r"^(?:to \w+ [^.]*?, )?(?:set|use|add|omit|pass|deny|define|run|turn|ask|see|press|list|remove|write|put|try|"
-    r"give|edit|create)\b(?!:)"
+    r"give|edit|create)\b(?!:)",
+    "to stop it, press esc",
 )
-
-_CONCESSION = (
-    r"\b(?:even (?:if|when|where|with|after|though)|regardless of|whether or not|no matter|whatever|whichever|"
-    r"wherever)\b[^,;:.]*|"
-    r"\bwhile (?:still|you (?:continue|keep|work|carry))[^,;:.]*|\bfor (?:security|safety|speed|performance)[^,]*,|"
-    r"\b(?:as of|from|since|starting (?:in|with|from)|beginning with|in|on|"
-    rf"requires) {RELEASE}(?: (?:and|or) (?:later|newer))?,?|"
-    r"^to (?:keep|make|save|avoid|stay) [^,]*,|^(?:under|in|with) the (?:first|second) filter,|"
-    r"^(?:in (?:addition|practice|short|total|other words|general|contrast|fact|turn|all|every|both|either)|"
-    r"at (?:startup|launch|most|present|that point)|for (?:this reason|each|every|all|any)|on top of)\b[^,]*,"
+_CONCESSION = phrase(
+    r"\b(?:even (?:if|when|where|with|though)|regardless|whether or not|no matter|whatever|whichever|wherever)\b"
+    r"[^,;:.]*|\bwhile (?:still|you (?:continue|keep|work))[^,;:.]*|\bfor (?:security|safety|speed)[^,]*,|"
+    rf"\b(?:as of|from|since|starting (?:in|with)|in|on|requires) {RELEASE}(?: (?:and|or) (?:later|newer))?,?|"
+    r"\bto (?:keep|stay|save) [^,]*(?:fast|quick|cheap|time|tokens)[^,]*,?|"
+    r"^(?:in (?:addition|practice|total|general|contrast)|at (?:startup|launch|most)|for (?:each|every))\b[^,]*,",
+    "even when you list it",
 )
-_CONDITION = (
-    r"\b(?:if|unless|when|whenever|while|until|once|provided|as long as|except|depend(?:s|ing) on (?:whether|how|your)|"
-    r"apart from|other than|after you|opt[ -]in|only (?:in|on|for|with|under|after|during|at|where))\b|(?:^|, )where\b|"
-    r"^(?:on|in|for|with|without|under|during|at|inside|outside|within)\b [^,]+,|"
-    r"^(?:setting|enabling|turning|passing|otherwise|failing that|in (?:that|other) cases?)\b|"
-    r"\b(?:on|in|for|with|under|during|outside|inside|through|via) (?:[\w-]+ ){0,4}"
-    r"(?:plans|tiers?|accounts?|subscriptions?|providers?|platforms?|windows|macos|linux|bedrock|vertex|sdk|api|"
-    r"vs code|desktop|"
-    r"headless|ci|organi[sz]ations?|customers|users|sessions|(?:interactive|cloud|remote|local) session|mode|"
-    r"enabled|flag|worktrees?)\b|"
-    r"\b(?:on|for) (?:the |an? )?(?:pro|max|team|enterprise|free|paid)\b|"
-    r"\bat (?:the )?(?:\w+ )?(?:limit|depth|deepest|last)\b|"
-    r"\bsubagents? (?:whose|with(?! (?:the|by|this))|that (?:set|opt|declare|list|enable|ha[sv]|use|define|specif))\w*|"
-    r"\b(?:built-in|plugin|project|user|managed|named|foreground|background|resumed|trusted|remote|some|certain|"
-    r"(?<!at )most) subagents?\b|"
-    r"\bonly (?:[a-z-]+ ){1,2}subagents?\b|"
-    r"\b(?:may|might|sometimes|optionally|partly|partially|(?:future|upcoming|next) (?:release|version)|planned|soon)\b"
+_CONDITION = phrase(
+    r"\b(?:if|unless|when|whenever|while|until|once|as long as|except|depend(?:s|ing) on (?:whether|how)|"
+    r"otherwise|opt[ -]in|only (?:in|on|for|with|under|after|during|at|where)|may|might|sometimes|"
+    r"(?:some|certain|(?<!at )most) subagents|subagents? (?:whose|with(?! the)|that (?:set|list|ha[sv]|use)\w*))\b|"
+    r"(?:^|, )where\b|^setting\b|"
+    r"\b(?:on|in|for|with|under|outside) (?:[\w-]+ ){0,3}"
+    r"(?:plans|accounts?|providers?|platforms?|windows|macos|linux|bedrock|sdk|api|ci|sessions|mode)\b|"
+    r"\bat (?:the )?(?:\w+ )?(?:limit|depth)\b",
+    "only on linux",
 )
-_RESTRICTING_SEQUEL = (
-    r"^(?:but |however,? |note that )?(?:this|that|it|these)\b(?: \w+){0,2} "
-    r"(?:(?:appl(?:y|ies)|holds?|happens?|is true|works?|takes effect) only|only (?:appl|hold|happen|work)|"
-    r"(?:is|does|do) not (?:apply|true|the case|hold)|not (?:applies|holds)|"
-    r"(?:was|has been) (?:removed|retired|dropped))"
+_OPENING_PHRASE = phrase(r"^(?:on|in|for|with|without|under|during|at|inside|outside) ([^,]+),", "on vertex,")
+_TAKES_BACK = phrase(
+    r"^(?:but |however,? )?(?:this|that|it)\b(?: \w+){0,2} (?:appl(?:y|ies) only|only appl|(?:is|does) not apply)",
+    "this applies only on linux",
 )
-
-_GRANTS = (
-    r"keeps?|kept|retain(?:s|ed)?|gets?|receives?|ha(?:s|ve)|uses?|used|usable|calls?|invoke|access(?:ible)?|available|"
-    r"inherit(?:s|ed)?|load(?:s|ed)?|sees?|reach(?:es)?|support(?:s|ed)?|honou?r(?:s|ed)?|respect(?:s|ed)?|"
-    r"provide[sd]?|"
-    r"gives?|given|grant(?:s|ed)?|offer(?:s|ed)?|allow(?:s|ed)?|"
-    r"(?:limited|restricted|narrowed|reduced|cut down|trimmed) to|left (?:with|to)|holds? on to|"
-    r"(?:limits|restricts|narrows|reduces|trims) (?:[\w'-]+ ){1,5}to|"
+_GRANTS = phrase(
+    r"keeps?|kept|retain(?:s|ed)?|gets?|receives?|ha(?:s|ve)|use[sd]?|usable|calls?|access(?:ible)?|available|gains?|lets?|"
+    r"(?:inherit|load|support|honou?r|respect|grant|offer|allow)(?:s|ed)?|sees?|reach(?:es)?|provide[sd]?|give[sn]?|"
+    r"(?:limited|restricted|narrowed|reduced|left) (?:to|with)|(?:limits|restricts|narrows) (?:[\w'-]+ ){1,5}to|"
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
-    r"carr(?:y|ies|ied)|"
-    r"(?:starts?|begins?|launch(?:es)?) (?:out |off |life |(?:its|their) \w+ )?with|made up of|"
-    r"(?:builds?|assembles?)(?= .*context)|"
-    r"reads?(?= (?:your|the|claude))|preserve[sd]?|gains?"
+    r"carr(?:y|ies|ied)|(?:starts?|begins?|launch(?:es)?) (?:out |off |an? [\w-]+ \w+ )?with|"
+    r"made up of|reads?(?= (?:your|the|claude))",
+    "keeps",
 )
-_DENIES = (
-    r"remov(?:es?|ed)|strip(?:s|ped)?|withh[oe]lds?|drop(?:s|ped)?|loses?|lost|block(?:s|ed)?|den(?:y|ies|ied)|"
-    r"exclude[sd]?|"
-    r"unavailable|skip(?:s|ped)?|omit(?:s|ted)?|without|ignore[sd]?|unsupported|disable[sd]?|filter(?:s|ed) out|lacks?|"
-    r"take[sn]? (?:\w+ ){0,3}(?:away|out)|taken from|off[ -]limits|(?:has|have) no effect|do(?:es)? nothing|"
-    r"bypass(?:es)?|"
-    r"le(?:aves?|ft) (?:out|behind)|"
-    r"hidden|hides?|discard(?:s|ed)?|disregard(?:s|ed)?|barred|forbidden|prohibited|disallowed|"
-    r"(?:stays?|remains?|kept) (?:out|behind|with|in parent)|"
-    r"cut(?! down)|revoke[sd]?"
+_DENIES = phrase(
+    r"remov(?:es?|ed)|(?:strip|drop|skip)(?:s|ped)?|withh[oe]lds?|loses?|lost|den(?:y|ies|ied)|omit(?:s|ted)?|lacks?|"
+    r"(?:exclude|ignore|disable|revoke)[sd]?|(?:block|discard|disregard)(?:s|ed)?|unavailable|unsupported|without|"
+    r"filter(?:s|ed) out|take[sn]? (?:\w+ ){0,3}(?:away|out)|(?:has|have) no effect|le(?:aves?|ft) (?:out|behind)|"
+    r"(?:stays?|kept) (?:out|behind|with)|prevents?|bypass(?:es)?|hidden|hides?|off[ -]limits",
+    "takes them away",
 )
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"
-# The verb acts on something else, as in "blocks subagents that are spawned with the `Agent` tool".
-_OTHER_OBJECT = r"\b(?:with|via|through|between|by|using|on|from|whether|when|if)(?: the| an?)? $"
-# The sentence says what the thing does, as in "`Bash` can't reach the network".
-_ACTS_ITSELF = (
-    r"^ (?:tool )?(?:calls?|commands?|invocation)|^(?: tools?)? (?:(?:can|does|do|will|may) )?(?:not |never |only )?"
-    r"(?:reach|access|use|call|read|invoke)(?:e?s)? (?!(?:[\w'-]+ ){0,3}(?:subagent|agent|explore|plan|it\b|them\b))"
-)
-_AWAY = r"^[^,]*\b(?:out of|back from|away)\b"
-_EXCEPTION = (
-    r"\b(?:except|other than|apart from|aside from|besides|save for|all but|with the exception of|not (?:on|in) this)\b"
-)
+_OTHER_OBJECT = phrase(r"\b(?:with|via|through|between|by|using|on|from|when|if)(?: the| an?)? $", "spawned with the ")
+_AWAY = phrase(r"^[^,]*\b(?:out of|back from|away)\b", " out of its context")
+_EXCEPTION = phrase(r"\b(?:except|other than|apart from|aside from|besides|all but)\b", "every tool except")
+_NEW_OBJECT = phrase(r"\b(?:and|but|plus) (?=only\b|just\b|all\b|every\b)", "no mcp tools and only these")
 
 
 @lru_cache(maxsize=2048)
 def split_clauses(text: str) -> list[list[str]]:
     """Clauses, grouped by semicolon, without contrasts such as "instead of X" that name what is not so."""
-    for digression in _DIGRESSIONS:
-        text = pattern(digression).sub("", text)
     groups: list[list[str]] = [[]]
-    for index, part in enumerate(pattern(f"({_BOUNDARY})").split(text)):
+    for index, part in enumerate(pattern(f"({_BOUNDARY})").split(pattern(_CONTRAST).sub("", text))):
         if index % 2 == 0:
             groups[-1].extend(_split_at_colon(part.strip()))
         elif part.startswith(";"):
@@ -153,7 +117,7 @@ def _split_at_colon(text: str) -> list[str]:
 
 def is_dated(text: str) -> bool:
     """Whether the text says that it is about earlier versions."""
-    return has(_HISTORY, text)
+    return has(_DATED, text)
 
 
 def is_history(text: str) -> bool:
@@ -176,18 +140,20 @@ def without_concessions(text: str) -> str:
 
 def without_opening_exception(text: str) -> str:
     """Drops "Apart from X, which …," whose verb is not that of the clause."""
-    return pattern(r"^(?:apart|aside) from [^,]*,(?: which[^,]*,)?").sub("", text)
+    return re.sub(r"^(?:apart from|aside from|except for|other than|besides) [^,]*,(?: which[^,]*,)?", "", text)
 
 
 def is_conditional(text: str, given: str = NEVER) -> bool:
     """Whether the text holds only sometimes. `given` matches conditions that are part of the rule itself."""
-    return has(_CONDITION, without_concessions(blank(given, text)).strip(" ,"))
+    text = without_concessions(blank(given, text)).strip(" ,")
+    opening = pattern(_OPENING_PHRASE).match(text)
+    return has(_CONDITION, text) or bool(opening and not all(map(is_common, opening[1].split())))
 
 
 def new_predicate(before: str, claim: str) -> bool:
     """Whether the claim has a verb of its own after "and", which an earlier negation doesn't reach."""
-    joined = has(r"^(?!\W*(?:no|none|neither)\b).*\b(?:and|but) (?:also |instead |simply )?$", before)
-    return joined and has(rf"^(?:{_VERB}|follow|match|mirror|share|adopt)", claim)
+    joined = has(r"^(?!\W*(?:no|none|neither)\b).*\b(?:and|but) (?:also |instead )?$", before)
+    return joined and has(rf"^(?:{_VERB}|follow|match|share)", claim)
 
 
 def reverses(old: str, new: str) -> bool:
@@ -200,8 +166,7 @@ def reverses(old: str, new: str) -> bool:
 
 
 def restricts_previous(text: str) -> bool:
-    """Whether the text takes back the sentence before it, as in "This applies only on Linux"."""
-    return has(_RESTRICTING_SEQUEL, text)
+    return has(_TAKES_BACK, text)
 
 
 def is_negated(text: str) -> bool:
@@ -218,20 +183,13 @@ def stance(before: str, after: str) -> bool | None:
         subject, between = re.split(r", | (?:and|but) ", before[: verb.start()])[-1], before[verb.end() :]
         if has(_OTHER_OBJECT, between):
             return None
-        given = not verb["denies"]
-        if is_negated(subject):
-            given = not given
-        # In "keeps no MCP tools and only these", the "no" is spent on the first object.
-        between = re.split(r"\b(?:and|but|plus) (?=only\b|just\b|all\b|every\b)", between)[-1]
-        return given ^ is_negated(between) ^ has(_EXCEPTION, between)
-    if verb_after := pattern(_VERB).search(after):
-        predicate = after[: verb_after.start()]
-        if has(r"\b(?:between|with|via|on|passing|listing|naming)(?: the)? $", before) or has(_ACTS_ITSELF, after):
-            return None
+        between = pattern(_NEW_OBJECT).split(between)[-1]
+        return (not verb["denies"]) ^ is_negated(subject) ^ is_negated(between) ^ has(_EXCEPTION, between)
+    if (first := pattern(_VERB).search(after)) and not has(_OTHER_OBJECT, before):
         # The first verb may only introduce the one that counts: "have been removed", "remain unavailable".
-        completed = pattern(rf"(?: (?:been|being|be|\w+ly))* {_VERB}").match(after, verb_after.end())
-        denies = verb_after["denies"] or (completed and completed["denies"])
-        negated = is_negated(before + predicate) ^ has(r"^ (?:to|by|for|in|from)? ?no\b", after[verb_after.end() :])
+        second = pattern(rf"(?: (?:been|being|be|\w+ly))* {_VERB}").match(after, first.end())
+        denies = first["denies"] or (second and second["denies"])
+        negated = is_negated(before + after[: first.start()]) ^ has(r"^ (?:\w+ )?no\b", after[first.end() :])
         return (not denies) ^ negated ^ has(_EXCEPTION + r"[^,]*$", before)
     return None
 

@@ -1,52 +1,59 @@
-"""Reads sets: a passage's members, whether they come as bullets, a table or an inline series."""
+"""Finds the names in a sentence, or in the list that it introduces, and accounts for each."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from scrapers.reading import grammar
-from scrapers.reading.findings import Finding, Reader, Says
+from scrapers.reading._lexicon import is_common
+from scrapers.reading._phrase import phrase
+from scrapers.reading.findings import Finding, Says
 from scrapers.reading.grammar import NEVER
 from scrapers.reading.names import SEPARATOR, mark_names
 from scrapers.reading.sentences import MAX_SENTENCE, Clause, Entry, Sentence
-from scrapers.reading.words import gist, has, pattern
+from scrapers.reading.words import fold, gist, has, pattern
 
-_POINTER = r"\b(?:these|the following|(?:tools|fields|modes) (?:listed )?below)\b"
-_NOUN = r"(?: (?:built-in|frontmatter|permission))?(?: (?:tool|field|key|mode|agent|subagent|alias|value)(?:e?s)?)?"
-# "The task tools (A, B) and the cron tools (C, D)" is one series.
-_NEXT_GROUP = r"^\)?,? (?:and|plus|as well as|along with) (?:[\w-]+ ){1,2}(?:tools|fields):? \(?$"
-_ASIDE = (
-    r"^,? ?(?:\(|[—–] ?|(?:which|when|unless|if|until|while|once|only|except|but only|for|as an?|"
-    r"at|in|on|see|because|since|whose)\b)"
+NAME = phrase(r"[A-Za-z][\w-]*(?:\[\w+\])?", "propose_skills")
+
+_POINTER = phrase(r"\b(?:these|the following|(?:tools|fields|modes) (?:listed )?below)\b", "the following")
+_NOUN = phrase(
+    r"(?: (?:built-in|frontmatter|permission))?(?: (?:tool|field|key|mode|agent|subagent|alias|value)(?:e?s)?\b)?",
+    " frontmatter fields",
 )
-_SET_APART = (
-    r"\b(?:apart from|aside from|except(?: for)?|other than|besides|excluding|(?:setting|leaving) aside|"
-    r"exception of|beyond)(?: the)? $"
+_LEADS_ON = phrase(
+    rf"^\)?,? (?:and|plus|as well as|along with) (?:[\w-]+ ){{1,2}}(?:tools|fields):? \(?$|{SEPARATOR}(?:the |an? |"
+    r"in )?$",
+    ") and the cron tools (",
 )
-_FOLLOWS_OTHER_RULE = r"^,? ?(?:aside|excepted|(?:which |still |both )?(?:follow|obey|are governed))"
-# "Such as X" and "X, and others" name some members, not all.
-_OPEN_START = (
-    r"\b(?:such as|including|like|for example|for instance|e\.g\.|among (?:them|others)|at least|notably|"
-    r"some of)\b(?: [\w-]+){0,4}[:,]? ?$"
+_ASIDE = phrase(
+    r"^,? ?(?:\(|[—–] ?|(?:which|when|unless|if|until|while|once|only|except|for|outside|as an?|at|in|on|see|"
+    r"because)\b)",
+    ", unless it plans",
 )
-_OPEN_END = (
-    rf"^{_NOUN}(?:{SEPARATOR})(?:etc\b|among\b|so on\b|others?\b|more\b|…|\.\.\.)|"
-    rf"^{_NOUN},? (?:and|or|plus|as well as|along with)"
-    r" (?!(?:even|regardless|\w+ly|can|is|are|do|does|will|never|not|no|so)\b)"
+_REFERS = phrase(
+    r"(?<![\w-])(?:apart from|aside from|except(?: for)?|other than|besides|but not|in|with|via|through|alias for|"
+    r"see|set)"
+    r"(?: the| its| their)? $",
+    "even when listed in the ",
 )
-_WITHDRAWN = (
+_HAS_OWN_RULE = phrase(
+    r"^,? (?:which |still |both |field )?(?:follows?|obeys?|are subject|accepts|takes|can be)\b", " follow the rule"
+)
+_OPEN_START = phrase(r"\b(?:such as|including|like|for example|e\.g\.|some of)\b(?: [\w-]+){0,4}[:,]? ?$", "such as ")
+_OPEN_END = phrase(
+    rf"^{_NOUN}{SEPARATOR}(?:\w+ ){{0,2}}(?:etc\b|so on\b|others?\b|more\b|similar\b|…|\.\.\.)", ", and a few others"
+)
+_WITHDRAWN = phrase(
     r"^\W*(?:is |are |which (?:is|are) )?(?:not|never)\b(?! (?:when|if|in|for|while|available|even))|"
-    r"\b(?:deprecated|retired|obsolete)\b|\bnot (?:removed|supported|included|loaded|accepted|withheld|kept|"
-    r"filtered)\b(?! (?:when|if|in|for))|"
-    r"^\W*(?:removed|dropped) (?:in|as of|since) v"
+    r"\b(?:deprecated|retired|obsolete)\b|^\W*(?:removed|dropped) (?:in|as of|since) v",
+    "(deprecated)",
 )
-_CONTINUES = (
-    r"\b(?:(?:more|further|additional) (?:built-in )?(?:tools?|fields?|modes?)|also|too|as well|additionally|"
-    r"likewise|in addition|same (?:goes|applies|holds|is true)|"
-    r"so (?:is|are|do|does))\b"
-)
+_OTHER_KIND = phrase(r"^an? (?!few|number)\w+", "a full model id")
+_ECHO = phrase(r"^(?:so (?:is|are|do|does)|the same (?:goes for|applies to))(?: the)? +…", "so does  … .")
+_OWN_CONDITION = phrase(r"^,? (?:unless|outside|when|at the)\b", " outside plan mode")
+_BARE_HEAD = phrase(r"^(?:[Tt]he )?([\w-]+)(?=$|[,:;.]| [(—–-]| tool\b| (?:when|unless|if)\b)", "Read, when allowed")
 
 
 @dataclass(frozen=True)
@@ -103,9 +110,9 @@ def list_quote(lead: Sentence) -> str:
     return "\n".join([lead.text, *lines] if adjoins else lines)
 
 
-def passages(sentence: Sentence, kind: str) -> Iterator[Passage]:
+def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
     """The passages in a sentence, with the list it introduces, whose members match the expression `kind`."""
-    if not (sentence.entries or has(rf"`(?:{kind})`", sentence.marked)) or not sentence.clauses:
+    if not sentence.clauses:
         return
     listed = [entry_members(entry, kind, sentence.vocabulary) for entry in sentence.entries]
     if any(listed) and sum(map(bool, listed)) * 2 >= len(listed):
@@ -114,7 +121,8 @@ def passages(sentence: Sentence, kind: str) -> Iterator[Passage]:
         return
     for clause in _rejoined(sentence.clauses, kind):
         if passage := _inline_passage(sentence, clause, kind):
-            yield passage
+            echoed = has(_ECHO, passage.frame) and sentence.previous and list(passages(sentence.previous, kind))
+            yield replace(passage, before=echoed[-1].before, after=echoed[-1].after) if echoed else passage
 
 
 def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> Passage:
@@ -128,26 +136,17 @@ def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> P
 
 
 def entry_members(entry: Entry, kind: str, vocabulary: frozenset[str]) -> list[Member]:
-    """The names that an item or row starts with."""
+    """The names that an item or row starts with, perhaps after a label that groups them: "Files: `Read`, `Write`"."""
+    name = rf"`(?:{kind})`"
+    series = pattern(rf"(?:[Tt]he |`?[\w -]{{1,30}}`?: (?={name}(?:,| and|$)))?({name}(?:{SEPARATOR}{name})*){_NOUN}")
     for index, cell in enumerate(entry.content[:2]):
-        text = re.sub(
-            r"^(?:[Tt]he )?([\w-]+)(?=$|[,:;.]| [(—–-]| tool\b| (?:when|unless|if)\b)", r"`\1`", cell[:MAX_SENTENCE]
-        )
-        text = mark_names(text, vocabulary)
-        # A short label may group several names: "Files: `Read`, `Write`".
-        series = pattern(
-            rf"(?:[Tt]he |`?[\w -]{{1,30}}`?: (?=`(?:{kind})`(?:,| and|$)))?(`(?:{kind})"
-            rf"`(?:{SEPARATOR}`(?:{kind})`)*){_NOUN}"
-        ).match(text)
-        groups_next_cell = (
-            index == 0 and "`" not in cell and has(rf"^`(?:{kind})`(?:, `|$)", "".join(entry.content[1:2]))
-        )
-        if series and not groups_next_cell:
-            note = " ".join([text[series.end() :], *entry.content[index + 1 :]])[:MAX_SENTENCE]
-            goes_on = series[1].count("`") > 2 and has(rf"^[,;].*`(?:{kind})`", text[series.end() :])
-            if goes_on or has(r"^,? (?:and|or|plus)\b(?! only| even)", note):
+        text = mark_names(pattern(_BARE_HEAD).sub(r"`\1`", cell[:MAX_SENTENCE]), vocabulary)
+        groups_next_cell = index == 0 and "`" not in cell and has(rf"^{name}(?:, `|$)", "".join(entry.content[1:2]))
+        if (found := series.match(text)) and not groups_next_cell:
+            note = " ".join([text[found.end() :], *entry.content[index + 1 :]])[:MAX_SENTENCE]
+            if has(r"^,? (?:and|or|plus)\b(?! only| even)", note):
                 return []
-            return [Member(name, gist(note).strip(" ,:;.—–-")) for name in re.findall(r"`([^`]+)`", series[1])]
+            return [Member(name, gist(note).strip(" ,:;.—–-")) for name in re.findall(r"`([^`]+)`", found[1])]
     return []
 
 
@@ -155,140 +154,65 @@ def _rejoined(clauses: list[Clause], kind: str) -> list[Clause]:
     """Semicolons also separate the members of a series that has commas in it."""
     joined: list[Clause] = []
     for clause in clauses:
-        member = pattern(rf"(?:and |or )?`(?:{kind})`(?P<rest>.*)").match(clause.marked)
-        continues = member and (has(_ASIDE, member["rest"]) or has(rf"^(?:{SEPARATOR}|\.?$)", member["rest"]))
-        if joined and has(rf"`(?:{kind})`", joined[-1].marked) and continues and not _has_predicate(clause, kind):
+        member = pattern(rf"(?:and |or )?`(?:{kind})`(?:{SEPARATOR}`(?:{kind})`)*(.*)").match(clause.marked)
+        if joined and "`" in joined[-1].marked and member and has(rf"{_ASIDE}|^\.?$", member[1]):
             joined[-1] = Clause(f"{joined[-1].marked}; {clause.marked}", joined[-1].opening)
-        elif joined and has(r"^in a fork\b", clause.gist):
-            continue
         else:
             joined.append(clause)
     return joined
 
 
-def _has_predicate(clause: Clause, kind: str) -> bool:
-    return has(rf"^(?:and )?`(?:{kind})`(?:{SEPARATOR}`(?:{kind})`)* (?:is|are|follow|stay|remain)", clause.marked)
-
-
 def _inline_passage(sentence: Sentence, clause: Clause, kind: str) -> Passage | None:
     text = clause.marked
-    groups = _series(text, kind)
+    groups = [group for group in _series(text, kind) if not _is_something_else(text, group)]
     if not groups:
         return None
-    main = max(groups, key=lambda group: (not _is_set_apart(text, group), len(group)))
-    if len(main) < (longest := max(map(len, groups))) and longest > 2:
-        main = max(groups, key=len)
-    others = [group for group in groups if group is not main]
+    main = max(groups, key=len)
     notes = [_note(text[name.end() : following.start()]) for name, following in pairwise(main)]
-
     before, after = text[: main[0].start()], text[main[-1].end() :]
-    own_note = pattern(rf"{_NOUN}( ?\([^()]*\)|, which[^,]*|,? (?:for a|as an? alias)[^,]*)").match(after)
-    if own_note and before.count("(") == before.count(")"):
-        notes.append(gist(own_note[1]))
-        after = after[own_note.end() :]
-    elif (
-        len(main) > 1
-        and (any(notes) or has(r"(?:plus|along with|as well as) (?:the )?$", text[: main[-1].start()]))
-        and has(_ASIDE, after)
-    ):
-        notes.append(gist(after))
-        after = ""
+    last_note = pattern(rf"{_NOUN}( ?\([^()]*\)|, which[^,]*|,? (?:for a|as an? alias|if it|when it)[^,]*)").match(
+        after
+    )
+    if last_note and before.count("(") == before.count(")"):
+        notes, after = [*notes, gist(last_note[1])], after[last_note.end() :]
+    elif (any(notes) and has(_ASIDE, after)) or (len(main) == 1 and has(_OWN_CONDITION, after)):
+        notes, after = [*notes, gist(after)], ""
     members = [Member(name[1], note.strip(" ,;.")) for name, note in zip(main, [*notes, ""], strict=False)]
 
-    before = re.sub(
-        r"^(?:apart from|aside from|except for|other than|besides) [^,]*,(?: which[^,]*,)?", "", gist(before)
-    )
-    named_elsewhere = {name[1] for group in others if not _is_set_apart(text, group) for name in group}
-    whole = not (
-        named_elsewhere - {member.name for member in members}
-        or has(_OPEN_START, before)
-        or has(_OPEN_END, gist(after))
-        or any(member.is_withdrawn for member in members)
-        or any(note and not has(_ASIDE, note) for note in notes)
-    )
-    return Passage(sentence, clause, members, before, gist(after), whole)
+    before, after = grammar.without_opening_exception(gist(before)), gist(after)
+    named = {name[1] for group in groups for name in group if len(group) > 1 or name[0] in sentence.text}
+    unaccounted = named - {member.name for member in members}
+    is_open = has(_OPEN_START, before) or has(_OPEN_END, after)
+    is_doubtful = any(m.is_withdrawn or (m.note and not has(rf"{_ASIDE}|{_OTHER_KIND}", m.note)) for m in members)
+    return Passage(sentence, clause, members, before, after, not (unaccounted or is_open or is_doubtful))
 
 
 def _series(text: str, kind: str) -> list[list[re.Match[str]]]:
-    """Names in groups: one joins the group before it when a separator leads up to it."""
+    """Names in groups. One joins the group before it when a separator leads up to it; one in a note joins none."""
     groups: list[list[re.Match[str]]] = []
     for name in pattern(rf"`({kind})`").finditer(text):
-        gap = text[groups[-1][-1].end() : name.start()] if groups else ""
-        if gap.count("(") > gap.count(")") or has(r"\bsee (?:the )?$", gap):
+        if not groups:
+            groups.append([name])
             continue
-        if (
-            groups
-            and has(rf"{_NEXT_GROUP}|(?:{SEPARATOR})(?:the |an? )?$", gap)
-            and not _is_set_apart(text, groups[-1], gap)
-        ):
+        gap = text[groups[-1][-1].end() : name.start()]
+        if gap.count("(") > gap.count(")") or has(_OPEN_START, gap):
+            continue
+        if has(_LEADS_ON, gap) and not (_note(gap) and _is_something_else(text, groups[-1])):
             groups[-1].append(name)
-        else:
+        elif not has(_ASIDE, _note(gap)) or ":" in gap or _is_something_else(text, groups[-1]):
             groups.append([name])
     return groups
 
 
-def _is_set_apart(text: str, group: list[re.Match[str]], gap: str | None = None) -> bool:
-    """Whether the names are an exception to the sentence; with `gap`, whether that exception has ended."""
-    if gap is not None and not _note(gap):
-        return False
-    introduced = has(_SET_APART, text[: group[0].start()].lower()) and text.count(" ", 0, group[0].start()) < 6
-    return introduced or has(_FOLLOWS_OTHER_RULE, text[group[-1].end() :])
+def _is_something_else(text: str, group: list[re.Match[str]]) -> bool:
+    """Whether the names are referred to ("listed in `tools`"), set apart, or part of a noun ("`Bash` approvals")."""
+    before, after = text[: group[0].start()].lower(), text[group[-1].end() :]
+    next_word = re.match(r" ([a-z]+)", pattern(f"^{_NOUN}").sub("", fold(after)))
+    qualifies = next_word and not is_common(next_word[1])
+    is_conceded = not grammar.without_concessions(f"{before}name").endswith("name")
+    referred_to = len(group) < 3 and (is_conceded or has(_REFERS, before))
+    return bool(qualifies and len(group) < 3) or referred_to or has(_HAS_OWN_RULE, after)
 
 
 def _note(gap: str) -> str:
-    return gist(pattern(rf"{_NEXT_GROUP}|^{_NOUN}|(?:{SEPARATOR})(?:the |an? )?$").sub("", gap))
-
-
-def listed(
-    kind: str,
-    *,
-    about: str,
-    unless: str = NEVER,
-    given: str = NEVER,
-    verdict: Callable[[Passage], bool | None] = lambda passage: passage.stance,
-) -> Reader:
-    """Gather a set from each passage that is `about` the rule.
-
-    `verdict` says whether a passage's names are members (True), are not (False), or neither.
-    """
-
-    def read(sentences: list[Sentence]) -> Iterator[Finding]:
-        last_read: Sentence | None = None
-        for passage, follows_up in related_passages(sentences, kind, about, unless):
-            names = passage.names
-            included, is_main = verdict(passage), len(names) > 2 or follows_up
-            if included is None and not is_main:
-                continue
-            # "They keep A and B. They no longer keep C, D or E."
-            follows_value = last_read is not None and last_read in (passage.sentence, passage.sentence.previous)
-            if passage.is_conditional(given):
-                if included:
-                    yield passage.finding(Says.UNCLEAR if is_main else Says.MENTION)
-            elif included and passage.whole:
-                last_read = passage.sentence
-                yield passage.finding(Says.VALUE, names)
-            elif included is False and (follows_value or not is_main):
-                yield passage.finding(Says.NOT_MEMBERS, names)
-            else:
-                yield passage.finding(Says.UNCLEAR)
-
-    return read
-
-
-def related_passages(sentences: list[Sentence], kind: str, about: str, unless: str) -> Iterator[tuple[Passage, bool]]:
-    """Passages about a rule, and whether each carries on from the last one, as in "It also removes X"."""
-    last: Sentence | None = None
-    list_lead: Sentence | None = None
-    for sentence in sentences:
-        # An item that was read alone would make a list seem shorter.
-        if list_lead and sentence.lead is list_lead:
-            continue
-        follows_up = bool(last and last.section is sentence.section and has(_CONTINUES, sentence.folded))
-        last = last if sentence.previous and sentence.next else None
-        if not (follows_up or has(about, sentence.context) or (sentence.is_heading and has(about, sentence.titles))):
-            continue
-        for passage in passages(sentence, kind):
-            list_lead = sentence if passage.is_list else list_lead
-            if not has(unless, grammar.without_concessions(f"{passage.clause.opening} {passage.frame}")):
-                last = sentence if len(passage.members) > 2 or passage.is_list else last
-                yield passage, follows_up
+    return gist(pattern(rf"{_LEADS_ON}|^{_NOUN}").sub("", gap))

@@ -4,19 +4,23 @@ import re
 from functools import lru_cache
 from itertools import cycle
 
+from scrapers.reading._phrase import phrase
 from scrapers.reading.words import pattern, straighten
 
-SEPARATOR = (
-    r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with|together with) )?|"
-    r" (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)"
+SEPARATOR = phrase(
+    r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with) )?| (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)",
+    ", as well as ",
 )
 
-_WORD = r"(?:`[^`]+`|(?<![\w`./-])[A-Za-z][\w-]*(?![\w`/'-]|\.\w))"
-_RUN = rf"{_WORD}(?:(?:{SEPARATOR}{_WORD})+|(?= (?:tool|field|alias)\b))|`[^`]+`"
-_HUMPED = r"(?<![\w`./~-])(?!macOS)[A-Za-z][a-z]+[A-Z][A-Za-z]*(?![\w`(/-]|\.\w)"
+_WORD = phrase(r"(?:`[^`]+`|(?<![\w`./-])[A-Za-z][\w-]*(?![\w`/'-]|\.\w))", "Read")
+_RUN = phrase(rf"{_WORD}(?:{SEPARATOR}{_WORD})*|`[^`]+`", "Read, Grep and Bash")
+_NO_ENGLISH_WORD = phrase(
+    r"(?<![\w`./~-])(?!macOS)(?:[A-Za-z][a-z]+[A-Z][A-Za-z]*|[a-z]+(?:_[a-z]+)+)(?![\w`(/-]|\.\w)", "WebFetch"
+)
+_SAYS_IT_IS_A_NAME = phrase(r"^ (?:tool|field|alias|mode)\b", " tool")
 _ORDINARY = frozenset(
     """a additionally all also an and any because both but by claude code currently each every finally first for
-    however if in instead it likewise mcp neither next no none nor note now on only or otherwise second so some
+    however if in instead it likewise mcp neither next no none nor note now on only or other otherwise second so some
     subagent subagents that the their then these they this those to today unless what when which while with yes
     you""".split()
 )
@@ -36,7 +40,7 @@ def _marked(text: str, vocabulary: frozenset[str]) -> str:
             pieces[index] = piece.strip("'\"").replace(" ", "\u00a0")
         else:
             piece = pattern(r"(?<!\w)[\"']([A-Za-z]\w*)[\"'](?!\w)").sub(r"`\1`", piece)
-            pieces[index] = pattern(_HUMPED).sub(r"`\g<0>`", piece)
+            pieces[index] = pattern(_NO_ENGLISH_WORD).sub(r"`\g<0>`", piece)
     text = "`".join(pieces)
     return pattern(_RUN).sub(lambda run: _mark_run(run, vocabulary), text)
 
@@ -49,10 +53,11 @@ def _mark_run(run: re.Match[str], vocabulary: frozenset[str]) -> str:
     words = parts[::2]
     following = run.string[run.end() : run.end() + 8]
     if len(words) == 1:
-        typed = words[0] in vocabulary and re.match(r" (tool|field|alias)\b", following)
-        return f"`{words[0]}`" if typed else run[0]
+        stands_out = run[0][0].isupper() or pattern(_SAYS_IT_IS_A_NAME).match(following)
+        is_name = stands_out and run[0] in vocabulary and run[0].lower() not in _ORDINARY
+        return f"`{run[0]}`" if is_name else run[0]
     fills_list = run.string.endswith((": ", "("), 0, run.start()) and following[:1] in {"", ".", ")", ","}
-    likely = [_is_likely(word, vocabulary, fills_list) for word in words]
+    likely = [_is_likely(word, fills_list) for word in words]
     if run.start() == 0 and parts[1] == ", " and len(words) == 2:
         likely[0] = likely[0] and (words[0] in vocabulary or words[0].startswith("`"))
     for index, word in enumerate(words):
@@ -75,7 +80,7 @@ def _split_run(run: str) -> list[str]:
     return parts
 
 
-def _is_likely(word: str, vocabulary: frozenset[str], fills_list: bool) -> bool:
+def _is_likely(word: str, fills_list: bool) -> bool:
     if word.startswith("`"):
         return True
-    return word.lower() not in _ORDINARY and (fills_list or word in vocabulary or word[0].isupper())
+    return word.lower() not in _ORDINARY and (fills_list or word[0].isupper() or "-" in word)

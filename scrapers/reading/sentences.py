@@ -8,26 +8,29 @@ from functools import cached_property
 
 from scrapers.document import Block, Document, Item, Listing, Section
 from scrapers.reading import grammar
+from scrapers.reading._phrase import phrase
 from scrapers.reading.names import mark_names
 from scrapers.reading.words import fold, gist, has, pattern
 
 # Longer sentences are compared as statements but never read as rules, which keeps reading time linear.
 MAX_SENTENCE = 3000
 
-_SENTENCE_END = r"`[^`]{0,200}`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][\"”’)]? "
-_LABEL = r"((?:`[^`]{1,60}`|[^:`—–(]){1,60}?)(?:: |:$| ?[—–] ?| --? | \(|\. |\.?$)"
-_POINTS_AHEAD = (
-    r"\b(?:these|following|below|as follows|this (?:order|list|table|set)|the table (?:shows|lists|gives))\b"
+_SENTENCE_END = phrase(r"`[^`]{0,200}`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][\"”’)]? ", "It ends. Then")
+_LABEL = phrase(r"((?:`[^`]{1,60}`|[^:`—–(]){1,60}?)(?:: |:$| ?[—–] ?| --? | \(|\. |\.?$)", "Git status: a snapshot")
+_POINTS_AHEAD = phrase(r"\b(?:these|following|below|as follows|this (?:order|list|table))\b", "in this order")
+_POINTS_BACK = phrase(
+    r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|the (?:subagent|default|limit|cap|same))s?\b|"
+    r"^(?:for|in) (?:\w+ ){1,5}it \w|^(?:by )?defaults?\b(?!,)|\b(?:it|this|them|both|these)(?:\.?$| (?:regardless|"
+    r"too|either|as well)\b)",
+    "it also keeps",
 )
-_POINTS_BACK = (
-    r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|each|"
-    r"the (?:subagent|agent|default|limit|cap|filter|prompt|request|"
-    r"same|rest|result|field|mode|list))s?\b|^(?:by )?defaults?\b|\b(?:it|this|them|both|these)\.?$|"
-    r"\b(?:it|this|them) (?:regardless|too|either)"
+_NAMES_TOPIC = phrase(r"\b(?:this|the) filter\b", "this filter leaves them alone")
+_ASSERTING_HEADING = phrase(
+    r"^(?:\w+ )?subagents (?:(?:can|do|are|will) (?:not|no longer|now)|no longer|never|now|lose) \w",
+    "subagents can no longer be paused",
 )
-_ASSERTING_HEADING = r"^(?:\w+ )?subagents (?:(?:can|do|are|will) (?:not|no longer|now)|no longer|never|now|lose) \w"
-_PAST_HEADING = r"(?:^|\b(?:version|release|change|behaviou?r) )history\b|\b(?:changelog|legacy)\b"
-_BANNER = r"llms\.txt|discover all available pages|^was this page helpful"
+_PAST_HEADING = phrase(r"(?:^|\b(?:version|release|change) )history\b|\b(?:changelog|legacy)\b", "version history")
+_BANNER = phrase(r"llms\.txt|discover all available pages|^was this page helpful", "the index is at /llms.txt")
 
 
 @dataclass(eq=False)
@@ -84,6 +87,8 @@ class Sentence:
     entries: list[Entry] = field(default_factory=list)
     # Stands in for the missing lead-in of a list. Its text is the heading, and it is no statement.
     is_heading: bool = False
+    # The first sentence after this one's paragraph or list, under the same heading.
+    sequel: Sentence | None = None
 
     @cached_property
     def folded(self) -> str:
@@ -113,21 +118,31 @@ class Sentence:
         return " ".join(reversed(parts))
 
     @cached_property
-    def context(self) -> str:
-        """The gist, after that of whatever it leans on: label, column, lead-in, or the sentence that "it" refers to."""
-        # An item that opens with "Foreground subagents …" is about those, whatever else its lead-in names.
+    def subject(self) -> str:
+        """The gist of what says whom the sentence is about: its label, and the sentence that its "it" refers to."""
         opening = self.entry.sentences[0] if self.entry else self
-        own_subject = bool(self.entry) and not self.column and has(r"^(?:an? )?\w+ subagents?\b", opening.folded)
-        parts = [opening.text[:30] if own_subject else self.label, self.column]
-        parts += [self.lead.text] if self.lead and not own_subject else []
+        parts = [opening.text[:30] if self._has_own_subject else self.label]
         earlier = self
-        for _ in range(2):
-            if earlier.previous is None or not has(_POINTS_BACK, earlier.folded):
-                break
+        while earlier.previous and len(parts) < 4 and (earlier._points_back or has(_NAMES_TOPIC, self.folded)):
             earlier = earlier.previous
-            parts.append(earlier.text)
-        leaned_on = " | ".join(part[:MAX_SENTENCE] for part in parts if part)
-        return f"{gist(leaned_on)} | {self.gist}" if leaned_on else self.gist
+            parts.append(earlier.text[:MAX_SENTENCE])
+        return " | ".join(gist(part) for part in parts if part)
+
+    @cached_property
+    def context(self) -> str:
+        """The gist, after that of whatever it leans on: subject, column and lead-in."""
+        lead = self.lead.gist if self.lead and not self._has_own_subject else ""
+        return " | ".join(filter(None, [self.subject, gist(self.column), lead, self.gist]))
+
+    @property
+    def _points_back(self) -> bool:
+        return has(_POINTS_BACK, self.folded) and not (self.entries and self.folded.startswith("these"))
+
+    @property
+    def _has_own_subject(self) -> bool:
+        """An item that opens with "Foreground subagents …" is about those, whatever else its lead-in names."""
+        opening = self.entry.sentences[0].folded if self.entry and not self.column else ""
+        return has(r"^(?:an? )?\w+ subagents?\b", opening)
 
     @cached_property
     def marked(self) -> str:
@@ -154,7 +169,8 @@ class Sentence:
 
     @cached_property
     def is_example(self) -> bool:
-        if grammar.is_example(self.folded) or has(r"^examples?\b", self.section.caption.lower() or self.titles):
+        headings = (self.section.caption, self.section.title, *self.section.parents)
+        if grammar.is_example(self.folded) or any(heading.lower().startswith("example") for heading in headings):
             return True
         carried_on = self.previous and has(
             r"^(?:by default, )?(?:the subagent|it|these|that|there|then)\b", self.folded
@@ -202,7 +218,9 @@ class _Collector:
         paragraph = list(entry.sentences) if entry else []
         for block in _with_labelled_paragraphs_listed(blocks):
             if isinstance(block, str):
-                paragraph = self._add_text(section, block, lead, entry)
+                earlier, paragraph = paragraph, self._add_text(section, block, lead, entry)
+                if earlier and paragraph:
+                    earlier[-1].sequel = paragraph[0]
                 continue
             introducer = _introducer(paragraph)
             if introducer is None or (introducer.entries and (block.header or introducer.entries[-1].header)):

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from functools import cache, lru_cache
 
+from scrapers.reading._phrase import phrase
+
 # For each expression; a little more than the page has sentences.
 _REMEMBERED = 1500
 
@@ -30,42 +32,30 @@ _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000}
 _SMALL = rf"(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_UNITS[1:10])})\b)?|{'|'.join(_UNITS)})\b"
 _NUMBER = rf"\b(?:(?:{_SMALL}|a) (?:{'|'.join(_SCALES)})\b(?: (?:and )?{_SMALL}(?: hundred\b)?)?|{_SMALL})"
 
-_LEFT_UNSET = r"(?:omit|unset|left (?:unset|out|blank|empty)|not (?:set|specif|configur|given|provid)|absent|missing)"
 # Applied in order, to folded text. Rules are written against the right-hand words.
-_SYNONYMS = (
-    (r"\b(?:main|parent|primary|top-level|calling|invoking)[ -](?:conversation|session|thread|chat)s?\b", "parent"),
-    (
-        r"\bthe (?:conversation|session) that (?:start|spawn|launch|invok|call|creat|delegat)\w* (?:to )?(?:it|them)",
-        "parent",
+_SYNONYMS = {
+    phrase(
+        r"\b(?:(?:your|the|its|their) )?(?:(?:main|parent|primary|top-level)[ -](?:conversation|session|thread)s?\b|"
+        r"parent\b|(?:conversation|session) that (?:start|spawn|launch|invok|call|delegat)\w* (?:to )?(?:it|them))",
+        "the main conversation",
+    ): "parent",
+    phrase(r"\bsubagents? (?:that (?:is|are) not|other than) (?:a )?forks?", "subagent that is not a fork"): (
+        "non-fork subagent"
     ),
-    (r"\b(?:your|the|its|their) parent\b", "parent"),
-    (r"\b(an? )?subagents? (?:that (?:is|are) not|other than) (?:a )?forks?", r"\1non-fork subagent"),
-    (r"\b(?:child|delegated|helper) agent", "subagent"),
-    (r"\b(?:with|given) no(?:thing| \w+)? (?:else )?(?:configur\w+|settings?|set|specified)\b", "by default"),
-    (r"\bwithout (?:any |further |extra )*(?:configur\w+|setup)\b|\bout of the box\b|\bas standard\b", "by default"),
-    (r"\b(?:unless|until) (?:[\w']+ ){1,4}(?:otherwise|something else|differently)\b", "by default"),
-    (
-        r"\b(?:unless|until) you (?:\w+ )?(?:change|configure|override|raise|"
-        r"adjust)(?: (?:it|this|that|the \w+))?(?=[,.]|$)",
-        "by default",
-    ),
-    (r"\bunless you (?:(?:turn|switch) it o(?:n|ff)|(?:en|dis)able it)(?=[,.]|$)", "by default"),
-    (r"\b(?:if|when) you (?:do not|have not) (?:change|configure|set)d? anything\b", "by default"),
-    (
-        r"\b(?:if|when) (?:you (?:have )?(?:configure|change|set)d? nothing|nothing is (?:configured|set))\b",
-        "by default",
-    ),
-    (rf"\b(?:if|when) (?:it is |the field is )?{_LEFT_UNSET}\w*", "by default"),
-    (r"\b(?:if|when) you (?:omit (?:it|the field)|leave (?:it|the field) (?:unset|out|blank))", "by default"),
-    (r"\b(?:normally|ordinarily|absent (?:any |other )*configuration|in the default configuration)\b", "by default"),
-    (
-        r"\bat (?:the same|any(?: 1| given)?|a|1) (?:time|moment)\b|\bat once\b|\bin parallel\b|\bside by side\b",
-        "concurrently",
-    ),
-    (r"\bsimultaneous", "concurrent"),
-    (r"\bno longer\b|\bnot any ?more\b", "not"),
-    (r"\bnot only\b", "both"),
-)
+    phrase(
+        r"\bwith no(?:thing| \w+)? (?:else )?(?:configur\w+|settings?|set)\b|\bwithout (?:any )?configur\w+|"
+        r"\b(?:out of the box|normally)\b|\b(?:if|when) (?:you (?:configure|change|set) nothing|nothing is \w+)|"
+        r"\bunless (?:[\w']+ ){1,4}(?:otherwise|different(?:ly| 1)|else|(?:it|this|the limit)(?: on| off)?(?=[,.]|$))|"
+        r"\b(?:if|when) (?:you omit it|you leave it unset|(?:it is )?(?:omitted|unset|not (?:set|specified)))",
+        "unless you say otherwise",
+    ): "by default",
+    phrase(
+        r"\bat (?:the same|any(?: 1| given)?|a|1) (?:time|moment)\b|\b(?:at once|in parallel|simultaneous\w*)\b",
+        "at the same time",
+    ): "concurrently",
+    phrase(r"\bno longer\b|\bnot any ?more\b", "no longer"): "not",
+    phrase(r"\bnot only\b", "not only"): "both",
+}
 
 
 @cache
@@ -105,7 +95,7 @@ def fold(text: str) -> str:
 def gist(text: str) -> str:
     """Folded text with one wording for each thing that the page says in many."""
     text = fold(text)
-    for expression, replacement in _SYNONYMS:
+    for expression, replacement in _SYNONYMS.items():
         text = pattern(expression).sub(replacement, text)
     return text
 

@@ -4,33 +4,33 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
+from scrapers.reading._anchor import MAX_DISTANCE, Anchor
+from scrapers.reading._phrase import phrase
 from scrapers.reading.findings import Finding, Says
 from scrapers.reading.members import list_quote
 from scrapers.reading.sentences import Entry, Sentence
 from scrapers.reading.words import gist, has, pattern
 
 _SOURCES = {
-    "environment": r"environment|\benv\b|claude_code_\w+",
-    "invocation": r"invocation|per-call|\bparameter|\bargument|claude passes|passed (?:by|when|at|on|in)",
-    "frontmatter": r"frontmatter|definition|model field|agent file",
-    "main_conversation": r"\bparent\b|session's model",
+    "environment": phrase(r"environment|\benv\b|claude_code_\w+", "the environment variable"),
+    "invocation": phrase(r"invocation|per-call|\bparameter|claude passes", "the per-invocation parameter"),
+    "frontmatter": phrase(r"frontmatter|definition|model field", "the model field"),
+    "main_conversation": phrase(r"\bparent\b|session's model", "parent's model"),
 }
-_ORDER = r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\bhighest\b|\blowest\b|\beach [^.]* overrides"
-_LOWEST_FIRST = (
-    r"\b(?:lowest|weakest|least)\b.*\b(?:highest|strongest|most)\b|\b(?:lowest|weakest)\b[^,]*\bfirst|"
-    r"\blast\b.*(?:\bwins|in this order|of these)|\b(?:increasing|ascending|reverse)|\blater\b.*\b(?:overrid|win)|"
-    r"\boverrid\w+ the (?:1 |ones )?(?:before|above|previous)"
+_ORDER = phrase(r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\boverrides\b", "in this order")
+_LOWEST_FIRST = phrase(
+    r"\blowest\b.*\bhighest\b|\b(?:last|later)\b.*\b(?:wins?|overrid)|\boverrides the (?:1|ones) (?:before|above)",
+    "from lowest to highest",
 )
-_BETWEEN_STEPS = (
-    r"[,;.] | > | (?:and )?(?=then |followed by |finally )|\b(?:over|overrides|beats|outranks|before|ahead of)\b"
+_BETWEEN_STEPS = phrase(
+    r"[,;.] | > | (?:and )?(?=then |followed by |finally )|\b(?:over|overrides|before)\b", ", then "
 )
-_ASIDE = (
-    r"^(?:which|including|or |if |when |failing|otherwise|next$|then$|finally$|and(?: finally| last(?:ly)?)?$|"
-    r"last(?:ly)?$|after that|first$|in that|as a last)"
-)
-_GIVEN = (
-    r"\b(?:when|if|where) [^,]*\b(?:more than 1|several|multiple|many|conflict|disagree|"
-    r"claude (?:invokes|starts|spawns))[^,]*,?|\b(?:if|when) (?:it is |that is )?(?:set|present|given)"
+_ASIDE = phrase(r"^(?:which|including|or |if |when |(?:and )?(?:next|then|finally|last|first)$)", "if it is set")
+_ANCHOR = Anchor(
+    (),
+    "A subagent's model comes from the first of these sources, in this order:\n\n1. The parameter\n2. The frontmatter",
+    words="resolve pick check precedence priority win highest lowest override place decide determine select find last",
+    given=r"\b(?:when|if) [^,]*\b(?:more than 1|several|multiple|claude invokes)[^,]*,?|\b(?:if|when) (?:it is )?set",
 )
 
 
@@ -40,23 +40,22 @@ def resolution_order(sentences: list[Sentence]) -> Iterator[Finding]:
         order = [sources[0] for sources in steps if sources]
         if len(set(order)) < (2 if lead.entries else 3):
             continue
-        lowest_first = has(_LOWEST_FIRST, lead.gist)
-        denied = has(r"\b(?:not|no particular|any order|overridden|yields)\b", lead.clauses[0].gist)
-        denied = denied or (has(r"\beach [^.]* overrides", lead.gist) and not lowest_first)
-        whole = len(set(order)) == len(steps) and (lead.entries or len(order) == len(_SOURCES))
+        is_plain = not (has(r"\bnot?\b", lead.clauses[0].gist) or lead.is_conditional(lead.clauses[0], _ANCHOR.given))
+        is_whole = len(set(order)) == len(steps) and (lead.entries or len(order) == len(_SOURCES))
         quote = list_quote(lead) if lead.entries else ""
-        if whole and not denied and not lead.is_conditional(lead.clauses[0], _GIVEN):
-            yield Finding(Says.VALUE, lead, order[::-1] if lowest_first else order, quote)
+        if is_whole and is_plain:
+            yield Finding(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
         else:
             yield Finding(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
 
 
 def _introduces_order(lead: Sentence) -> bool:
-    ranked_table = bool(lead.entries) and has(_ORDER, " ".join(lead.entries[0].header).lower())
-    if not ((has(_ORDER, lead.folded) or ranked_table) and "model" in lead.context + lead.titles and lead.clauses):
+    header = " ".join(lead.entries[0].header).lower() if lead.entries else ""
+    if not (has(_ORDER, f"{lead.folded} {header}") and "model" in lead.context + header and lead.clauses):
         return False
+    opening = re.split("|".join([":", *_SOURCES.values()]), lead.gist)[0]
     is_itself_a_step = lead.lead is not None and has(_ORDER, lead.lead.folded)
-    return not is_itself_a_step and not has(r"allowlist|availablemodels|\bblock|\beffort", lead.folded)
+    return not is_itself_a_step and _ANCHOR.distance(lead, opening) <= MAX_DISTANCE
 
 
 def _sources(text: str) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from scrapers.reading.findings import Reader
+from scrapers.reading.grammar import NEVER
 from scrapers.snapshot import Value
 
 UNLIMITED = "unlimited"
@@ -33,6 +34,8 @@ class Rule:
     ordered: bool = False
     # The key of a stricter rule: a member that moves here from there breaks nothing.
     milder_than: str = ""
+    # Words that make the rule unreadable, rather than undocumented, where no value is found.
+    mentioned: str = NEVER
 
     @property
     def family(self) -> str:

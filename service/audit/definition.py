@@ -8,7 +8,7 @@ from enum import Enum, StrEnum, auto
 from fnmatch import fnmatch
 from functools import cached_property
 
-from scrapers.encoding import decode, marked_encoding
+from scrapers.encoding import decode
 from scrapers.errors import PageError
 from service.audit.asking import asking_lines
 from service.audit.discovery import AgentFile
@@ -116,13 +116,7 @@ def _read_text(file: AgentFile) -> tuple[str, str | None]:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ValueError("it is larger than the limit of 1 MB")
-    try:
-        text = decode(content)
-    except PageError:
-        if marked_encoding(content) or b"\0" in content:
-            raise
-        text = decode(content.decode(errors="replace").encode())
-    return text, ("UTF-32" if marked_encoding(content) == "utf-32" else "UTF-16") if b"\0" in content else None
+    return decode(content), "UTF-16 or UTF-32" if b"\0" in content else None
 
 
 def _without_directives(text: str, ignored: set[tuple[str, int | None]]) -> tuple[list[str], set[str]]:

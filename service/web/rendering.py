@@ -2,7 +2,6 @@
 
 import re
 from difflib import SequenceMatcher
-from itertools import groupby
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -58,7 +57,7 @@ _templates.globals |= {
     "RULES": RULES,
     "CONDITIONS": CONDITIONS,
     "FAMILIES": FAMILIES,
-    "KEYS_BY_FAMILY": {family: list(keys) for family, keys in groupby(RULES, lambda key: RULES[key].family)},
+    "KEYS_BY_FAMILY": {family: [key for key in RULES if RULES[key].family == family] for family in FAMILIES},
     "word_diff": _word_diff,
     "wording": wording,
     "counted": times.counted,

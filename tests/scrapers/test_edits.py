@@ -36,8 +36,13 @@ MEANING_EDITS = [
     ("tools.teammates_keep", *renamed("CronCreate", "CronPause")),
     ("background.default", r"\b(starts?|run) in the (\[?)background", r"\1 in the \2foreground", "foreground"),
     ("background.tools", *renamed("WebFetch", "WebRead")),
-    ("background.tools", "only these built-in tools:", "some built-in tools, such as", ABSENT),
-    ("background.mcp_tools", "keeps every MCP tool but", "keeps no MCP tools and", False),
+    (
+        "background.tools",
+        "only these built-in tools:|(?<=It also keeps )(?=`Read`)",
+        "some built-in tools, such as ",
+        ABSENT,
+    ),
+    ("background.mcp_tools", "keeps every MCP tool(,| but)( and)?", "keeps no MCP tools and only", False),
     ("background.permission_prompts", r"\bsurfaces? (the|each|every)\b", r"never surfaces \1", ABSENT),
     ("background.results", "in a later turn", "in the same turn", ABSENT),
     ("forks.skip_tool_filters", r"\bskip both filters[^.]*", "don't skip the filters", False),
@@ -49,7 +54,7 @@ MEANING_EDITS = [
     ("limits.per_session", "no limit on the total number", "a limit of 50 subagents on the total number", 50),
     ("context.loaded", *relabelled("Task message", "Open files")),
     ("context.not_loaded", *relabelled("Output style", "Shell history")),
-    ("context.skips_claude_md", "Explore and Plan", "Explore and `Scout`", ["Explore", "Scout"]),
+    ("context.skips_claude_md", r"(?<=Explore)(,| and) Plan", r"\1 `Scout`", renamed("Plan", "Scout")[2]),
     ("context.skips_git_status", "Explore and Plan", "Explore and `Scout`", ["Explore", "Scout"]),
     (
         "model.default",
@@ -71,6 +76,11 @@ MEANING_EDITS = [
     ("frontmatter.fields", *renamed("omitClaudeMd", "omitNotes")),
     ("frontmatter.required", r"(?<=`)description(?=`)", "purpose", ["name", "purpose"]),
     ("frontmatter.ignored_in_plugins", *renamed("mcpServers", "toolServers")),
+    ("background.can_wait", r"Claude (also )?can't (?=\[?wait)", "Claude can ", True),
+    ("limits.preloaded_skills", r"\b32 ", "8 ", 8),
+    ("frontmatter.needs_trust", *renamed("hooks", "triggers")),
+    ("frontmatter.effort_levels", *renamed("medium", "moderate")),
+    ("frontmatter.memory_scopes", r"`user`", "`personal`", renamed("user", "personal")[2]),
 ]
 NEW_SENTENCES = [
     "Subagents can't use tools that need a display.",

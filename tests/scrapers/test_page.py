@@ -21,6 +21,7 @@ NOISE = [
     [
         (" \n", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "binary"),
+        ("# Subagents".encode("utf-16-le"), "UTF-16 without a byte order mark"),
         ("# Pricing\n\nIt is free for the first month.", "no subagent rule"),
         ("<html><title>Just a moment...</title></html>", "bot challenge"),
         ('<html><form><input type="password"></form></html>', "login page"),
@@ -40,7 +41,7 @@ def test_one_sentence_is_enough_for_a_page():
     assert values(read("Subagents can't spawn other subagents.")) == {"nesting.max_depth": 1}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_any_usual_encoding_reads_the_same(encoding):
     page = small(extra="Subagents don’t get a café.")
     assert read(page.encode(encoding)) == read(page)

@@ -32,10 +32,15 @@ EXPECTED = {
     "permissions.parent_overrides": ["acceptEdits", "bypassPermissions"],
     "frontmatter.fields": sorted(
         "name description tools disallowedTools model permissionMode background hooks mcpServers initialPrompt "
-        "omitClaudeMd".split()
+        "effort memory omitClaudeMd".split()
     ),
     "frontmatter.required": ["description", "name"],
     "frontmatter.ignored_in_plugins": ["hooks", "mcpServers", "permissionMode"],
+    "background.can_wait": False,
+    "limits.preloaded_skills": 32,
+    "frontmatter.needs_trust": ["hooks"],
+    "frontmatter.effort_levels": ["high", "low", "medium"],
+    "frontmatter.memory_scopes": ["project", "user"],
 }
 THREE = ["Bash", "Grep", "Read"]
 # A page needs one readable rule, so each passage is read beside this one.

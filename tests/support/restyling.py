@@ -6,7 +6,9 @@ import textwrap
 from markdown_it import MarkdownIt
 
 _NAME_LIST = re.compile(r"(?m)^(?:\* `\w+`.*\n){3,}")
-_SERIES = re.compile(r"(?m)(only these built-in tools): ((?:`\w+`, )+)and (`\w+`)(?:, plus (.*?))?\.(?: |$)")
+_SERIES = re.compile(
+    r"(?m)(only these built-in tools|It also keeps):? ((?:`\w+`, )+)and (`\w+`)(?:, plus (.*?))?\.(?: |$)"
+)
 
 
 def _outside_code(edit):

@@ -38,7 +38,7 @@ def test_the_bundled_history_answers_the_usual_questions(database_url, cli):
         ("tools", "breaking", "2026-07-23")
     }
     assert all(
-        "The page was last read 2026-11-18" in cli(*c.split()).out for c in ("rules", "history", "diff 1 2", "audit")
+        "The page was last read 2026-11-25" in cli(*c.split()).out for c in ("rules", "history", "diff 1 2", "audit")
     )
 
 

@@ -18,7 +18,7 @@ def test_a_new_install_answers_from_the_bundled_history(serve):
     changes = get("/api/v1/diff?from=2026-07-20&to=2026-07-23").json()["changes"]
     assert ("nesting.max_depth", 5, 1) in [(change["rule"], change["before"], change["after"]) for change in changes]
     found = get("/api/v1/changes?search=AskUserQuestion").json()
-    assert (found["changes"][0]["seen_at"][:10], found["basis"]["last_read_at"][:10]) == ("2026-05-26", "2026-11-18")
+    assert (found["changes"][0]["seen_at"][:10], found["basis"]["last_read_at"][:10]) == ("2026-05-26", "2026-11-25")
 
     for route in ("changes", "versions"):
         whole, paged, offset = get(f"/api/v1/{route}?limit=500").json()[route], [], 0
