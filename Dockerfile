@@ -14,8 +14,8 @@ RUN useradd --uid 10001 --user-group --home-dir /data --no-create-home ruledrift
 COPY --from=build /opt/ruledrift /opt/ruledrift
 ENV PATH=/opt/ruledrift/bin:$PATH \
     PYTHONUNBUFFERED=1 \
-    RULEDRIFT_DATABASE_URL=sqlite:////data/ruledrift.db \
-    RULEDRIFT_HOST=0.0.0.0 \
+    RULEDRIFT_DEFAULT_DATABASE_URL=sqlite:////data/ruledrift.db \
+    RULEDRIFT_DEFAULT_HOST=0.0.0.0 \
     SQLITE_TMPDIR=/data \
     TMPDIR=/data
 USER 10001

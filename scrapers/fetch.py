@@ -41,6 +41,8 @@ class Fetched:
     # Where a redirect ended, if not at this page's address.
     moved_to: str | None = None
     from_html_address: bool = False
+    # How long a cache has had this answer.
+    age_seconds: int = 0
 
 
 def fetch(
@@ -74,7 +76,10 @@ def _get(client: httpx.Client, url: str, etag: str | None) -> Fetched:
             if response.next_request is None:
                 landed = page_address(str(response.url))
                 moved_to = landed if landed != page_address(str(httpx.URL(url))) else None
-                return replace(_interpret(response, etag), moved_to=moved_to)
+                age = response.headers.get("age", "")[:9]
+                return replace(
+                    _interpret(response, etag), moved_to=moved_to, age_seconds=int(age) if age.isdecimal() else 0
+                )
             request = response.next_request
     raise FetchError(f"more than {MAX_REDIRECTS} redirects")
 

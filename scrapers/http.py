@@ -14,6 +14,7 @@ from typing import TypeVar
 import httpx
 
 from scrapers import __version__
+from scrapers._proxies import ProxyTransport, UnusableProxyError
 from scrapers.errors import RuledriftError
 
 T = TypeVar("T")
@@ -58,9 +59,11 @@ def bounded(work: Callable[[], T], seconds: float, stop: threading.Event | None 
 def exchange(talk: Callable[[httpx.Client], T], seconds: float, stop: threading.Event | None = None) -> T:
     """Let `talk` use a client that honours the proxy variables. httpx's own timeouts are per read, not in total."""
     try:
-        client = httpx.Client(verify=_trust(), timeout=seconds + 1, headers={"User-Agent": USER_AGENT})
-    except (ValueError, ImportError, OSError, httpx.InvalidURL):
-        raise NetworkError("a proxy variable or SSL_CERT_FILE is not usable") from None
+        client = httpx.Client(
+            transport=ProxyTransport(_trust()), timeout=seconds + 1, headers={"User-Agent": USER_AGENT}
+        )
+    except OSError:
+        raise NetworkError("SSL_CERT_FILE is not usable") from None
     try:
         with client:
             return bounded(lambda: talk(client), seconds, stop)
@@ -93,6 +96,8 @@ def _trust() -> ssl.SSLContext:
 
 def _cause(error: Exception) -> str:
     text = str(error).lower()
+    if isinstance(error, UnusableProxyError):
+        return "a proxy variable is not usable: it needs an http://, https:// or socks5:// URL"
     if isinstance(error, httpx.ProxyError):
         return "the proxy refused the request"
     if isinstance(error, httpx.TimeoutException):

@@ -31,6 +31,7 @@ class ImportReport:
     added: int = 0
     outages: int = 0
     skipped: list[str] = field(default_factory=list)
+    alerts_left_out: int = 0
 
 
 def read_file(path: Path) -> bytes:

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,15 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from scrapers.errors import RuledriftError, UsageError
+from storage._lease import Lease
 from storage.schema import REVISION, pages
 
 LOCK_WAIT_SECONDS = 20.0
+_TURN_WAIT_SECONDS = 180.0
+# The server ends the transaction of a writer that freezes. Set for each transaction, as a pooler needs.
+_BOUND_WAITS = text(
+    "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), set_config('lock_timeout', '120s', true)"
+)
 
 _HINTS = {
     "locked": "another process holds it; nothing was changed",
@@ -68,25 +75,42 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         """For a writer that takes its own row locks."""
         with self._explained(), self._engine.execution_options(writes=True).begin() as connection:
+            if not self.is_sqlite:
+                connection.execute(_BOUND_WAITS)
             yield connection
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
-        """Wait for a lock that all processes on this database share, and that dies with its holder."""
-        if self.is_sqlite:
-            with self._explained(), self.file_lock(name).acquire(timeout=180):
-                yield
-        else:
-            with self._explained(), self._engine.connect() as connection:
-                _lock(connection, name)
-                yield
+        """Wait for a lock that all processes on this database share. It holds no transaction."""
+        deadline = time.monotonic() + _TURN_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            with self.exclusive_if_free(name) as taken:
+                if taken:
+                    yield
+                    return
+            time.sleep(0.05 if self.is_sqlite else 0.25)
+        raise StorageError(f"another process has held the lock {name!r} for {_TURN_WAIT_SECONDS:g} seconds")
+
+    @contextmanager
+    def exclusive_if_free(self, name: str) -> Iterator[bool]:
+        with ExitStack() as held:
+            if self.is_sqlite:
+                with self._explained():
+                    try:
+                        taken = bool(held.enter_context(self.file_lock(name).acquire(blocking=False)))
+                    except Timeout:
+                        taken = False
+            elif taken := (lease := Lease(self.transaction, name)).take():
+                held.callback(lease.release)
+            yield taken
 
     def file_lock(self, name: str) -> FileLock:
         """SQLite's only lock stops every writer, so a lock that is held across a request is a file beside it."""
         return FileLock(Path(f"{Path(self._url.database or '').resolve()}.locks") / f"{_lock_key(name):x}")
 
     def _migrate(self) -> None:
-        with self.exclusive("migrate"):
+        # Two that open a new SQLite file at once would race to set its journal mode.
+        with self.exclusive("migrate") if self.is_sqlite else nullcontext():
             with self.read() as connection:
                 revision = None
                 if inspect(connection).has_table("alembic_version"):
@@ -163,7 +187,11 @@ def _sqlite_engine(url: URL, lock_wait: float) -> Engine:
 def _postgres_engine(url: URL) -> Engine:
     try:
         return create_engine(
-            url.update_query_dict({"connect_timeout": "5", **url.query}), pool_pre_ping=True, max_overflow=20
+            url.update_query_dict({"connect_timeout": "5", **url.query}),
+            # PgBouncer in transaction mode loses prepared statements.
+            connect_args={"prepare_threshold": None},
+            pool_pre_ping=True,
+            max_overflow=20,
         )
     except ImportError:
         raise UsageError("PostgreSQL needs its driver: install ruledrift[postgres]") from None

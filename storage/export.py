@@ -14,20 +14,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from scrapers.encoding import MAX_PAGE_BYTES, decode
 from scrapers.errors import PageError, RuledriftError
 from scrapers.snapshot import Json, Snapshot
-from storage import outbox, pages
+from storage import listeners, outbox, pages
 from storage.database import Database
-from storage.outbox import Alert
+from storage.listeners import Listener
+from storage.outbox import Alert, State
 from storage.pages import Check
 from storage.recording import Capture, merge
 from storage.records import dumps, from_json, to_json
+from storage.schema import checks, versions
 from storage.versions import Source, Version, Versions, digest_of, parse
 
-FORMAT = 1
+FORMAT = 2
 # A page at the size limit, escaped, with its snapshot.
 MAX_LINE = 8 * MAX_PAGE_BYTES
 
@@ -44,6 +46,7 @@ class ExportedPage:
     captures: list[Capture] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
+    listeners: list[Listener] = field(default_factory=list)
 
 
 def export_lines(connection: Connection, *, facts_only: bool = False) -> Iterator[str]:
@@ -55,10 +58,17 @@ def export_lines(connection: Connection, *, facts_only: bool = False) -> Iterato
     yield dumps({"end": count}) + "\n"
 
 
+def has_own_history(connection: Connection) -> bool:
+    """Whether there is more than any new database has."""
+    own = (select(versions.c.id).where(versions.c.source != Source.BUNDLED), select(checks.c.id))
+    return any(connection.scalar(query.limit(1)) is not None for query in own)
+
+
 def _records(connection: Connection, facts_only: bool) -> Iterator[Json]:
     yield {"ruledrift_export": FORMAT}
     for page in pages.all_pages(connection):
-        own = {} if facts_only else {"bundle": page.bundle, "watch": pages.load_watch(connection, page)}
+        watch, known = pages.load_watch(connection, page), listeners.known(connection, page)
+        own = {} if facts_only else {"bundle": page.bundle, "watch": watch, "listeners": known}
         yield {"page": {"address": page.address, **own}}
         store = Versions(connection, page)
         yield from ({"version": _version_record(store, version, facts_only)} for version in store.all())
@@ -152,14 +162,32 @@ def _capture(data: Json, address: str) -> Capture:
     version, snapshot = from_json(Version, data), from_json(Snapshot, data["snapshot"])
     if not 0 < version.id < 2**30 or not re.fullmatch(r"v\d+(\.\d+)*", snapshot.cites or "v0"):
         raise ValueError("its id or citation is not valid")
+    _require_known_values(snapshot)
     body = None
-    if version.source is not Source.BUNDLED:
+    # A page that was damaged when the export was made is left out of it.
+    if "body" in data or "body_base64" in data:
         body = data["body"].encode() if "body" in data else base64.b64decode(data["body_base64"])
         if digest_of(body) != version.digest:
             raise ValueError("the page does not match its digest")
         with suppress(PageError):
             snapshot = parse(body, address)
     return Capture(version.seen_at, version.last_seen_at, version.source, version.digest, snapshot, body, version.id)
+
+
+def _require_known_values(snapshot: Snapshot) -> None:
+    from scrapers.rules import RULES
+
+    for key, reading in (*snapshot.rules.items(), *snapshot.last_read.items()):
+        if key in RULES and not RULES[key].can_state(reading.value):
+            raise ValueError(f"{key} has the unknown value {str(reading.value)[:60]!r}; a newer ruledrift may know it")
+
+
+def left_out(database: Database, exported: list[ExportedPage]) -> int:
+    """How many undelivered alerts of an export are not in the database."""
+    with database.read() as connection:
+        stored = {alert.id for alert in outbox.list_alerts(connection, None)}
+    alerts = (alert for page in exported for alert in page.alerts if alert.id not in stored)
+    return sum(any(d.state in {State.WAITING, State.FAILED} for d in alert.deliveries) for alert in alerts)
 
 
 def restore(database: Database, exported: list[ExportedPage]) -> int:
@@ -178,4 +206,5 @@ def restore(database: Database, exported: list[ExportedPage]) -> int:
                     pages.record_check(connection, page, check)
                 for alert in source.alerts:
                     outbox.enqueue(connection, page, alert)
+                listeners.register(connection, page, source.listeners)
     return added

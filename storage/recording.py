@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import delete, insert, select, update
 
 from scrapers.snapshot import Snapshot
+from storage import pages
 from storage.changes import Change
 from storage.database import next_id
 from storage.differ import diff
 from storage.records import to_json
 from storage.schema import changes, versions
 from storage.versions import Source, Version, Versions
+
+_CLOCK_JUMP = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,11 @@ class Capture:
     id: int | None = None
 
 
-def append(store: Versions, capture: Capture) -> tuple[Version, list[Change]]:
-    """Record what a live check has read as the newest version, even if the clock has gone back."""
+def append(store: Versions, capture: Capture, found: list[Change] | None = None) -> tuple[Version, list[Change]]:
+    """Record what a live check has read as the newest version, even if the clock has gone back.
+
+    A caller that has already compared it with the latest gives the changes that it `found`.
+    """
     latest = store.latest()
     moment = max(capture.seen_at, latest.last_seen_at) if latest else capture.seen_at
     capture = replace(capture, seen_at=moment, last_seen_at=moment)
@@ -40,9 +46,27 @@ def append(store: Versions, capture: Capture) -> tuple[Version, list[Change]]:
         if _absorb(store, latest, capture):
             refresh(store, {latest.id})
         return latest, []
-    version = _insert(store, capture)
-    earlier = store.with_statements(latest) if latest else None
-    return version, _write(store, version, capture.snapshot.following(earlier), earlier)
+    snapshot = capture.snapshot.following(store.snapshot(latest) if latest else None)
+    if found is None:
+        found = diff(store.with_statements(latest), snapshot) if latest else []
+    version = _insert(store, replace(capture, snapshot=snapshot))
+    _write_changes(store, version, found)
+    return version, found
+
+
+def undo_clock_jump(store: Versions, now: datetime) -> None:
+    """Redate what a clock that ran far ahead has dated. Where the record leads up to those dates, `now` is wrong."""
+    ahead = store.newest_since(now)
+    checked = [check.at for check in pages.recent_checks(store.connection, store.page)] if ahead else []
+    dates = [at for at in (*checked, *(at for v in ahead for at in (v.seen_at, v.last_seen_at))) if at > now]
+    if not dates or min(dates) - now < _CLOCK_JUMP or any(v.source is not Source.LIVE for v in ahead):
+        return
+    if max(dates) - min(dates) > min(dates) - now or (len(ahead) > 1 and store.at(now) is None):
+        return
+    for version in ahead:
+        _update(store, version, seen_at=min(version.seen_at, now), last_seen_at=now)
+    own = changes.c.page_id == store.page.id
+    store.connection.execute(update(changes).where(own, changes.c.seen_at > now).values(seen_at=now))
 
 
 def see_again(store: Versions, version: Version, moment: datetime) -> None:
@@ -65,7 +89,8 @@ def refresh(store: Versions, touched: set[int]) -> None:
             before = store.with_statements(earlier) if earlier else None
             stored = store.snapshot(version)
             snapshot = store.with_statements(version).following(before)
-            _write(store, version, snapshot, before)
+            _update(store, version, snapshot=to_json(snapshot.without_statements()), cites=snapshot.cites)
+            _write_changes(store, version, diff(before, snapshot) if before else [])
             stale = version.id in touched or snapshot.last_read != stored.last_read
         earlier = version
 
@@ -107,13 +132,13 @@ def _split(store: Versions, version: Version) -> list[int]:
 
 def _absorb(store: Versions, version: Version, capture: Capture, later: Version | None = None) -> list[int]:
     """The capture is another sighting of this version, and takes its place if that was only bundled."""
-    if version.source is not Source.BUNDLED or (
-        capture.source is Source.BUNDLED and capture.snapshot.rules == store.snapshot(version).rules
-    ):
+    is_its_page = version.source is Source.BUNDLED or version.digest == capture.digest
+    is_mended = is_its_page and capture.body is not None and store.keep_body(capture.digest, capture.body)
+    if version.source is not Source.BUNDLED:
+        replaced = [version.id] if is_mended else []
+    elif capture.source is Source.BUNDLED and capture.snapshot == replace(store.snapshot(version), last_read={}):
         replaced = []
     else:
-        if capture.body is not None:
-            store.keep_body(capture.digest, capture.body)
         _update(
             store,
             version,
@@ -148,9 +173,7 @@ def _update(store: Versions, version: Version, **columns: object) -> None:
     store.connection.execute(update(versions).where(versions.c.id == version.id), columns)
 
 
-def _write(store: Versions, version: Version, snapshot: Snapshot, earlier: Snapshot | None) -> list[Change]:
-    found = diff(earlier, snapshot) if earlier else []
-    _update(store, version, snapshot=to_json(snapshot.without_statements()), cites=snapshot.cites)
+def _write_changes(store: Versions, version: Version, found: list[Change]) -> None:
     store.connection.execute(delete(changes).where(changes.c.version_id == version.id))
     rows = [
         {
@@ -169,4 +192,3 @@ def _write(store: Versions, version: Version, snapshot: Snapshot, earlier: Snaps
     ]
     if rows:
         store.connection.execute(insert(changes), rows)
-    return found

@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -137,4 +137,30 @@ deliveries = Table(
     Column("event", PackedJson, nullable=False),
     Index("deliveries_by_alert", "alert_id", "destination", unique=True),
     Index("deliveries_by_state", "page_id", "state", "destination", "id"),
+)
+
+# The newest and the last announced page as they were read, so that a check parses only the page that it fetched.
+readings = Table(
+    "readings",
+    metadata,
+    Column("page_id", ForeignKey("pages.id"), primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("parser_version", Integer, nullable=False),
+    Column("snapshot", PackedJson, nullable=False),
+)
+
+listeners = Table(
+    "listeners",
+    metadata,
+    Column("page_id", ForeignKey("pages.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("listener", PackedJson, nullable=False),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("renewed_at", DateTime(timezone=True), nullable=False),
 )

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import bz2
 import hashlib
+import logging
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select
 
 from scrapers.errors import PageError
-from scrapers.snapshot import Snapshot
+from scrapers.snapshot import PARSER_VERSION, Snapshot
 from storage.pages import Page
-from storage.records import from_json
-from storage.schema import bodies, versions
+from storage.records import from_json, to_json
+from storage.schema import bodies, readings, versions
+
+log = logging.getLogger(__name__)
 
 
 class Source(StrEnum):
@@ -44,7 +48,7 @@ def digest_of(body: bytes) -> str:
 
 @lru_cache(maxsize=4)
 def parse(body: bytes, address: str) -> Snapshot:
-    """A check compares a new page with several views of the same old one. Most commands never load the parser."""
+    """Neighbouring comparisons share a page. Most commands never load the parser."""
     from scrapers.page import read_page
 
     return read_page(body, address)
@@ -64,6 +68,10 @@ class Versions:
 
     def newest(self, limit: int, offset: int = 0) -> list[Version]:
         return self._select(limit=limit, offset=offset)
+
+    def newest_since(self, moment: datetime) -> list[Version]:
+        """Those last seen after that time."""
+        return self._select(versions.c.last_seen_at > moment, limit=None)
 
     def latest(self) -> Version | None:
         return self._one()
@@ -99,19 +107,47 @@ class Versions:
     def reread(self, digest: str) -> Snapshot | None:
         if digest in self._parsed:
             return self._parsed[digest]
+        kept = (readings.c.page_id == self.page.id, readings.c.digest == digest)
+        query = select(readings.c.snapshot).where(*kept, readings.c.parser_version == PARSER_VERSION)
+        if data := self.connection.scalar(query):
+            return self._parsed.setdefault(digest, from_json(Snapshot, data))
         body = self.body(digest)
         try:
             return None if body is None else parse(body, self.page.address)
         except PageError:
             return None
 
-    def body(self, digest: str) -> bytes | None:
-        content = self.connection.scalar(select(bodies.c.content).where(bodies.c.digest == digest))
-        return None if content is None else bz2.decompress(content)
+    def keep_readings(self, snapshots: dict[str, Snapshot]) -> None:
+        """Keep these pages as they were read, by digest, and no others."""
+        own = readings.c.page_id == self.page.id
+        outdated = or_(readings.c.digest.not_in(snapshots), readings.c.parser_version != PARSER_VERSION)
+        self.connection.execute(delete(readings).where(own, outdated))
+        for digest in snapshots.keys() - set(self.connection.scalars(select(readings.c.digest).where(own))):
+            row = {"page_id": self.page.id, "digest": digest, "parser_version": PARSER_VERSION}
+            self.connection.execute(
+                insert(readings), {**row, "snapshot": to_json(replace(snapshots[digest], last_read={}))}
+            )
 
-    def keep_body(self, digest: str, body: bytes) -> None:
-        if self.connection.scalar(select(bodies.c.digest).where(bodies.c.digest == digest)) is None:
-            self.connection.execute(insert(bodies), {"digest": digest, "content": bz2.compress(body)})
+    def body(self, digest: str) -> bytes | None:
+        """None if the page is not stored, or is damaged."""
+        content = self.connection.scalar(select(bodies.c.content).where(bodies.c.digest == digest))
+        if content is None:
+            return None
+        with suppress(OSError, ValueError, TypeError):
+            if digest_of(body := bz2.decompress(content)) == digest:
+                return body
+        version = self.first(versions.c.digest == digest)
+        name = f"of version {version.id}, first seen {version.seen_at:%Y-%m-%d}," if version else digest[:12]
+        log.warning("the stored page %s is damaged; import that capture or a backup to mend it", name)
+        return None
+
+    def keep_body(self, digest: str, body: bytes) -> bool:
+        """Returns whether the page was missing or damaged."""
+        if self.body(digest) is not None:
+            return False
+        self.connection.execute(delete(bodies).where(bodies.c.digest == digest))
+        self.connection.execute(insert(bodies), {"digest": digest, "content": bz2.compress(body)})
+        return True
 
     def _one(self, *conditions: ColumnElement[bool], newest_first: bool = True) -> Version | None:
         return next(iter(self._select(*conditions, newest_first=newest_first, limit=1)), None)

@@ -82,7 +82,7 @@ def test_it_checks_alerts_and_keeps_its_history_over_a_restart(engine, site, rec
         port = probe.getsockname()[1]
     settings = {"URL": f"{site.url}/page.md", "WEBHOOK_URLS": receiver.url, "HOST": "127.0.0.1", "PORT": port}
     variables = [f"--env=RULEDRIFT_{name}={value}" for name, value in settings.items()]
-    assert "RULEDRIFT_HOST=0.0.0.0" in engine.config["Env"]
+    assert "RULEDRIFT_DEFAULT_HOST=0.0.0.0" in engine.config["Env"]
 
     for runs, depth in enumerate((5, 1), 1):
         site.serve(small(depth))

@@ -17,8 +17,8 @@ from scrapers.rules import RULES
 from scrapers.rules.rule import Rule, falls
 from service.audit.findings import CHECKS
 from service.cli.arguments import build_parser
-from service.destinations import DESTINATION_KEYS
 from service.settings import AUDIT_KEYS, PREFIX, READERS, load_settings
+from service.settings.destinations import DESTINATION_KEYS
 
 ROOT = Path(__file__).parent.parent
 DOCS = {path.stem: path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")}

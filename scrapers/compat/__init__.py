@@ -13,11 +13,25 @@ MOVED: dict[str, tuple[str, ...]] = {
     "scrapers.reading.claims": ("scrapers.compat.reader",),
     "scrapers.reading.findings": ("scrapers.compat.reader",),
     "scrapers.reading.members": ("scrapers.compat.reader",),
+    "storage.differ": ("storage.differ._statements", "service.compat"),
+    "storage.outbox": ("service.compat",),
+    "storage.substance": ("storage.differ.edits",),
+    "service.alerts.deciding": ("service.watcher.flapping", "service.watcher.decide", "service.compat"),
+    "service.audit.impact": ("service.compat",),
+    "service.destinations": ("service.settings.destinations",),
+    "service.ledger": ("service.watcher.decide", "service.watcher.check", "service.compat"),
+    "service.memory": ("service.watcher.state", "service.compat"),
+    "service.scheduler": ("service.watcher.schedule",),
+    "service.status": ("service.answers.status",),
+    "service.values": ("service.settings.parsers",),
+    "service.watcher": ("service.watcher.check",),
+    "service.wording": ("service.answers.wording",),
 }
 
 
 def _moved_name(module: str, name: str) -> object:
-    for home in () if name.startswith("_") else MOVED[module]:
+    is_submodule = PathFinder.find_spec(name, vars(sys.modules[module]).get("__path__", []))
+    for home in () if name.startswith("_") or is_submodule else MOVED[module]:
         if name in (names := vars(import_module(home))):
             return names[name]
     raise AttributeError(f"module {module!r} has no attribute {name!r}")

@@ -27,7 +27,8 @@ _SOME_SUBAGENTS = phrase(
 )
 _FLAG_OR_COMMAND = phrase(r"(?<![\w.~-])(?:--|/)[a-z]", "the --agents flag")
 _EXCEPTED = phrase(
-    r",? ?\b(?:other than|except(?: for)?|apart from|aside from|unless (?:it|the subagent) is) (?:an? |"
+    r",? ?\b(?:other than|(?<=subagent )but|except(?: for)?|apart from|aside from|unless (?:it|"
+    r"the subagent) is) (?:an? |"
     r"the )?[\w-]+(?: and [\w-]+)?,?|"
     r", [\w-]+ aside,",
     "a subagent other than a fork",

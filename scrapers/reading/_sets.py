@@ -92,7 +92,7 @@ class SetOf:
         return verdict is not False and size > 2 and not self._distance(passage) and self.noun in passage.frame
 
     def _weight(self, passage: Passage) -> int:
-        return len(passage.members) - 2 * self._distance(passage)
+        return len(passage.members) + 2 * (bool(self.verdict(passage)) - self._distance(passage))
 
     def _weigh(self, passage: Passage, excluded: set[str]) -> Finding:
         kept = replace(passage, members=[member for member in passage.members if member.name not in excluded])

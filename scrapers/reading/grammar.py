@@ -80,7 +80,7 @@ _GRANTS = phrase(
     r"(?:limited|restricted|narrowed|reduced|left) (?:to|with)|(?:limits|restricts|narrows) (?:[\w'-]+ ){1,5}to|"
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
     r"carr(?:y|ies|ied)|(?:starts?|begins?|launch(?:es)?) (?:out |off |an? [\w-]+ \w+ )?with|"
-    r"made up of|reads?(?= (?:your|the|claude))",
+    r"ma[dk]e up(?: of)?|(?<=can )set|(?<=not )set|reads?(?= (?:your|the|claude))",
     "keeps",
 )
 _DENIES = phrase(

@@ -20,7 +20,8 @@ _LABEL = phrase(r"((?:`[^`]{1,60}`|[^:`—–(]){1,60}?)(?:: |:$| ?[—–] ?| -
 _POINTS_AHEAD = phrase(r"\b(?:these|following|below|as follows|this (?:order|list|table))\b", "in this order")
 _POINTS_BACK = phrase(
     r"^(?:[^,]{1,40}, )?(?:it|its|they|their|this|that|these|those|such|the (?:subagent|default|limit|cap|same))s?\b|"
-    r"^(?:for|in) (?:\w+ ){1,5}it \w|^(?:by )?defaults?\b(?!,)|\b(?:it|this|them|both|these)(?:\.?$| (?:regardless|"
+    r"^(?:[\w-]+ ){2,6}(?:to it|it (?:keeps|has|gets|retains))\b|^(?:by )?defaults?\b(?!,)|\b(?:it|this|them|both|"
+    r"these)(?:\.?$| (?:regardless|"
     r"too|either|as well)\b)",
     "it also keeps",
 )

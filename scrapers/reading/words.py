@@ -50,7 +50,8 @@ _SYNONYMS = {
         "unless you say otherwise",
     ): "by default",
     phrase(
-        r"\bat (?:the same|any(?: 1| given)?|a|1) (?:time|moment)\b|\b(?:at once|in parallel|simultaneous\w*)\b",
+        r"\bat (?:the same|any(?: 1| given)?|a|1) (?:time|moment)\b|\b(?:at once|in parallel|side by side|"
+        r"simultaneous\w*)\b",
         "at the same time",
     ): "concurrently",
     phrase(r"\bno longer\b|\bnot any ?more\b", "no longer"): "not",

@@ -115,7 +115,7 @@ RULES = (
                 (_BACKGROUND, "mcp"),
                 "A background subagent keeps every MCP tool.",
                 words="second filter built-in server pass affect untouched",
-                given=rf"{_IN_BACKGROUND}|(?<=tool)s?,? (?:and|but|plus|along with) .*",
+                given=rf"{_IN_BACKGROUND}|(?<=tool)s?,? (?:and|but|plus|along with) .*|, as does .*",
             ),
             Claim(_MCP_TOOLS, _keeps_all),
         ),

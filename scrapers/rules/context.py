@@ -80,7 +80,7 @@ def _agents_without(thing: str, example: str) -> SetOf:
         gets = grammar.stance(frame[: target.start()], frame[target.end() :]) if target else None
         return None if gets is None or target is None else gets == (target[0] == "neither")
 
-    words = "built-in claude.md git status snapshot project context startup"
+    words = "built-in claude.md git status snapshot project context startup hierarchy whole"
     return SetOf(Anchor((thing,), example, words, given="built-in (?:sub)?agents?"), is_withheld)
 
 

@@ -53,12 +53,13 @@ RULES = (
         title="Fork mode is on by default",
         read=OneValue(
             Anchor(
-                (r"\bfork mode", "default"),
+                (r"\bfork mode", "default|opt-in"),
                 "Fork mode is on by default in an interactive session.",
-                words="turn enable disable control",
-                given=_INTERACTIVE,
+                words="turn enable disable control opt-in",
+                given=f"{_INTERACTIVE}|opt-in",
             ),
             Claim(_DEFAULT_STATE, lambda m, _: (m["state"] or m["later"] or m["verb"]).startswith(("on", "en"))),
+            Claim(r"\bis opt-in", False),
         ),
         mentioned=r"fork mode\b.{0,80}\bdefault|default.{0,80}\bfork mode",
         breaks=always,

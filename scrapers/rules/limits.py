@@ -6,7 +6,7 @@ from scrapers.reading.claims import NUMBER, Claim, OneValue, number
 from scrapers.rules.rule import UNLIMITED, Rule, falls
 from scrapers.snapshot import Value
 
-_LIMIT_WORDS = "limit cap maximum ceiling exceed number count total unlimited bound"
+_LIMIT_WORDS = "limit cap maximum ceiling exceed number count total unlimited bound restrict"
 _AT_MOST = phrase(
     r"(?:(?P<negation>\b(?:no|not|never))\b[^,;]{0,50}?\b(?:(?:more|deeper) than|beyond|past|exceeds?) )?",
     "can not go deeper than ",
@@ -17,7 +17,7 @@ _LIMIT_IS = phrase(
     "the limit is 4.",
 )
 _NO_LIMIT = phrase(
-    r"(?P<negation>\b(?:no|not|nothing|never))\b(?: \w+){0,3} (?:limit|cap|maximum)\w*|"
+    r"(?P<negation>\b(?:no|not|nothing|never))\b(?: \w+){0,3} (?:limit|cap|maximum|restrict)\w*|"
     r"\bun(?:limited|capped)\b|\b(?:any number of|as many|any depth)\b",
     "there is no limit",
 )
@@ -56,7 +56,8 @@ RULES = (
                 (r"nest|depth|layer|deep|subagents of|(?:own|other|further) subagents|(?:below|beneath) parent",),
                 "Subagents can nest to a depth of three layers below the main conversation.",
                 words=f"{_LIMIT_WORDS} level deep deeper prevent infinite tool chain another disable delegation",
-                given=r"\bmay\b|\bat depth \d+|\buntil (?:\w+ ){1,4}(?:\d+ (?:layers|levels)|depth limit)",
+                given=r"\bmay\b|\bat (?:a )?depth (?:of )?\d+|\buntil (?:\w+ ){1,4}(?:\d+ (?:layers|levels)|"
+                r"depth limit)",
             ),
             Claim(_LAYERS, number),
             Claim(_LAST_LAYER, number),

@@ -19,7 +19,7 @@ _SOURCES = {
 }
 _ORDER = phrase(r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\boverrides\b", "in this order")
 _LOWEST_FIRST = phrase(
-    r"\blowest\b.*\bhighest\b|\b(?:last|later)\b.*\b(?:wins?|overrid)|\boverrides the (?:1|ones) (?:before|above)",
+    r"\blowest\b.*\bhighest\b|\b(?:last|later)\b.*\b(?:wins?|overrid)|\boverrides [^.]*\b(?:before|above)",
     "from lowest to highest",
 )
 _BETWEEN_STEPS = phrase(

@@ -51,6 +51,12 @@ class Rule:
             return (" > " if self.ordered else ", ").join(value)
         return "not stated" if value is None else str(value)
 
+    def can_state(self, value: Value) -> bool:
+        """Whether the value has this rule's shape, and is one that it has words for."""
+        if isinstance(value, list | dict):
+            return bool(self.gained or self.ordered) and all(isinstance(name, str) for name in value)
+        return not (self.gained or self.ordered) and (isinstance(self.says, str) or value in self.says)
+
     def state(self, value: Value) -> str:
         """A value as a sentence."""
         return self.says.format(self.show(value)) if isinstance(self.says, str) else self.says[value]

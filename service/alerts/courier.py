@@ -10,11 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from sqlalchemy import Connection
+
+from scrapers.errors import UsageError
 from scrapers.http import StoppingError
+from service.alerts import audience
 from service.alerts.sending import Answer, send
-from service.destinations import Destination
 from service.installation import Installation
-from storage import outbox, times
+from service.settings.destinations import Destination
+from storage import listeners, outbox, times
 from storage.outbox import Delivery, State
 
 log = logging.getLogger(__name__)
@@ -28,6 +32,8 @@ class Courier:
     installation: Installation
     clock: Callable[[], datetime] = times.now
     stop: threading.Event = field(default_factory=threading.Event)
+    # By destination: the result of an attempt that the database has not taken yet.
+    _unsaved: dict[str, Delivery] = field(default_factory=dict, init=False)
 
     @property
     def _destinations(self) -> tuple[Destination, ...]:
@@ -35,31 +41,91 @@ class Courier:
 
     def deliver_all(self) -> list[Delivery]:
         """Every delivery that is due. Destinations are served side by side, so that a slow one delays no other."""
-        with ThreadPoolExecutor(max(len(self._destinations), 1)) as pool:
+        pool = ThreadPoolExecutor(max(len(self._destinations), 1))
+        try:
             return [delivery for attempts in pool.map(self.deliver, self._destinations) for delivery in attempts]
+        finally:
+            # After a signal, nothing waits for a receiver that hangs.
+            pool.shutdown(wait=False)
 
     def deliver(self, destination: Destination) -> list[Delivery]:
-        database, page = self.installation.database, self.installation.page
+        """One process at a time serves a destination, and holds no transaction while it sends."""
         attempts: list[Delivery] = []
-        while not self.stop.is_set() and (
-            done := outbox.attempt_next(
-                database, page, destination.name, self.clock(), lambda delivery: self._attempt(destination, delivery)
-            )
-        ):
-            attempts.append(done)
+        self._save_result(destination)
+        if self._next_due(destination) is None:
+            return attempts
+        with self.installation.database.exclusive_if_free(f"deliver {destination.name}") as is_ours:
+            while is_ours and not self.stop.is_set() and (delivery := self._next_due(destination)):
+                # What could not be recorded as sent would be sent again and again, so a write comes first.
+                with self.installation.database.write() as connection:
+                    outbox.save(connection, replace(delivery, last_attempt_at=self.clock(), next_attempt_at=None))
+                attempts.append(self._attempt(destination, delivery))
+                self._unsaved[destination.name] = attempts[-1]
+                self._save_result(destination)
         return attempts
-
-    def cancel_orphans(self) -> int:
-        with self.installation.database.write() as connection:
-            cancelled = outbox.cancel_others(connection, self.installation.page, [d.name for d in self._destinations])
-        if cancelled:
-            log.warning("cancelled %s to a removed destination", times.counted(cancelled, "delivery", "deliveries"))
-        return cancelled
 
     def requeue(self, alert_id: str | None = None) -> int:
         """Make what has not been delivered due again."""
         with self.installation.database.write() as connection:
-            return outbox.requeue(connection, self.installation.page, [d.name for d in self._destinations], alert_id)
+            return outbox.requeue(connection, None, self._names, alert_id)
+
+    def hand_over(self, to: str, alert_id: str | None = None) -> int:
+        """Queue for one destination what it lacks, and what failed for another or waits for one that is not here."""
+        target = self._named(to)
+        with self.installation.database.write() as connection:
+            missed = [
+                delivery
+                for delivery in self._undelivered(connection, alert_id)
+                if delivery.destination != target.name
+                and (delivery.destination not in self._names or delivery.state is State.FAILED)
+            ]
+            for delivery in missed:
+                outbox.add_delivery(connection, Delivery(delivery.alert_id, target.name, delivery.event))
+            self._give_up(connection, missed, f": sent to {target.name} instead")
+            return outbox.requeue(connection, None, [target.name], alert_id)
+
+    def dismiss(self, alert_id: str | None = None) -> int:
+        with self.installation.database.write() as connection:
+            self._give_up(connection, chosen := self._undelivered(connection, alert_id), "")
+        return len(chosen)
+
+    @property
+    def _names(self) -> list[str]:
+        return [destination.name for destination in self._destinations]
+
+    def _named(self, name: str) -> Destination:
+        matches = [d for d in self._destinations if d.name == name] or [
+            d for d in self._destinations if name in {d.host, d.url}
+        ]
+        if len(matches) != 1:
+            raise UsageError(
+                f"--to takes the name of one destination configured here: {', '.join(self._names) or 'none is'}"
+            )
+        return matches[0]
+
+    def _undelivered(self, connection: Connection, alert_id: str | None) -> list[Delivery]:
+        return [d for d in outbox.undelivered(connection, self._names) if alert_id in {None, d.alert_id}]
+
+    def _give_up(self, connection: Connection, chosen: list[Delivery], detail: str) -> None:
+        """A destination that the settings here have replaced gets no further alerts."""
+        outbox.dismiss(connection, chosen, detail)
+        if self._destinations:
+            audience.register(self.installation.settings, connection, self.installation.page, self.clock())
+            listeners.forget(connection, {delivery.destination for delivery in chosen} - set(self._names))
+
+    def _next_due(self, destination: Destination) -> Delivery | None:
+        with self.installation.database.read() as connection:
+            return outbox.next_due(connection, destination.name, self.clock())
+
+    def _save_result(self, destination: Destination) -> None:
+        if done := self._unsaved.get(destination.name):
+            with self.installation.database.write() as connection:
+                outbox.save(connection, done)
+            del self._unsaved[destination.name]
+
+    def cancel_orphans(self) -> int:
+        """Cancels nothing: a destination that this process lacks may be another's. Kept for programs that call it."""
+        return 0
 
     def _attempt(self, destination: Destination, delivery: Delivery) -> Delivery:
         seconds = self.installation.settings.timeout.total_seconds()

@@ -7,11 +7,12 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import cast
 
 from scrapers.snapshot import Evidence, Json
-from service.destinations import Destination, is_announced
-from service.memory import AlertRef
 from service.settings import Settings
+from service.settings.destinations import Destination, is_announced
+from service.watcher.state import AlertRef
 from storage.changes import Change
 from storage.outbox import Alert, Delivery
 from storage.records import to_json
@@ -35,7 +36,9 @@ def event(settings: Settings, kind: str, at: datetime, **data: object) -> Json:
 
 def watcher_alert(settings: Settings, ref: AlertRef, kind: str, **data: object) -> Alert:
     """Goes to every destination, whatever its filters."""
+    changes = cast("list[Change] | None", data.pop("changes", None))
     body = event(settings, kind, ref.timestamp, **data)
+    body = body if changes is None else _filled(body, changes)
     deliveries = tuple(Delivery(ref.id, destination.name, body) for destination in settings.destinations)
     return Alert(ref.id, ref.timestamp, body, deliveries)
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from scrapers.snapshot import Json
-from service.wording import (
+from service.answers.wording import (
     before_and_after,
     clip,
     release_suffix,
@@ -97,7 +97,9 @@ def message_for(event: Json) -> Message:
             data, _link("Full comparison", data["compare_url"]) if data.get("compare_url") else page
         )
     title, *notes = _WATCHER_TEXT[event["type"]](data)
-    return Message(_plain(title, 140), tuple(_plain(note, 400) for note in notes if note), page, "cause" in data)
+    items = tuple(_item(from_json(Change, change)) for change in data.get("changes", ()))
+    lines = tuple(_plain(note, 400) for note in notes if note)
+    return Message(_plain(title, 140), lines, page, "cause" in data or bool(items), items, data.get("omitted", 0))
 
 
 def _changes_message(data: Json, link: Link) -> Message:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import base64
 import hmac
+import json
 import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 import httpx
 
@@ -16,8 +18,8 @@ from scrapers.errors import UsageError
 from scrapers.http import NetworkError, exchange, retry_after, status_line
 from scrapers.snapshot import Json
 from service.alerts import events
-from service.destinations import Destination
 from service.settings import Settings
+from service.settings.destinations import Destination
 from storage import times
 
 # A receiver of your own may answer 401 or 404 in the middle of a deploy; a chat service means it.
@@ -27,7 +29,7 @@ _TEMPORARY_FOR_CHAT = {408, 425, 429}
 
 @dataclass(frozen=True)
 class Answer:
-    """`detail` never holds the URL, a secret, or free text from the receiver."""
+    """`detail` never holds the URL or a secret."""
 
     accepted: bool
     detail: str
@@ -104,11 +106,20 @@ def _refusal(destination: Destination, response: httpx.Response) -> Answer:
     status, detail, wait = response.status_code, status_line(response), retry_after(response)
     if response.is_redirect:
         detail += " (redirects are not followed; use the final URL)"
+    start = next(response.iter_raw(), b"")[:2000].decode(errors="replace") if response.is_client_error else ""
+    if (status == 400 or destination.format != "json") and (reason := _reason(start, destination.url)):
+        detail += f": {reason}"
     if destination.format == "json":
         return Answer(False, detail, status in _PERMANENT_FOR_JSON, wait)
-    start = next(response.iter_raw(), b"")[:500].decode(errors="replace")
-    if re.fullmatch(r"[a-z]+(_[a-z]+){1,4}", start) and start not in destination.url:
-        detail += f": {start}"
     if wait is None and (asked := re.search(r'"retry_after":\s*(\d{1,9}(?:\.\d+)?)', start)):
         wait = float(asked[1])
     return Answer(False, detail, response.is_client_error and status not in _TEMPORARY_FOR_CHAT, wait)
+
+
+def _reason(body: str, url: str) -> str:
+    """The service's own words, if they are short and plain, and repeat no part of the URL."""
+    in_json = re.search(r'"(?:message|error|description)"\s*:\s*("(?:[^"\\]|\\["\\])*")', body)
+    reason: str = (json.loads(in_json[1], strict=False) if in_json else body).strip()
+    is_plain = 0 < len(reason) <= 200 and reason.isprintable() and not re.search(r"://|[<{]|whsec_|v1,", reason)
+    secrets = re.findall(r"[\w.-]{6,}", unquote(url).replace("/webhooks/", "/"))
+    return reason if is_plain and not any(part in reason for part in secrets) else ""

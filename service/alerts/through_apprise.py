@@ -10,8 +10,8 @@ from scrapers.errors import UsageError
 from scrapers.http import bounded
 from scrapers.snapshot import Json
 from service.alerts.message import Message, message_for
-from service.destinations import Destination
-from service.wording import clip
+from service.answers.wording import clip
+from service.settings.destinations import Destination
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -27,14 +27,17 @@ def notifier(destination: Destination) -> Apprise:
         # Their warnings hold URLs.
         logging.getLogger(name).propagate = False
         logging.getLogger(name).handlers = [logging.NullHandler()]
-    apprise = Apprise()
-    if not apprise.add(destination.url):
+    # Given as text, Apprise would split the URL at its commas.
+    if (service := Apprise.instantiate(destination.url)) is None:
         raise UsageError(f"{setting}: not a URL that Apprise understands")
-    return apprise
+    return Apprise(service)
 
 
 def notify(destination: Destination, event: Json, seconds: float, stop: threading.Event | None) -> tuple[bool, str]:
     apprise = notifier(destination)
+    for service in apprise:
+        # The timeout of `notify` leaves these at 4 seconds, and a slower receiver would get each retry too.
+        service.socket_connect_timeout = service.socket_read_timeout = seconds
     message = message_for(event)
     # Apprise sends a long body uncut, and puts the title into it where a service has none.
     room = max(min(service.body_maxlen for service in apprise) - len(message.title) - 20, 40)

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from scrapers.errors import closest
 from scrapers.reading.words import has
 from scrapers.rules.rule import members
+from service.answers.wording import clip, quote_naming
 from service.audit.asking import prose_lines
 from service.audit.definition import Flaw, Role
 from service.audit.findings import Finding, Level
 from service.audit.toolbox import RETIRED, Toolbox
 from service.printable import printable
-from service.wording import clip, quote_naming
 
 MAX_UNKNOWN_NAMED = 6
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from scrapers.errors import UsageError
 from scrapers.snapshot import Json
-from service import values
+from service.settings import parsers
 
 _NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__", "worktrees"}
 
@@ -106,7 +106,7 @@ def _plugin_agents(plugin: Path) -> list[Path]:
 
 def _read_json(path: Path) -> Json:
     try:
-        data = json.loads(values.file_text(str(path))) if path.is_file() else {}
+        data = json.loads(parsers.file_text(str(path))) if path.is_file() else {}
     except (UsageError, ValueError, RecursionError, OSError):
         return {}
     return data if isinstance(data, dict) else {}

@@ -10,19 +10,18 @@ from scrapers.errors import RuledriftError
 from scrapers.http import bounded
 from scrapers.rules.rule import members
 from scrapers.snapshot import Snapshot
+from service.answers.wording import clip
 from service.audit.auditing import findings_under, read_agents, skipped_checks
 from service.audit.definition import Definition, Flaw
 from service.audit.findings import Finding
-from service.audit.toolbox import Toolbox, known_tools, tools_named_by
+from service.audit.toolbox import Toolbox, tools_named_by
 from service.printable import printable
 from service.settings import Settings
-from service.wording import clip
 from storage.times import counted
-from storage.versions import Versions
 
 log = logging.getLogger(__name__)
 
-# Less than other writers wait for the database, which is locked meanwhile.
+# How long an alert may wait for it.
 MAX_SECONDS = 15
 MAX_NAMED = 5
 MAX_PATHS_IN_ALERT = 20
@@ -68,9 +67,8 @@ def _inherited_losses(toolboxes: list[Toolbox], old: Snapshot, new: Snapshot) ->
     return f" {counted(count, 'agent')} with no `tools` list will lose {', '.join(lost[:MAX_NAMED])}." if count else ""
 
 
-def impact_for_alert(settings: Settings, store: Versions, old: Snapshot, new: Snapshot) -> Impact:
+def bounded_impact(settings: Settings, known: frozenset[str], old: Snapshot, new: Snapshot) -> Impact:
     """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
-    known = known_tools(store)
     try:
         whole = bounded(lambda: impact(read_agents(settings.agents, settings.audit), old, new, known), MAX_SECONDS)
     except Exception as error:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -34,11 +35,16 @@ def run() -> None:
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # As PID 1, a process ignores a signal that it has no handler for.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         code = main()
         sys.stdout.flush()
     except KeyboardInterrupt:
         code = 130
+    except SystemExit as stop:
+        sys.stdout.flush()
+        code = int(stop.code or 0)
     except BrokenPipeError:
         code = 141
     except OSError as error:

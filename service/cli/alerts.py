@@ -1,4 +1,4 @@
-"""`alerts test`, `alerts list` and `alerts retry`."""
+"""`alerts test`, `alerts list`, `alerts retry` and `alerts dismiss`."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from scrapers.errors import UsageError
 from service.alerts.courier import Courier
 from service.alerts.sending import send_samples, verify_destinations
+from service.answers.status import AlertSummary, alert_summaries
 from service.cli.check import delivery_json, delivery_line
 from service.cli.common import installation_for, settings_for
 from service.cli.terminal import Part, say, table
-from service.status import AlertSummary, alert_summaries
 from storage import times
 from storage.outbox import State
 from storage.records import dumps, to_json
@@ -60,9 +60,13 @@ def retry(arguments: Namespace) -> int:
     with installation_for(arguments) as installation:
         verify_destinations(installation.settings)
         courier = Courier(installation)
-        requeued = courier.requeue(arguments.alert)
-        if arguments.alert and not requeued:
-            raise UsageError(f"{arguments.alert} has no undelivered delivery to a configured destination")
+        requeued = (
+            courier.hand_over(arguments.to, arguments.alert) if arguments.to else courier.requeue(arguments.alert)
+        )
+        if arguments.alert and not (requeued or arguments.to):
+            raise UsageError(
+                f"{arguments.alert} has no undelivered delivery to a configured destination; try --to DESTINATION"
+            )
         attempts = courier.deliver_all()
     if arguments.json:
         print(dumps({"requeued": requeued, "deliveries": list(map(delivery_json, attempts))}))
@@ -71,3 +75,15 @@ def retry(arguments: Namespace) -> int:
         for attempt in attempts:
             say(delivery_line(attempt))
     return 0 if all(attempt.state is State.DELIVERED for attempt in attempts) else 3
+
+
+def dismiss(arguments: Namespace) -> int:
+    with installation_for(arguments) as installation:
+        dismissed = Courier(installation).dismiss(arguments.alert)
+    if arguments.alert and not dismissed:
+        raise UsageError(f"{arguments.alert} has no undelivered delivery")
+    if arguments.json:
+        print(dumps({"dismissed": dismissed}))
+    else:
+        say(f"Dismissed {times.counted(dismissed, 'delivery', 'deliveries')}." if dismissed else "Nothing to dismiss.")
+    return 0

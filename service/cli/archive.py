@@ -10,13 +10,15 @@ from itertools import count
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from service.cli.common import PAGE_SUFFIXES, installation_for, settings_for, warn
-from service.installation import open_database
+from service.cli.common import PAGE_SUFFIXES, settings_for, warn
+from service.installation import open_database, open_installation
+from service.settings import PREFIX
+from service.watcher.state import WatchState
 from storage import captures, pages, upkeep
 from storage.captures import ImportReport, SavedPage
-from storage.database import Database
-from storage.export import export_lines, read_export, restore
-from storage.records import dumps
+from storage.database import Database, StorageError, parse_url
+from storage.export import ExportError, export_lines, has_own_history, left_out, read_export, restore
+from storage.records import dumps, from_json
 from storage.times import counted
 
 
@@ -34,6 +36,11 @@ def import_history(arguments: Namespace) -> int:
         print("\r\x1b[K", end="", file=sys.stderr)
     for problem in report.skipped:
         warn(f"skipped {problem}")
+    if report.alerts_left_out:
+        warn(
+            f"left out {counted(report.alerts_left_out, 'undelivered alert')}, because this database already watches "
+            "that page; to have them sent, import into a new database"
+        )
     if arguments.json:
         print(dumps(report))
     else:
@@ -65,7 +72,13 @@ def _saved_pages(source: Path, in_clone: str | None) -> list[SavedPage] | None:
 def _import_export(database: Database, path: Path) -> ImportReport:
     done = count(1)
     exported = read_export(path, lambda: _progress(next(done), None))
-    return ImportReport(sum(len(page.captures) for page in exported), restore(database, exported))
+    try:
+        for page in exported:
+            from_json(WatchState, page.watch or {})
+    except (TypeError, ValueError) as error:
+        raise ExportError(f"{path}: the watcher's state is damaged: {error}") from None
+    read, added = sum(len(page.captures) for page in exported), restore(database, exported)
+    return ImportReport(read, added, alerts_left_out=left_out(database, exported))
 
 
 def _with_progress(saved: list[SavedPage]) -> Iterator[SavedPage]:
@@ -84,13 +97,28 @@ def _progress(done: int, total: int | None) -> None:
 
 def export(arguments: Namespace) -> int:
     target = arguments.output or arguments.file
-    with installation_for(arguments) as installation, installation.database.read() as connection:
+    settings = settings_for(arguments)
+    # A new database has the bundled history, so its export would look like a backup.
+    is_new_file = target not in {None, "-"} and not Path(target).exists()
+    mistyped = f"check {PREFIX}DATABASE_URL"
+    if not (arguments.facts_only or is_new_file) and (missing := _missing_file(settings.database_url)):
+        raise StorageError(f"there is no database at {missing}, so nothing was exported; {mistyped}")
+    with open_installation(settings) as installation, installation.database.read() as connection:
+        if not (arguments.facts_only or has_own_history(connection)):
+            if target and Path(target).is_file() and Path(target).stat().st_size:
+                raise StorageError(f"this database has no history of its own, so {target} was kept; {mistyped}")
+            warn(f"this database has no history of its own; if it should have, {mistyped}")
         lines = export_lines(connection, facts_only=arguments.facts_only)
         if target in {None, "-"}:
             sys.stdout.writelines(lines)
         else:
             _write_whole(Path(target), lines)
     return 0
+
+
+def _missing_file(database_url: str) -> str | None:
+    file = parse_url(database_url).database if database_url.startswith("sqlite") else None
+    return file if file and not Path(file).exists() else None
 
 
 def _write_whole(path: Path, lines: Iterable[str]) -> None:

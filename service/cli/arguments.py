@@ -46,7 +46,7 @@ def _add_watching(commands: _SubParsersAction[ArgumentParser]) -> None:
     _command(commands, "demo", "demo.demo", "run the whole pipeline on example pages, with no network")
     _command(commands, "status", "status.status", "show whether the watcher can see and be heard")
 
-    actions = commands.add_parser("alerts", help="test, list and retry deliveries").add_subparsers(
+    actions = commands.add_parser("alerts", help="test, list, retry and dismiss deliveries").add_subparsers(
         metavar="ACTION", required=True
     )
     _command(actions, "test", "alerts.test", "send a sample to each destination")
@@ -55,7 +55,10 @@ def _add_watching(commands: _SubParsersAction[ArgumentParser]) -> None:
         "--limit", type=_positive, help="default: the newest 20, and older ones that were not delivered"
     )
     retry = _command(actions, "retry", "alerts.retry", "send again what has not been delivered")
-    retry.add_argument("alert", nargs="?", metavar="ALERT_ID", help="default: all")
+    retry.add_argument("--to", metavar="DESTINATION", help="also send it what failed or removed destinations missed")
+    dismiss = _command(actions, "dismiss", "alerts.dismiss", "give up what has not been delivered")
+    for action in (retry, dismiss):
+        action.add_argument("alert", nargs="?", metavar="ALERT_ID", help="default: all")
 
 
 def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:

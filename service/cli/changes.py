@@ -10,10 +10,7 @@ from itertools import groupby
 from scrapers.errors import UsageError
 from service import answers
 from service.answers import ChangesAnswer, DiffAnswer, Side
-from service.cli.common import Points, installation_for, settings_for
-from service.cli.tabular import write_csv, write_markdown
-from service.cli.terminal import level, say
-from service.wording import (
+from service.answers.wording import (
     before_and_after,
     clip,
     release_suffix,
@@ -22,6 +19,9 @@ from service.wording import (
     telling_quote,
     what_to_do,
 )
+from service.cli.common import Points, installation_for, settings_for
+from service.cli.tabular import write_csv, write_markdown
+from service.cli.terminal import level, say
 from storage.changes import Change
 from storage.records import dumps, to_json
 

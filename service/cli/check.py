@@ -6,10 +6,10 @@ from argparse import Namespace
 from service.alerts.courier import Courier
 from service.alerts.sending import verify_destinations
 from service.cli.common import settings_for, warn
-from service.destinations import NO_DESTINATION
 from service.installation import open_installation
 from service.printable import printable
-from service.watcher import Watcher
+from service.settings.destinations import NO_DESTINATION
+from service.watcher.check import Watcher
 from storage import outbox, times
 from storage.outbox import Delivery, State
 from storage.pages import Outcome
@@ -26,12 +26,11 @@ def check(arguments: Namespace) -> int:
     with open_installation(settings) as installation:
         watcher, courier = Watcher(installation), Courier(installation)
         result = watcher.check()
-        courier.cancel_orphans()
         attempts = courier.deliver_all()
         if result.outcome is not Outcome.FAILED:
             watcher.send_heartbeat()
         with installation.database.read() as connection:
-            waiting = outbox.count_by_state(connection, installation.page)[State.WAITING]
+            waiting = outbox.count_by_state(connection, None)[State.WAITING]
 
     if arguments.json:
         print(dumps({**to_json(result), "deliveries": list(map(delivery_json, attempts)), "waiting": waiting}))

@@ -7,9 +7,9 @@ from scrapers.errors import PageError, UsageError
 from scrapers.rules import RULES
 from scrapers.snapshot import Evidence
 from service.answers import RulesAnswer, rules_at, rules_of
+from service.answers.wording import clip, quote_naming
 from service.cli.common import Points, is_saved_page, settings_for, warn
 from service.cli.terminal import Part, say, table
-from service.wording import clip, quote_naming
 from storage.records import dumps
 
 

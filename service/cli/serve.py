@@ -2,22 +2,19 @@
 
 import gc
 import logging
-import multiprocessing
 import signal
 import socket
-import sys
 from argparse import Namespace
-from contextlib import suppress
 
 import uvicorn
 
 from scrapers.errors import UsageError
 from service.alerts.sending import verify_destinations
 from service.cli.common import settings_for
-from service.destinations import NO_DESTINATION
 from service.installation import open_installation
-from service.scheduler import Scheduler
 from service.settings import PREFIX, Settings
+from service.settings.destinations import NO_DESTINATION
+from service.watcher.schedule import Scheduler
 from service.web.app import build_app
 from storage import times
 
@@ -27,7 +24,6 @@ log = logging.getLogger(__name__)
 def serve(arguments: Namespace) -> int:
     settings = settings_for(arguments, logging.INFO)
     verify_destinations(settings)
-    _prepare_apart(settings)
     with _listen(settings) as listener, open_installation(settings) as installation:
         scheduler = Scheduler(installation, arguments.started_at, checks=not arguments.no_checks)
         config = uvicorn.Config(
@@ -56,20 +52,6 @@ def serve(arguments: Namespace) -> int:
             scheduler.stop()
     log.info("stopped")
     return 0
-
-
-def _prepare_apart(settings: Settings) -> None:
-    """Migrate and reparse in a child, because a process keeps the memory that they take for as long as it runs."""
-
-    def prepare() -> None:
-        # The parent opens the installation next, and reports what goes wrong.
-        with suppress(Exception, KeyboardInterrupt), open_installation(settings):
-            pass
-
-    if sys.platform == "linux":
-        child = multiprocessing.get_context("fork").Process(target=prepare)
-        child.start()
-        child.join()
 
 
 def _listen(settings: Settings) -> socket.socket:

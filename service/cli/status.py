@@ -3,9 +3,9 @@
 from argparse import Namespace
 from datetime import datetime
 
+from service.answers.status import status_of
 from service.cli.common import installation_for
 from service.cli.terminal import labelled, say
-from service.status import status_of
 from storage import times
 from storage.records import dumps
 

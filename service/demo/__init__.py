@@ -17,10 +17,10 @@ from scrapers.errors import RuledriftError
 from scrapers.snapshot import Json
 from service.alerts.courier import Courier
 from service.alerts.sending import signature
-from service.destinations import Destination
 from service.installation import open_installation
 from service.settings import Settings
-from service.watcher import Watcher
+from service.settings.destinations import Destination
+from service.watcher.check import Watcher
 
 EXAMPLES = Path(__file__).parent
 

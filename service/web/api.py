@@ -8,9 +8,9 @@ from fastapi.responses import PlainTextResponse
 
 from service import answers
 from service.answers import Basis, ChangesAnswer, DiffAnswer, RulesAnswer
-from service.ledger import CheckResult
-from service.status import AlertSummary, Status, alert_summaries, status_of
-from service.web.dependencies import POINT, Filtered, Installed, Limit, Offset, Scheduled, require_token
+from service.answers.status import AlertSummary, Status, alert_summaries, status_of
+from service.watcher.check import CheckResult
+from service.web.dependencies import IN_TURN, POINT, Filtered, Installed, Limit, Offset, Scheduled, require_token
 from storage.versions import Version
 
 
@@ -35,6 +35,14 @@ class AlertsAnswer:
 @dataclass(frozen=True)
 class Requeued:
     requeued: int
+
+
+@dataclass(frozen=True)
+class Dismissed:
+    dismissed: int
+
+
+_AlertId = Annotated[str | None, Query(pattern=r"^\w{1,60}$", description="One alert's id")]
 
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
@@ -63,7 +71,7 @@ def changes(installation: Installed, wanted: Filtered, limit: Limit = 100, offse
         return answers.changes(store, wanted, limit, offset)
 
 
-@router.get("/diff")
+@router.get("/diff", dependencies=[IN_TURN])
 def diff(
     installation: Installed,
     old: Annotated[str, Query(alias="from", description=POINT)],
@@ -119,10 +127,17 @@ def deliveries(installation: Installed, limit: Limit = 100, offset: Offset = 0) 
 @_operator.post("/deliveries/retry")
 def retry(
     scheduler: Scheduled,
-    alert: Annotated[str | None, Query(pattern=r"^\w{1,60}$", description="One alert's id")] = None,
+    alert: _AlertId = None,
+    to: Annotated[str | None, Query(description="A destination that is to get what others missed")] = None,
 ) -> Requeued:
     """Send again what has not been delivered."""
-    return Requeued(scheduler.courier.requeue(alert))
+    return Requeued(scheduler.courier.hand_over(to, alert) if to else scheduler.courier.requeue(alert))
+
+
+@_operator.post("/deliveries/dismiss")
+def dismiss(scheduler: Scheduled, alert: _AlertId = None) -> Dismissed:
+    """Give up what has not been delivered."""
+    return Dismissed(scheduler.courier.dismiss(alert))
 
 
 router.include_router(_operator)

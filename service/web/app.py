@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from anyio import to_thread
+from anyio import Semaphore, to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.staticfiles import StaticFiles
@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from scrapers import __version__
 from scrapers.errors import RuledriftError, UsageError
 from service.installation import Installation
-from service.scheduler import Scheduler
+from service.watcher.schedule import Scheduler
 from service.web import api, feed, monitoring, pages
 from service.web.rendering import render
 from storage.points import NoHistoryError, NoSuchVersionError
@@ -39,6 +39,7 @@ def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.installation, app.state.scheduler = installation, scheduler
+    app.state.comparing = Semaphore(1)
     for router in (api.router, feed.router, monitoring.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -1,6 +1,7 @@
 """What routes ask for."""
 
 import hmac
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from service import answers
 from service.installation import Installation
-from service.scheduler import Scheduler
+from service.watcher.schedule import Scheduler
 from storage.changes import Severity
 from storage.history import Filter
 
@@ -24,6 +25,11 @@ async def _installation(request: Request) -> Installation:
 async def _scheduler(request: Request) -> Scheduler:
     scheduler: Scheduler = request.app.state.scheduler
     return scheduler
+
+
+async def _take_turn(request: Request) -> AsyncIterator[None]:
+    async with request.app.state.comparing:
+        yield
 
 
 async def _filter(
@@ -44,6 +50,8 @@ async def _filter_for_people(request: Request, wanted: Annotated[Filter, Depends
     return wanted if request.query_params.get("severity") else replace(wanted, severity=Severity.NOTICE)
 
 
+# A comparison may parse two pages. They queue here, holding no thread, so that the other routes stay quick.
+IN_TURN = Depends(_take_turn)
 Installed = Annotated[Installation, Depends(_installation)]
 Scheduled = Annotated[Scheduler, Depends(_scheduler)]
 Filtered = Annotated[Filter, Depends(_filter)]

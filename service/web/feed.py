@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from fastapi import APIRouter, Request, Response
 
 from service import answers
+from service.answers.wording import before_and_after, telling_quote, what_to_do
 from service.printable import printable
 from service.web.api import refusals
 from service.web.dependencies import FilteredForPeople, Installed, Limit
-from service.wording import before_and_after, telling_quote, what_to_do
 from storage import times
 from storage.history import RecordedChange
 

@@ -9,7 +9,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from service.status import Status, status_of
+from service.answers.status import Status, status_of
 from service.web.api import refusals
 from service.web.dependencies import Installed, Scheduled
 from storage.outbox import State
@@ -55,6 +55,8 @@ class _StatusCollector(Collector):
             ),
             "deliveries_waiting": ("Deliveries that are due or will be retried.", status.deliveries[State.WAITING]),
             "deliveries_failed": ("Deliveries that were given up.", status.deliveries[State.FAILED]),
+            "deliveries_undelivered": ("Deliveries that have not arrived, and were not dismissed.", status.undelivered),
+            "problems": ("Problems that `status` reports.", len(status.problems)),
         }
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"ruledrift_{name}", meaning, value)

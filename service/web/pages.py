@@ -7,9 +7,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from scrapers.rules import RULES
 from service import answers
+from service.answers.status import status_of
 from service.installation import Installation
-from service.status import status_of
-from service.web.dependencies import FilteredForPeople, Installed, Offset
+from service.web.dependencies import IN_TURN, FilteredForPeople, Installed, Offset
 from service.web.rendering import render
 from service.web.timeline import lay_out
 from storage import history
@@ -63,7 +63,7 @@ def changes(request: Request, installation: Installed, wanted: FilteredForPeople
     return _page(request, installation, "changes.html", **context)
 
 
-@router.get("/compare")
+@router.get("/compare", dependencies=[IN_TURN])
 def compare(
     request: Request,
     installation: Installed,

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from scrapers.rules import FAMILIES, RULES
 from scrapers.rules.rule import CONDITIONS
-from service import wording
+from service.answers import wording
 from storage import times
 
 _HEADERS = {

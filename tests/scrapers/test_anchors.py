@@ -120,7 +120,7 @@ def test_a_removal_outside_the_passage_goes_to_the_statement_net():
     [
         "A hook that lies outside the repository is skipped.",
         "The transcript viewer refuses a file that it can't verify.",
-        "Memory files are capped at 40 lines.",
+        "WatchState files are capped at 40 lines.",
         "A server in the frontmatter loads only after you sign in.",
         "The colour is ignored in narrow terminals.",
     ],

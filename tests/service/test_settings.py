@@ -1,9 +1,11 @@
+import re
 from datetime import timedelta
 
 import pytest
 
-from service.destinations import format_of
 from service.settings import load_settings
+from service.settings.destinations import format_of
+from tests.support.pages import ROOT
 
 
 @pytest.mark.parametrize(
@@ -95,3 +97,51 @@ def test_a_list_of_urls_keeps_the_commas_inside_one():
 )
 def test_the_format_follows_from_the_url(url, format_):
     assert format_of(url) == format_
+
+
+def test_the_images_defaults_override_nothing(write):
+    image = dict(re.findall(r"(RULEDRIFT_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+    assert load_settings(image).database_url == "sqlite:////data/ruledrift.db"
+    secret = {"RULEDRIFT_DATABASE_URL_FILE": str(write("secret", "sqlite:///from-a-secret"))}
+    assert load_settings(image | secret).database_url == "sqlite:///from-a-secret"
+    settings = load_settings(image, str(write("c.toml", 'database_url = "sqlite:///from-the-file"\nhost = "::1"')))
+    assert (settings.database_url, settings.host, settings.warnings) == ("sqlite:///from-the-file", "::1", ())
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "a.api.gov.powerplatform.microsoft.us",
+        "a.api.appsplatform.us",
+        "a.logic.azure.cn",
+        "a.api.powerplatform.partner.microsoftonline.cn",
+    ],
+)
+def test_teams_is_known_on_all_its_hosts(host):
+    assert load_settings({"RULEDRIFT_WEBHOOK_URLS": f"https://{host}/workflows/1"}).destinations[0].format == "teams"
+
+
+@pytest.mark.parametrize(
+    ("url", "advice"),
+    [
+        ("https://chat.googleapis.com/v1/spaces/A/messages?key=hunter2", "gchat://"),
+        (f"https://chat.example.com/hooks/{'a1' * 13}", "mmosts://"),
+        (f"https://chat.example.com/hooks/{'a1' * 12}/{'Zz' * 24}", "rockets://"),
+        ("https://hooks.slack.com/triggers/T1/2/hunter2", "incoming webhook"),
+    ],
+)
+def test_a_service_that_can_show_no_format_gets_a_warning(url, advice):
+    (warning,) = load_settings({"RULEDRIFT_WEBHOOK_URLS": url}).warnings
+    assert (advice in warning, "hunter2" in warning) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ["ntfy://host/topic?actions=view,Open,https://example.com/page", "https://example.com/hook"],
+        ["ntfy://host/topic?priority=high", "https://example.com/hook"],
+        ["46elks://user:word@123/456"],
+    ],
+)
+def test_a_comma_splits_urls_but_not_a_list_inside_one(urls):
+    assert [d.url for d in load_settings({"RULEDRIFT_WEBHOOK_URLS": ",".join(urls)}).destinations] == urls

@@ -4,10 +4,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from service.alerts.courier import Courier
+from service.answers.status import status_of
 from service.installation import open_installation
 from service.settings import load_settings
-from service.status import status_of
-from service.watcher import Watcher
+from service.watcher.check import Watcher
 
 
 class Rig:
@@ -31,6 +31,11 @@ class Rig:
             result = Watcher(installation, lambda: self.now).check()
         self.deliver()
         return result
+
+    def flip(self, page, **later):
+        """Serve the page for long enough that a return to it is confirmed."""
+        self.check(page, **later)
+        return self.check(seconds=30)
 
     def deliver(self, **later):
         self.now += timedelta(**later)

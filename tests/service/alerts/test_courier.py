@@ -1,12 +1,13 @@
 import base64
 import logging
 import threading
+import time
 
 import pytest
 from standardwebhooks import Webhook
 
 from service.alerts.sending import signature
-from service.destinations import FORMATS
+from service.settings.destinations import FORMATS
 from tests.support.pages import UNREADABLE, small, with_tool_removed
 from tests.support.servers import eventually
 
@@ -86,15 +87,6 @@ def test_only_a_permanent_refusal_fails_at_once_and_unblocks_the_queue(rig, rece
     assert states(cli) == [state, "delivered" if state == "failed" else "waiting"]
 
 
-def test_removing_a_destination_cancels_its_deliveries_visibly(database_url, site, receiver, cli, env):
-    site.serve(small())
-    receiver.serve(status=503)
-    assert cli("check").code == 3
-    env(WEBHOOK_URLS="")
-    assert "cancelled 1 delivery" in cli("check").err
-    assert states(cli) == ["cancelled"]
-
-
 def test_a_hanging_destination_holds_up_neither_the_others_nor_the_checks(site, receiver, new_server, env, serve):
     hanging, release = new_server(), threading.Event()
     hanging.respond = lambda handler, request: release.wait() and None
@@ -164,15 +156,29 @@ def test_no_sender_leaks_its_url_or_secret(format_, failure, site, receiver, cli
     assert not logging.getLogger("httpx").isEnabledFor(logging.INFO)
 
 
-def test_a_stuck_queue_is_a_problem_until_its_destination_is_replaced(rig, receiver, cli, env):
-    receiver.serve(status=404)
-    rig.check(small())
-    (problem,) = rig.status().problems
-    assert problem.endswith("are being retried: HTTP 404 Not Found.")
-    receiver.serve(status=410)
-    rig.check()
-    assert states(cli) == ["failed"]
-    env(WEBHOOK_URLS=f"{receiver.url}/new")
-    cli("check")
-    assert states(cli) == ["cancelled"]
-    assert cli("status", "--json").json["ok"]
+def test_a_slow_receiver_gets_an_apprise_alert_once_and_its_url_may_have_commas(receiver, new_server, cli, env):
+    other = new_server()
+    receiver.respond = lambda handler, request: time.sleep(4.5) or (200, {}, "ok")
+    env(WEBHOOK_URLS=f"{receiver.url.replace('http', 'ntfy')}/topic?actions=view,Open,{other.url}/page")
+    assert cli("alerts", "test").code == 0
+    assert (len(receiver.requests), other.requests) == (1, [])
+
+
+@pytest.mark.parametrize("body", ["too many blocks", '{"code": 5, "message": "too many blocks"}'])
+def test_the_reason_for_a_400_is_passed_on(receiver, cli, body):
+    receiver.serve(body, status=400)
+    assert "HTTP 400 Bad Request: too many blocks" in cli("alerts", "test").out
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"NO_PROXY": "[::1],fd07:b51a::/64,127.0.0.0/8", "HTTP_PROXY": "http://127.0.0.1:9"},
+        {"NO_PROXY": "127.0.0.1", "ALL_PROXY": "socks5://127.0.0.1:9"},
+    ],
+)
+def test_unusual_proxy_variables_stop_nothing(site, receiver, cli, monkeypatch, variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    site.serve(small())
+    assert (cli("check").code, receiver.types) == (0, ["watcher.started"])

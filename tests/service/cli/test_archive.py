@@ -48,7 +48,8 @@ def test_in_a_git_clone_a_deletion_is_an_outage(site, cli, write, tmp_path):
         git("add", "-A")
         git("commit", "-m", "Sync", day=day)
     assert "name the page's file" in cli("import", "clone").err
-    assert cli("import", "clone", "docs/page.md", "--json").json == {"read": 3, "added": 2, "outages": 1, "skipped": []}
+    report = cli("import", "clone", "docs/page.md", "--json").json
+    assert report == {"read": 3, "added": 2, "outages": 1, "skipped": [], "alerts_left_out": 0}
     assert cli("import", file, "--json").json["added"] == 0
     assert depths(cli) == [("2026-01-04", 1)]
     assert cli("import", "clone", "docs/other.md").code == 2
@@ -57,11 +58,11 @@ def test_in_a_git_clone_a_deletion_is_an_outage(site, cli, write, tmp_path):
 @pytest.fixture
 def backup(rig, receiver, cli):
     """An export with imported and live versions, a page that is not UTF-8, a hold and a waiting delivery."""
-    rig.check(small(5, "Café.").encode("cp1252"))
-    rig.check(small(1))
+    rig.flip(small(5, "Café.").encode("cp1252"))
+    rig.flip(small(1))
     receiver.serve(status=503)
-    rig.check(small(5, "Café."))
-    rig.check(small(1))
+    rig.flip(small(5, "Café."))
+    rig.flip(small(1))
     assert cli("export", "backup.jsonl.gz").code == 0
     return cli("export").out
 
@@ -82,7 +83,7 @@ def test_the_bundled_history_survives_a_round_trip(cli, env):
     before = cli("export").out
     env(DATABASE_URL="sqlite:///restored.db")
     cli("import", "backup.jsonl")
-    assert cli("export").out == before
+    assert cli("export").out == before != ""
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_the_bundled_history_survives_a_round_trip(cli, env):
         (lambda text: text[: text.rindex('{"end"')], "cut short"),
         (lambda text: text[: len(text) // 2], "is damaged"),
         (lambda text: text.replace('"body": "# Sub', '"body": "# Sup'), "does not match its digest"),
-        (lambda text: text.replace('"ruledrift_export": 1', '"ruledrift_export": 2'), "needs a newer ruledrift"),
+        (lambda text: text.replace('"ruledrift_export": 2', '"ruledrift_export": 3'), "needs a newer ruledrift"),
         (lambda text: "[1, 2]", "not a ruledrift export"),
     ],
 )

@@ -6,7 +6,8 @@ Stored as JSON: a field may be added with a default, but never renamed.
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import TypeVar, cast
 
 from sqlalchemy import Connection
 
@@ -14,6 +15,8 @@ from scrapers.snapshot import PARSER_VERSION, Reading, Snapshot, Value
 from storage import pages
 from storage.pages import Page
 from storage.records import from_json, to_json
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,6 @@ class Announced:
 class Sighting:
     digest: str
     at: datetime
-    # Spares reading again the pages that can't be the current state.
     fingerprint: str = ""
 
 
@@ -71,6 +73,8 @@ class Flapping:
     # For `material` and for `info` changes: the first change, for as long as its first revert is still to come.
     undoable: dict[str, AlertRef | None] = field(default_factory=dict)
     hold: Hold | None = None
+    # When changes were first held since the last alert.
+    held_since: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,15 @@ class Outage:
 
 
 @dataclass(frozen=True)
-class Memory:
+class Doubt:
+    """A page that may be a stale copy, and so is not believed yet."""
+
+    fingerprint: str
+    since: datetime
+
+
+@dataclass(frozen=True)
+class WatchState:
     announced: Announced | None = None
     flapping: Flapping = Flapping()
     outage: Outage | None = None
@@ -100,11 +112,32 @@ class Memory:
     # Whether any check has had a destination.
     has_audience: bool = False
     checks_by_outcome: dict[str, int] = field(default_factory=dict)
+    # The last check that `serve` made on its schedule. One from a shell doesn't put off the next.
+    last_scheduled_at: datetime | None = None
+    doubt: Doubt | None = None
+    # Since when changes to sentences alone have waited for the digest.
+    digest_since: datetime | None = None
+
+    def on_clock(self, now: datetime) -> WatchState:
+        """If the clock has gone back, every time moves back with it, so that no wait gets longer."""
+        if self.last_check_at is None or self.last_check_at <= now:
+            return self
+        return _shifted(self, now - self.last_check_at)
 
 
-def load_memory(connection: Connection, page: Page) -> Memory:
-    return from_json(Memory, pages.load_watch(connection, page))
+def _shifted(value: T, by: timedelta) -> T:
+    if isinstance(value, datetime):
+        return cast(T, value + by)
+    if isinstance(value, tuple):
+        return cast(T, tuple(_shifted(item, by) for item in value))
+    if isinstance(value, WatchState | Flapping | Sighting | Hold | Outage | Doubt):
+        return replace(value, **{name: _shifted(item, by) for name, item in vars(value).items()})
+    return value
 
 
-def save_memory(connection: Connection, page: Page, memory: Memory) -> None:
+def load_state(connection: Connection, page: Page) -> WatchState:
+    return from_json(WatchState, pages.load_watch(connection, page))
+
+
+def save_state(connection: Connection, page: Page, memory: WatchState) -> None:
     pages.update_page(connection, page, watch=to_json(memory))

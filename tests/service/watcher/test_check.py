@@ -35,6 +35,15 @@ def test_an_unchanged_body_is_not_parsed_again(rig):
     assert versions.parse.cache_info().misses == 0
 
 
+def test_a_changed_page_is_parsed_and_compared_once(rig, monkeypatch):
+    rig.check(small(5))
+    versions.parse.cache_clear()
+    compared = []
+    monkeypatch.setattr("storage.differ.with_statements", lambda changes, *_: compared.append(1) or changes)
+    assert rig.check(small(1)).changes
+    assert (versions.parse.cache_info().misses, compared) == (1, [1])
+
+
 def test_a_side_remark_is_stored_and_alerts_only_those_who_ask(rig, receiver, env):
     rig.check(small())
     rig.check(small(extra="## Looks\n\nAgents have colours."))
@@ -70,10 +79,11 @@ def test_an_import_never_alerts_and_never_swallows_an_alert(rig, receiver, cli, 
     assert announced(receiver) == [[(5, 1)]]
 
 
-def test_the_first_live_check_only_counts_what_changed_since_the_stored_history(rig, receiver, cli, write):
+def test_the_first_live_check_names_the_breaking_changes_since_the_stored_history(rig, receiver, cli, write):
     cli("import", write("2025-12-01.md", small(5)))
     rig.check(small(1))
     assert [(e["type"], e["data"]["changes_since_stored"]) for e in receiver.events()] == [("watcher.started", 1)]
+    assert [(c["rule"], c["after"]) for c in receiver.events()[0]["data"]["changes"]] == [("nesting.max_depth", 1)]
 
 
 def test_when_the_md_address_is_gone_the_html_is_read_and_nobody_is_alerted(rig, site, receiver):
@@ -144,10 +154,10 @@ class TestShrinking:
 
 class TestFlapping:
     def test_the_change_and_its_revert_alert_and_the_rest_is_held(self, database_url, rig, receiver):
-        results = [rig.check(small(depth)) for depth in (5, 1, 5, 1, 5, 1)]
+        results = [rig.flip(small(depth)) for depth in (5, 1, 5, 1, 5, 1)]
         assert (announced(receiver), len(rig.versions())) == ([[(5, 1)], [(1, 5)]], 6)
         assert receiver.events()[-1]["data"]["reverts"]["id"] == receiver.requests[1].headers["webhook-id"]
-        assert "held until 2026-01-05 18:00 UTC" in results[-1].detail
+        assert "held until 2026-01-05 18:03 UTC" in results[-1].detail
         assert "flapping" in rig.status().notes[0]
         assert rig.check(hours=11).held
         rig.check(hours=1)
@@ -156,37 +166,106 @@ class TestFlapping:
 
     def test_settling_on_the_announced_state_sends_nothing(self, rig, receiver):
         for depth in (5, 1, 5, 1, 5):
-            rig.check(small(depth))
+            rig.flip(small(depth))
         assert rig.check(hours=13).held is None
         assert len(announced(receiver)) == 2
 
     def test_a_new_state_alerts_at_once_against_what_was_announced(self, rig, receiver):
         for depth in (5, 1, 5, 1, 3):
-            rig.check(small(depth))
+            rig.flip(small(depth))
         assert announced(receiver)[2:] == [[(5, 3)]]
 
     def test_other_bytes_do_not_make_a_new_state(self, rig, receiver):
         for number, depth in enumerate((5, 1, 5, 1, 5, 1)):
-            rig.check(small(depth, f"## About\n\nBuild {number}."))
+            rig.flip(small(depth, f"## About\n\nBuild {number}."))
         assert len(announced(receiver)) == 2
 
     def test_a_state_not_seen_for_48_hours_is_new_again(self, rig, receiver):
         for depth in (5, 1, 5):
-            rig.check(small(depth))
-        rig.check(small(1), hours=49)
+            rig.flip(small(depth))
+        rig.flip(small(1), hours=49)
         assert len(announced(receiver)) == 3
 
     def test_settle_0_holds_nothing(self, rig, receiver, env):
         env(SETTLE=0)
         for depth in (5, 1, 5, 1, 5):
-            rig.check(small(depth))
+            rig.flip(small(depth))
         assert len(announced(receiver)) == 4
 
     def test_a_breaking_revert_of_a_change_that_nobody_wanted_is_not_held(self, rig, receiver, env):
         env(MIN_SEVERITY="breaking")
         for depth in (1, 5, 1):
-            rig.check(small(depth))
+            rig.flip(small(depth))
         assert announced(receiver) == [[(5, 1)]]
+
+    def test_one_stale_answer_every_ten_hours_is_never_believed(self, rig, receiver):
+        rig.check(small(5))
+        for hour in range(40):
+            rig.check(small(5 if hour % 10 == 9 else 1))
+        assert (announced(receiver), len(rig.versions())) == ([[(5, 1)]], 2)
+
+    def test_a_copy_that_is_older_than_the_latest_page_is_not_believed(self, rig, site, receiver):
+        rig.check(small(5))
+        rig.check(small(1))
+        for age in (4000, 7600):
+            site.serve(small(5), age=age)
+            assert "a cache answered" in rig.check().detail
+        assert (announced(receiver), "not yet confirmed" in rig.status().notes[0]) == ([[(5, 1)]], True)
+
+    def test_a_copy_that_is_days_old_is_a_failed_check(self, rig, site):
+        site.serve(small(), age=3 * 86400)
+        assert rig.check().outcome == "failed"
+
+    def test_a_hold_has_a_ceiling(self, rig, receiver):
+        for depth in (5, 1, 5):
+            rig.flip(small(depth))
+        for _ in range(3):
+            rig.flip(small(1), hours=1)
+            rig.check(hours=9)
+            rig.flip(small(5), minutes=1)
+        assert announced(receiver)[:3] == [[(5, 1)], [(1, 5)], [(5, 1)]]
+
+
+class TestClock:
+    def test_one_check_a_year_ahead_misdates_nothing(self, database_url, rig, receiver, cli):
+        rig.check(small(5))
+        rig.check(small(4), days=365)
+        rig.check(small(3), days=-365, hours=2)
+        assert [version.seen_at.year for version in rig.versions()] == [2026] * 3
+        assert {change["seen_at"][:4] for change in cli("history", "--json").json["changes"]} == {"2026"}
+        assert (announced(receiver), rig.status().ok) == ([[(5, 4)], [(4, 3)]], True)
+
+    def test_a_clock_that_is_wrongly_set_back_redates_nothing(self, rig):
+        for depth in (5, 4, 3):
+            rig.check(small(depth))
+        before = [version.seen_at for version in rig.versions()]
+        rig.check(days=-4000)
+        assert [version.seen_at for version in rig.versions()] == before
+
+    def test_a_retry_is_not_put_off(self, rig, receiver):
+        receiver.serve(status=503)
+        rig.check(small())
+        receiver.serve("ok")
+        assert [delivery.state for delivery in rig.deliver(days=-3)] == ["delivered"]
+
+
+class TestDigest:
+    @pytest.fixture(autouse=True)
+    def weekly(self, env):
+        env(DIGEST="7d")
+
+    def test_sentences_wait_and_go_out_together(self, rig, receiver):
+        first, second = "Subagents can't be paused.", "Subagents can't open windows."
+        for extra in ("", first, f"{first} {second}"):
+            rig.check(small(extra=extra), days=2)
+        assert (receiver.types, "digest" in rig.status().notes[0]) == (["watcher.started"], True)
+        rig.check(days=5)
+        assert [change["after"] for change in receiver.events()[-1]["data"]["changes"]] == [first, second]
+
+    def test_a_rule_change_never_waits_and_takes_them_along(self, rig, receiver):
+        for page in (small(5), small(5, "Subagents can't be paused."), small(1, "Subagents can't be paused.")):
+            rig.check(page)
+        assert [change["rule"] for change in receiver.events()[-1]["data"]["changes"]] == ["nesting.max_depth", None]
 
 
 class TestBlindness:
@@ -210,7 +289,7 @@ class TestBlindness:
 
             original = page.read_document
             monkeypatch.setattr(page, "read_document", lambda text: original(text.replace(old, new)))
-            for module in ("storage.upkeep", "service.ledger", "service.memory"):
+            for module in ("storage.upkeep", "storage.versions", "service.watcher.state"):
                 monkeypatch.setattr(f"{module}.PARSER_VERSION", 10**6)
             versions.parse.cache_clear()
 
@@ -251,15 +330,6 @@ def test_an_alert_names_the_one_agent_that_the_change_breaks(rig, receiver, env,
     ]
 
 
-def test_a_check_without_the_destinations_leaves_the_alert_to_one_with_them(rig, receiver, env):
-    rig.check(small(5))
-    env(WEBHOOK_URLS="")
-    assert "left for a check that has a destination" in rig.check(small(1)).detail
-    env(WEBHOOK_URLS=f"{receiver.url}/hook")
-    rig.check()
-    assert receiver.types == ["watcher.started", "rules.changed"]
-
-
 def test_html_that_differs_only_in_a_nonce_is_one_version(rig):
     for nonce in "abc":
         rig.check(as_html(small()).replace("<body", f'<body data-nonce="{nonce}"'))
@@ -269,7 +339,7 @@ def test_html_that_differs_only_in_a_nonce_is_one_version(rig):
 def test_a_fault_while_comparing_counts_as_a_failed_check(rig, receiver, monkeypatch):
     rig.check(small(5))
     with monkeypatch.context() as patch:
-        patch.setattr("storage.recording.diff", None)
+        patch.setattr("service.watcher.check.diff", None)
         assert {rig.check(small(1)).outcome for _ in range(3)} == {"failed"}
     rig.check()
     assert receiver.types == ["watcher.started", "watcher.failing", "watcher.recovered", "rules.changed"]

@@ -14,11 +14,11 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from scrapers.errors import RuledriftError
 from scrapers.http import StoppingError
+from service.alerts import audience
 from service.alerts.courier import Courier
 from service.installation import Installation
-from service.ledger import CheckResult
-from service.memory import Memory, load_memory
-from service.watcher import Watcher
+from service.watcher.check import CheckResult, Watcher
+from service.watcher.state import WatchState, load_state
 from storage import times
 from storage.pages import Outcome
 
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 DELIVERY_POLL_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 30.0
 STALLED_AFTER_SECONDS = 120.0
+_MAX_TICK_SECONDS = 2.0
 
 
 class Scheduler:
@@ -42,7 +43,8 @@ class Scheduler:
         settings = installation.settings
         self._interval = settings.interval
         self._patience = STALLED_AFTER_SECONDS + 2 * settings.timeout.total_seconds()
-        self._last_tick = time.monotonic()
+        self._began = self._last_tick = time.monotonic()
+        self._clock_watch = threading.Thread(target=self._follow_clock, daemon=True)
         self._jobs = BackgroundScheduler(
             executors={"default": ThreadPoolExecutor(len(settings.destinations) + 2)},
             job_defaults={"misfire_grace_time": None},
@@ -50,19 +52,25 @@ class Scheduler:
         )
 
     def start(self) -> None:
-        self.courier.cancel_orphans()
+        installation = self._installation
+        with installation.database.write() as connection:
+            audience.register(installation.settings, connection, installation.page, times.now())
         if self.checks:
-            self._every(min(max(self._interval.total_seconds() / 20, 0.01), 2), "check", self._check_if_due)
-        for destination in self._installation.settings.destinations:
+            self._every(
+                min(max(self._interval.total_seconds() / 20, 0.01), _MAX_TICK_SECONDS), "check", self._check_if_due
+            )
+        for destination in installation.settings.destinations:
             self._every(
                 DELIVERY_POLL_SECONDS, f"delivery to {destination.name}", partial(self.courier.deliver, destination)
             )
         self._jobs.start()
+        self._clock_watch.start()
 
     def stop(self) -> None:
         """A request in flight gets a few seconds; after that its delivery stays waiting, or its check is dropped."""
         self._stop.set()
         if self._jobs.running:
+            self._clock_watch.join()
             self._jobs.pause()
             self._jobs.shutdown()
 
@@ -91,26 +99,34 @@ class Scheduler:
 
     def _check_if_due(self) -> None:
         with self._installation.database.read() as connection:
-            due = self._is_due(load_memory(connection, self._installation.page))
+            due = self._is_due(load_state(connection, self._installation.page))
         if due and (result := self._watcher.check_if(self._is_due)):
             self._follow_up(result)
         self._last_tick = time.monotonic()
 
     def _follow_up(self, result: CheckResult) -> None:
-        if result.outcome is not Outcome.FAILED and self._installation.settings.heartbeat_url:
-            heartbeat = ("heartbeat", self._watcher.send_heartbeat)
-            self._jobs.add_job(self._guarded, args=heartbeat, id="heartbeat", replace_existing=True)
+        # Not as a job: APScheduler's shutdown holds the lock that adding one needs.
+        if result.outcome is not Outcome.FAILED:
+            self._watcher.send_heartbeat()
 
-    def _is_due(self, memory: Memory) -> bool:
-        now, last = times.now(), memory.last_check_at
-        # A last check far in the future means that a clock was wrong; waiting for it would be blindness.
-        if last is None or last < self._started_at or last > now + timedelta(minutes=1):
+    def _follow_clock(self) -> None:
+        """APScheduler waits by the wall clock, so one that is set back would put off every job."""
+        while not self._stop.wait(1):
+            for job in self._jobs.get_jobs():
+                if job.next_run_time > times.now() + 2 * job.trigger.interval + timedelta(seconds=1):
+                    job.modify(next_run_time=times.now())
+
+    def _is_due(self, state: WatchState) -> bool:
+        now, last = times.now(), state.last_scheduled_at
+        started_at = min(self._started_at, now - timedelta(seconds=time.monotonic() - self._began))
+        # A last check in the future means that a clock was wrong; waiting for it would be blindness.
+        if last is None or last < started_at or last > now + min(self._interval, timedelta(minutes=1)):
             return True
-        return now >= next_check_at(memory, self._interval, last)
+        return now >= next_check_at(state, self._interval, last)
 
 
-def next_check_at(memory: Memory, interval: timedelta, last: datetime) -> datetime:
-    """The interval, or sooner if a shrunken page awaits confirmation or a hold runs out."""
+def next_check_at(memory: WatchState, interval: timedelta, last: datetime) -> datetime:
+    """The interval, or sooner if a page awaits confirmation or a hold runs out."""
     hold = memory.flapping.hold
     sooner = [moment for moment in (memory.recheck_at, hold.until if hold else None) if moment and moment > last]
     return min([last + interval, *sooner])

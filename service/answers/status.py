@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
-from service.destinations import NO_DESTINATION
 from service.installation import Installation
-from service.memory import Hold, Memory, load_memory
-from storage import outbox, pages, times
+from service.settings import Settings
+from service.settings.destinations import NO_DESTINATION
+from service.watcher.state import Hold, WatchState, load_state
+from storage import listeners, outbox, pages, times
 from storage.outbox import Delivery, State
 from storage.pages import Check
 from storage.versions import Version
@@ -35,6 +37,7 @@ class Status:
     from_html_address: bool
     destinations: list[str]
     deliveries: dict[State, int]
+    undelivered: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class AlertSummary:
 
 def alert_summaries(installation: Installation, limit: int | None, offset: int = 0) -> list[AlertSummary]:
     with installation.database.read() as connection:
-        alerts = outbox.list_alerts(connection, installation.page, limit, offset)
+        alerts = outbox.list_alerts(connection, None, limit, offset)
     return [AlertSummary(a.id, a.event["type"], a.created_at, list(map(_summary, a.deliveries))) for a in alerts]
 
 
@@ -69,28 +72,36 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
     now = now or times.now()
     settings, page = installation.settings, installation.page
     with installation.history() as store:
-        memory, version = load_memory(store.connection, page), store.latest()
+        memory, version = load_state(store.connection, page), store.latest()
         snapshot = store.snapshot(version) if version else None
         last_check = next(iter(pages.recent_checks(store.connection, page, 1)), None)
-        deliveries = outbox.count_by_state(store.connection, page)
-        stuck = outbox.being_retried(store.connection, page)
+        deliveries = outbox.count_by_state(store.connection, None)
+        undelivered = outbox.undelivered(store.connection, [d.name for d in settings.destinations])
+        hosts = {listener.name: listener.host for listener in listeners.known(store.connection, page)}
 
     unreadable = list(snapshot.unreadable) if snapshot else []
     problems = _check_problems(memory, settings.interval, now)
     if unreadable:
-        problems.append(f"Unreadable, so the last value may be out of date: {', '.join(unreadable)}.")
+        problems.append(
+            f"Unreadable, so the last value may be out of date: {', '.join(unreadable)}. Read the passage with "
+            f"`ruledrift rules {unreadable[0]}`, and look for a newer ruledrift."
+        )
+    if snapshot and len(silent := snapshot.last_read.keys() - snapshot.unreadable.keys()) > len(snapshot.rules):
+        problems.append(
+            f"The page no longer states {len(silent)} of its rules, so those are not watched. If they have moved to "
+            "another page, set RULEDRIFT_URL."
+        )
     if not settings.destinations:
         problems.append(NO_DESTINATION)
     if not all(map(os.path.exists, settings.agents)):
         problems.append("RULEDRIFT_AGENTS names a folder that is not there, so alerts can't say which agents they hit.")
-    problems += [f"Alerts are not reaching {name}, and are being retried: {detail}." for name, detail in stuck.items()]
-    if failed := deliveries[State.FAILED]:
-        problems.append(f"{_deliveries(failed)} failed for good. See `ruledrift alerts list`, then `alerts retry`.")
+    for name in dict.fromkeys(delivery.destination for delivery in undelivered):
+        problems.append(_delivery_problem([d for d in undelivered if d.destination == name], hosts.get(name), settings))
     return Status(
         page=page.address,
         ok=not problems,
         problems=problems,
-        notes=_notes(memory, deliveries),
+        notes=_notes(memory, settings.digest),
         last_check=last_check,
         last_success_at=memory.last_success_at,
         failures_in_a_row=memory.outage.failures if memory.outage else 0,
@@ -103,35 +114,58 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         from_html_address=memory.from_html_address,
         destinations=[destination.name for destination in settings.destinations],
         deliveries=deliveries,
+        undelivered=len(undelivered),
     )
 
 
-def _check_problems(memory: Memory, interval: timedelta, now: datetime) -> list[str]:
+def _check_problems(memory: WatchState, interval: timedelta, now: datetime) -> list[str]:
     if memory.last_check_at is None:
-        return ["The page has never been checked from here, so the rules may be out of date."]
+        return ["The page has never been checked from here, so the rules may be out of date. Run `ruledrift check`."]
     problems = []
     if outage := memory.outage:
+        next_try = max(memory.recheck_at or memory.last_check_at + interval, outage.no_fetch_before or now)
         problems.append(
-            f"Checks are failing, {outage.failures} in a row since {times.to_minute(outage.since)}: {outage.cause}."
+            f"Checks are failing, {outage.failures} in a row since {times.to_minute(outage.since)}: {outage.cause}. "
+            f"The next try is at {times.to_minute(next_try)}; `ruledrift check` tries now."
         )
+    if memory.last_check_at > now + timedelta(minutes=2):
+        problems.append("The last check is dated in the future, so a clock is or was wrong. Run `ruledrift check`.")
     if (silence := now - memory.last_check_at) > 2 * interval + timedelta(minutes=2):
         problems.append(
-            f"Checks are overdue: the last was {times.span(silence)} ago, and the interval is {times.span(interval)}."
+            f"Checks are overdue: the last was {times.span(silence)} ago, and the interval is {times.span(interval)}. "
+            "Start `ruledrift serve`, or run `ruledrift check`."
         )
     return problems
 
 
-def _notes(memory: Memory, deliveries: dict[State, int]) -> list[str]:
+def _delivery_problem(missed: list[Delivery], host: str | None, settings: Settings) -> str:
+    """For one destination, with the command that ends the problem."""
+    name, own = missed[0].destination, [destination.name for destination in settings.destinations]
+    waiting = next((delivery for delivery in missed if delivery.state is State.WAITING), None)
+    opening = (
+        f"{times.counted(len(missed), 'alert has', 'alerts have')} not reached {f'{host} ({name})' if host else name}"
+    )
+    target = shlex.quote(name if name in own else own[0]) if own else "DESTINATION"
+    if name not in own:
+        state = ", which is not configured here"
+    elif waiting and waiting.next_attempt_at:
+        state = f": {waiting.detail}. The next try is at {times.to_minute(waiting.next_attempt_at)}"
+    else:
+        state = " yet" if waiting else f", and failed for good: {missed[-1].detail}"
+    return f"{opening}{state}. Run `ruledrift alerts retry --to {target}`, or `ruledrift alerts dismiss`."
+
+
+def _notes(memory: WatchState, digest: timedelta) -> list[str]:
     notes = []
     if hold := memory.flapping.hold:
         held = "; ".join(hold.summaries)
         notes.append(f"Held until {times.to_minute(hold.until)}, because the page is flapping between states: {held}")
+    if memory.doubt:
+        notes.append(
+            f"Since {times.to_minute(memory.doubt.since)} the site has shown an earlier page, not yet confirmed."
+        )
+    if memory.digest_since:
+        notes.append(f"Changes to sentences wait for the digest of {times.to_minute(memory.digest_since + digest)}.")
     if memory.from_html_address:
         notes.append("The .md address is gone, so the page is read from its HTML address.")
-    if cancelled := deliveries[State.CANCELLED]:
-        notes.append(f"Cancelled, because the destination was removed: {_deliveries(cancelled)}.")
     return notes
-
-
-def _deliveries(count: int) -> str:
-    return times.counted(count, "delivery", "deliveries")

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from scrapers.errors import UsageError
-from service import values
+from service.settings import parsers
 from storage.changes import Change, Kind, Severity, selection
 
 FORMATS = ("json", "slack", "discord", "teams", "apprise")
@@ -19,7 +19,14 @@ NO_DESTINATION = "No destination is configured, so nobody is alerted. Set RULEDR
 _HOSTS = {
     "slack": r"hooks\.slack(-gov)?\.com",
     "discord": r"(\w+\.)?discord(app)?\.com",
-    "teams": r".+\.(logic\.azure\.(com|us)|api\.powerplatform\.com)",
+    "teams": r".+\.(logic\.azure\.[a-z]{2,12}|api\.(\w+\.)?(power|apps)platform(\.[\w-]+){1,3})",
+}
+# Services that can show none of the formats, by their host and path, with what to set instead.
+_NEEDS_OTHER_URL = {
+    r"chat\.googleapis\.com/.*": "a Google Chat webhook; write it as gchat://WORKSPACE/KEY/TOKEN",
+    r".*/hooks/[a-z0-9]{26}": "a Mattermost webhook; write it as mmosts://HOST/TOKEN",
+    r".*/hooks/\w{17,24}/\w{40,}": "a Rocket.Chat webhook; write it as rockets://TOKEN_A/TOKEN_B@HOST",
+    r"hooks\.slack(-gov)?\.com/(triggers|workflows)/.*": "a Slack workflow; use an incoming webhook (…/services/…)",
 }
 
 
@@ -32,6 +39,12 @@ class Destination:
     keys: tuple[bytes, ...] = field(default=(), repr=False)
     min_severity: Severity = Severity.NOTICE
     rules: tuple[str, ...] = ()
+
+    @property
+    def host(self) -> str:
+        """Safe to show. In an Apprise URL the host may be a token, so the scheme stands for it."""
+        parts = urlsplit(self.url if _is_http(self.url) else "")
+        return parts.hostname or self.url.partition(":")[0]
 
     def wants(self, change: Change) -> bool:
         selected = (
@@ -57,7 +70,7 @@ def named(name: str, table: object, keys: tuple[bytes, ...], min_severity: Sever
     """From a `[destinations.NAME]` table; `keys` and `min_severity` are the defaults."""
     if not re.fullmatch(r"[\w .-]{1,60}", name):
         raise UsageError("destinations: a name is up to 60 letters, digits, spaces, dots and dashes")
-    source = values.Table(table, lambda key: f"destinations.{name}.{key}")
+    source = parsers.Table(table, lambda key: f"destinations.{name}.{key}")
     source.refuse_unknown(DESTINATION_KEYS)
     given: dict[str, Any] = source.read(DESTINATION_KEYS)
     if "url" not in given:
@@ -76,29 +89,43 @@ def format_of(url: str) -> str:
     return next((name for name, hosts in _HOSTS.items() if re.fullmatch(hosts, host)), "json")
 
 
+def format_warning(destination: Destination) -> str | None:
+    place = destination.host + urlsplit(destination.url).path if destination.format != "apprise" else ""
+    advice = next((advice for known, advice in _NEEDS_OTHER_URL.items() if re.fullmatch(known, place)), None)
+    return advice and f"destination {destination.name} can't show these alerts: it looks like {advice}"
+
+
 def read_format(value: object) -> str:
-    return "json" if values.text(value).lower() == "generic" else values.one_of(FORMATS)(value)
+    return "json" if parsers.text(value).lower() == "generic" else parsers.one_of(FORMATS)(value)
 
 
 def read_url(value: object) -> str:
-    url = values.text(value)
+    url = parsers.text(value)
     if _is_http(url) and re.search(r"[;,|](?:\w+://|[\w-]+(?:\.[\w-]+)+/)", url):
         # Sent as one, it would hand the second URL, which is a secret, to the first host.
         raise UsageError("this looks like two URLs; give each its https://, and put a comma between them")
-    if _is_http(url) or not re.fullmatch(r"[A-Za-z][\w+]*://\S+", url):
-        return values.http_url(url)
+    if _is_http(url) or not re.fullmatch(r"[\w+]+://\S.*", url):
+        return parsers.http_url(url)
     return url
 
 
 def read_urls(value: object) -> tuple[str, ...]:
     # An Apprise URL may have commas of its own.
-    urls = values.texts(value, r"\s*,\s*(?=[\w+]+://|$)|,?\s+")
+    urls: list[str] = []
+    for part in parsers.texts(value, r"\s*,\s+(?=[\w+]+://)|\s*,\s*$|(?<!,)\s+"):
+        first, *rest = [part] if isinstance(value, list) else re.split(r"\s*,(?=[\w+]+://)", part)
+        urls.append(first)
+        for piece in rest:
+            ends_in_list = not _is_http(urls[-1]) and re.search(
+                r"[?&][\w-]+=[^&]*,(?![^&,]*://[^&,;]*$)[^&,]*$", urls[-1]
+            )
+            urls[-1:] = [f"{urls[-1]},{piece}"] if ends_in_list else [urls[-1], piece]
     return tuple(dict.fromkeys(map(read_url, urls)))
 
 
 def read_keys(value: object) -> tuple[bytes, ...]:
     try:
-        encoded = [secret.removeprefix("whsec_").rstrip("=") for secret in values.texts(value)]
+        encoded = [secret.removeprefix("whsec_").rstrip("=") for secret in parsers.texts(value)]
         keys = tuple(base64.b64decode(key + "=" * (-len(key) % 4), validate=True) for key in encoded)
     except ValueError:
         keys = ()
@@ -108,7 +135,7 @@ def read_keys(value: object) -> tuple[bytes, ...]:
 
 
 def _read_rules(value: object) -> tuple[str, ...]:
-    patterns = values.texts(value)
+    patterns = parsers.texts(value)
     for pattern in patterns:
         selection(pattern)
     return patterns
@@ -118,10 +145,10 @@ def _is_http(url: str) -> bool:
     return url.lower().startswith(("http:", "https:"))
 
 
-DESTINATION_KEYS: dict[str, values.Reader] = {
+DESTINATION_KEYS: dict[str, parsers.Reader] = {
     "url": read_url,
     "format": read_format,
     "secret": read_keys,
-    "min_severity": values.severity,
+    "min_severity": parsers.severity,
     "rules": _read_rules,
 }

@@ -12,8 +12,8 @@ from typing import Any
 
 from scrapers.address import DEFAULT_URL, page_address
 from scrapers.errors import UsageError, closest
-from service import destinations, values
-from service.destinations import Destination
+from service.settings import destinations, parsers
+from service.settings.destinations import Destination
 from storage.changes import Severity
 
 PREFIX = "RULEDRIFT_"
@@ -54,32 +54,35 @@ class Settings:
     audit: AuditSettings = AuditSettings()
     # Settings that are accepted, but are probably not what was meant.
     warnings: tuple[str, ...] = ()
+    digest: timedelta = timedelta(0)
+    measure: str | None = None
 
     @property
     def address(self) -> str:
         return page_address(self.url)
 
 
-READERS: dict[str, values.Reader] = {
-    "url": values.http_url,
-    "database_url": values.text,
-    "interval": values.positive_duration,
-    "settle": values.duration,
-    "timeout": values.positive_duration,
+READERS: dict[str, parsers.Reader] = {
+    "url": parsers.http_url,
+    "database_url": parsers.text,
+    "interval": parsers.positive_duration,
+    "settle": parsers.duration,
+    "timeout": parsers.positive_duration,
     "webhook_urls": destinations.read_urls,
     "webhook_secret": destinations.read_keys,
     "webhook_format": destinations.read_format,
-    "min_severity": values.severity,
-    "heartbeat_url": values.http_url,
-    "host": values.text,
-    "port": values.port,
-    "public_url": lambda value: values.http_url(value).rstrip("/"),
-    "api_token": values.text,
-    "agents": lambda value: tuple(Path(path).expanduser() for path in values.texts(value, f"[,\n{os.pathsep}]")),
-    "log_format": values.one_of(("text", "json")),
-    "bundled_history": values.boolean,
+    "min_severity": parsers.severity,
+    "heartbeat_url": parsers.http_url,
+    "host": parsers.text,
+    "port": parsers.port,
+    "public_url": lambda value: parsers.http_url(value).rstrip("/"),
+    "api_token": parsers.text,
+    "agents": lambda value: tuple(Path(path).expanduser() for path in parsers.texts(value, f"[,\n{os.pathsep}]")),
+    "log_format": parsers.one_of(("text", "json")),
+    "bundled_history": parsers.boolean,
+    "digest": parsers.duration,
 }
-AUDIT_KEYS: dict[str, values.Reader] = dict.fromkeys(("ignore", "main", "teammates"), values.texts)
+AUDIT_KEYS: dict[str, parsers.Reader] = dict.fromkeys(("ignore", "main", "teammates"), parsers.texts)
 
 
 def load_settings(environment: Mapping[str, str] = os.environ, config: str | None = None) -> Settings:
@@ -87,25 +90,29 @@ def load_settings(environment: Mapping[str, str] = os.environ, config: str | Non
     if own.get("PORT", "").startswith("tcp://"):
         # Kubernetes sets this in every pod beside a Service named ruledrift.
         del own["PORT"]
-    variables = values.Table(own, lambda key: PREFIX + key.upper())
+    variables = parsers.Table(own, lambda key: PREFIX + key.upper())
     path = config or own.get("CONFIG") or own.get("CONFIG_FILE")
     document = _read_toml(path, "--config" if config else f"{PREFIX}CONFIG") if path else {}
 
     named, audit_table = document.pop("destinations", {}), document.pop("audit", {})
-    file = values.Table(document, lambda key: f"{path}: {key}")
+    file = parsers.Table(document, lambda key: f"{path}: {key}")
     file.refuse_unknown([*READERS, "destinations", "audit"])
-    audit = values.Table(audit_table, lambda key: f"audit.{key}")
+    audit = parsers.Table(audit_table, lambda key: f"audit.{key}")
     audit.refuse_unknown(AUDIT_KEYS)
     audit_values: dict[str, Any] = audit.read(AUDIT_KEYS)
 
-    given: dict[str, Any] = file.read(READERS) | variables.read(READERS)
+    # The container image sets its defaults this way, so that they override nothing.
+    image = {key.removeprefix("DEFAULT_"): value for key, value in own.items() if key.startswith("DEFAULT_")}
+    defaults = parsers.Table(image, lambda key: f"{PREFIX}DEFAULT_{key.upper()}")
+    given: dict[str, Any] = defaults.read(READERS) | file.read(READERS) | variables.read(READERS)
     found = _destinations(given, named)
     warnings = [
         f"{PREFIX}{key.upper()} is not a setting; did you mean {PREFIX}{meant.upper()}?"
         for key in variables.unknown([*READERS, "config"])
-        if (meant := closest(key, READERS))
+        if not key.startswith("default_") and (meant := closest(key, READERS))
     ]
     warnings += [f"the secret of {d.name} is shorter than 24 bytes" for d in found if any(len(k) < 24 for k in d.keys)]
+    warnings += filter(None, map(destinations.format_warning, found))
     return Settings(**given, destinations=found, audit=AuditSettings(**audit_values), warnings=tuple(warnings))
 
 
@@ -127,6 +134,6 @@ def _destinations(given: dict[str, Any], named: object) -> tuple[Destination, ..
 
 def _read_toml(path: str, label: str) -> dict[str, Any]:
     try:
-        return {key.lower(): value for key, value in tomllib.loads(values.file_text(path)).items()}
+        return {key.lower(): value for key, value in tomllib.loads(parsers.file_text(path)).items()}
     except (UsageError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{label}: {path}: {error}") from None

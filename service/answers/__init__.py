@@ -9,7 +9,7 @@ from typing import TypeVar
 from scrapers.errors import UsageError
 from scrapers.rules import RULES
 from scrapers.snapshot import Evidence, Snapshot, Value
-from service import values
+from service.settings import parsers
 from storage import history, points, times
 from storage.changes import Change, Kind, Severity, selection
 from storage.differ import diff
@@ -202,7 +202,7 @@ def read_filter(
 
 def _choice(name: str, text: str, options: list[str]) -> str:
     try:
-        return values.one_of(options)(text)
+        return parsers.one_of(options)(text)
     except UsageError as error:
         raise UsageError(f"{name}: {error}") from None
 

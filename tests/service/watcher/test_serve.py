@@ -18,9 +18,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from service.installation import open_installation
-from service.memory import load_memory
-from service.scheduler import Scheduler, next_check_at
 from service.settings import load_settings
+from service.watcher.schedule import Scheduler, next_check_at
+from service.watcher.state import load_state
 from service.web.app import build_app
 from storage import times
 from tests.support.pages import EXAMPLE, small
@@ -66,7 +66,7 @@ def test_a_shrunken_page_brings_the_next_check_forward_once(rig):
     def wait_after(page):
         rig.check(page)
         with rig.installation() as installation, installation.database.read() as connection:
-            return next_check_at(load_memory(connection, installation.page), timedelta(hours=1), rig.now) - rig.now
+            return next_check_at(load_state(connection, installation.page), timedelta(hours=1), rig.now) - rig.now
 
     waits = [wait_after(page).total_seconds() for page in (EXAMPLE, small(1), small(2))]
     assert waits == [3600, 30, 3600]

@@ -1,0 +1,81 @@
+"""A page that goes back and forth: when to believe it, and when to hold its changes. Pure."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from scrapers.snapshot import Bearing, Snapshot
+from service.watcher.state import AlertRef, Flapping, Hold, Sighting
+from storage.changes import Change
+from storage.differ.edits import words_of
+
+FLAP_WINDOW = timedelta(hours=48)
+MAX_RECENT = 12
+# However long the page keeps flapping, nothing is held for more than this many settling times.
+MAX_SETTLES = 2
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Unless `flapping.hold` is set, the current page becomes the announced one."""
+
+    flapping: Flapping
+    changes: tuple[Change, ...] = ()
+    reverts: AlertRef | None = None
+    settled: bool = False
+
+
+def fingerprint(snapshot: Snapshot) -> str:
+    """The same for pages that differ only in form or in side remarks."""
+    values = sorted((key, repr(reading.value)) for key, reading in snapshot.rules.items())
+    statements = sorted(
+        words_of(statement.text) for statement in snapshot.statements or () if statement.bearing is Bearing.GOVERNS
+    )
+    return hashlib.sha256(repr((values, sorted(snapshot.unreadable), statements)).encode()).hexdigest()
+
+
+def earlier_sighting(flapping: Flapping, seen: Sighting) -> Sighting | None:
+    """When the page was last in this state, if it has been in another since."""
+    *earlier, previous = flapping.recent or (seen,)
+    if previous.digest == seen.digest:
+        return None
+    differs = previous.fingerprint != seen.fingerprint
+    same = (s for s in reversed(earlier) if s.digest == seen.digest or (differs and s.fingerprint == seen.fingerprint))
+    return next(same, None)
+
+
+def weigh(
+    flapping: Flapping,
+    seen: Sighting,
+    changes: Sequence[Change],
+    wanted: Sequence[Change],
+    alert: AlertRef,
+    settle: timedelta,
+) -> Verdict:
+    """`changes` are those since the last alert, of which someone `wanted` some. `alert` would be the next one."""
+    previous, returned = flapping.recent[-1], earlier_sighting(flapping, seen)
+    others = [sighting for sighting in flapping.recent if sighting.digest != seen.digest]
+    after = Flapping((*others[-MAX_RECENT:], seen), flapping.undoable, held_since=flapping.held_since)
+    if not changes:
+        return Verdict(after)
+
+    level = "material" if any(change.is_material for change in changes) else "info"
+    announced = replace(after, held_since=None)
+    if flapping.hold and returned is None and previous.fingerprint == seen.fingerprint:
+        until = flapping.hold.until if settle else seen.at
+    elif returned is None or seen.at - returned.at > FLAP_WINDOW:
+        undoable = ({} if level == "material" else flapping.undoable) | {level: alert if wanted else None}
+        return Verdict(replace(announced, undoable=undoable), tuple(changes))
+    elif level in flapping.undoable:
+        undoable = {name: ref for name, ref in flapping.undoable.items() if name != level}
+        return Verdict(replace(announced, undoable=undoable), tuple(changes), reverts=flapping.undoable[level])
+    else:
+        until = min(seen.at + settle, (flapping.held_since or seen.at) + MAX_SETTLES * settle)
+
+    if wanted and seen.at < until:
+        hold = Hold(until, tuple(change.summary for change in wanted[:5]))
+        return Verdict(replace(after, hold=hold, held_since=flapping.held_since or seen.at))
+    return Verdict(announced, tuple(changes), settled=flapping.hold is not None)

@@ -1,0 +1,51 @@
+"""The destinations that any process has had, so that one which lacks them still queues their alerts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete, insert, select
+
+from storage import outbox
+from storage.changes import Severity
+from storage.pages import Page
+from storage.records import from_json, to_json
+from storage.schema import listeners
+
+# After this long without any process that has it, while others are in use, a destination is taken to be removed.
+FORGOTTEN_AFTER = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Listener:
+    """All of a destination but its secrets."""
+
+    name: str
+    seen_at: datetime
+    host: str = ""
+    min_severity: Severity = Severity.NOTICE
+    rules: tuple[str, ...] = ()
+
+
+def known(connection: Connection, page: Page) -> list[Listener]:
+    """Data from release 1.0 has none stored; there the newest alerts show who was listening."""
+    stored = connection.scalars(select(listeners.c.listener).where(listeners.c.page_id == page.id)).all()
+    if stored:
+        return [from_json(Listener, data) for data in stored]
+    recent = outbox.list_alerts(connection, page, limit=5)
+    names = {d.destination for alert in recent for d in alert.deliveries if d.state is not outbox.State.CANCELLED}
+    return [Listener(name, recent[0].created_at) for name in sorted(names)]
+
+
+def register(connection: Connection, page: Page, own: Collection[Listener]) -> None:
+    if not own:
+        return
+    now = max(listener.seen_at for listener in own)
+    kept = {other.name: other for other in known(connection, page) if now - other.seen_at < FORGOTTEN_AFTER}
+    connection.execute(delete(listeners).where(listeners.c.page_id == page.id))
+    rows = (kept | {listener.name: listener for listener in own}).values()
+    connection.execute(insert(listeners), [{"page_id": page.id, "name": r.name, "listener": to_json(r)} for r in rows])
+
+
+def forget(connection: Connection, names: Collection[str]) -> None:
+    connection.execute(delete(listeners).where(listeners.c.name.in_(names)))

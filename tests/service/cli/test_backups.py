@@ -1,0 +1,61 @@
+import json
+import sqlite3
+from contextlib import closing
+
+from tests.support.pages import FIXTURES, small
+
+
+def test_a_mistyped_database_never_replaces_a_backup(rig, cli, env, tmp_path):
+    rig.check(small())
+    assert cli("export", "backup.jsonl").code == 0
+    good = (tmp_path / "backup.jsonl").read_bytes()
+    env(DATABASE_URL=f"sqlite:///{tmp_path}/tset.db")
+    runs = [cli("export"), cli("export", "backup.jsonl"), cli("status") and cli("export", "backup.jsonl")]
+    assert [(run.code, run.out, "RULEDRIFT_DATABASE_URL" in run.err) for run in runs] == [(1, "", True)] * 3
+    assert (tmp_path / "backup.jsonl").read_bytes() == good
+
+
+def test_a_damaged_page_is_named_stops_nothing_and_an_import_mends_it(rig, receiver, cli, env, tmp_path):
+    rig.check(small(5))
+    rig.check(small(4))
+    cli("export", "good.jsonl")
+    with closing(sqlite3.connect(tmp_path / "test.db")) as database:
+        database.executescript("UPDATE bodies SET content = x'425a6839ff'; DELETE FROM readings")
+    damaged = cli("export", "damaged.jsonl")
+    assert (damaged.code, "version 1, first seen 2026-01-05, is damaged" in damaged.err) == (0, True)
+    rig.check(small(1))
+    assert receiver.events()[-1]["data"]["changes"][0]["before"] == 4
+
+    assert cli("import", "good.jsonl", "--json").json["added"] == 2
+    assert cli("export").err == ""
+    env(DATABASE_URL=f"sqlite:///{tmp_path}/new.db")
+    assert cli("import", "damaged.jsonl").code == 0
+    assert cli("rules", "--json").json["rules"]["nesting.max_depth"]["value"] == 4
+
+
+def test_import_says_when_it_leaves_waiting_alerts_out(rig, receiver, cli, env, tmp_path):
+    receiver.serve(status=503)
+    rig.check(small())
+    cli("export", "backup.jsonl")
+    env(DATABASE_URL=f"sqlite:///{tmp_path}/new.db")
+    rig.check()
+    assert "left out 1 undelivered alert" in cli("import", "backup.jsonl").err
+
+
+def test_an_unknown_value_gets_a_message(cli, write):
+    text = cli("export", "--facts-only").out.replace('"value": "surface"', '"value": "telepathy"')
+    run = cli("import", write("odd.jsonl", text))
+    assert (run.code, "background.permission_prompts has the unknown value 'telepathy'" in run.err) == (1, True)
+
+
+def test_an_export_of_release_1_0_opens_whole(database_url, cli, env):
+    env(URL="http://127.0.0.1:8901/sub-agents.md")
+    export = FIXTURES / "release-1.0.jsonl"
+    assert cli("import", export).code == 0
+
+    def records(text):
+        lines = [next(iter(json.loads(line).items())) for line in text.splitlines()]
+        return [(kind, data.get("body") or data) for kind, data in lines if kind in {"version", "check", "alert"}]
+
+    assert records(cli("export").out) == records(export.read_text())
+    assert cli("status", "--json").json["deliveries"]["waiting"] == 1
