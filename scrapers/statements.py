@@ -1,5 +1,7 @@
 """Sentences as statements: the safety net under the typed rules."""
 
+from functools import lru_cache
+
 from scrapers.reading import grammar
 from scrapers.reading._phrase import phrase
 from scrapers.reading.sentences import Sentence
@@ -151,6 +153,7 @@ def _family(sentence: Sentence) -> str | None:
     return own or _named_family(sentence.titles) or ("limits" if has(_RESTRICTS, sentence.folded) else None)
 
 
+@lru_cache(maxsize=2048)
 def _named_family(text: str) -> str | None:
     return next((family for family, words in _FAMILY_WORDS.items() if has(words, text)), None)
 

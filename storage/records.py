@@ -13,9 +13,12 @@ from storage.times import iso
 T = TypeVar("T")
 
 _hints = cache(get_type_hints)
+_parts = cache(lambda kind: (get_origin(kind), get_args(kind)))
 
 
 def to_json(value: Any) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
     if is_dataclass(value):
         return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
@@ -38,7 +41,9 @@ def from_json(kind: type[T], data: Any) -> T:
 
 
 def _convert(kind: Any, data: Any) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
+    if type(data) is kind:
+        return data
+    origin, arguments = _parts(kind)
     if origin is UnionType:
         options = [option for option in arguments if option is not NoneType]
         return data if data is None or len(options) > 1 else _convert(options[0], data)

@@ -26,13 +26,6 @@ _SOME_SUBAGENTS = phrase(
     "a resumed subagent",
 )
 _FLAG_OR_COMMAND = phrase(r"(?<![\w.~-])(?:--|/)[a-z]", "the --agents flag")
-_EXCEPTED = phrase(
-    r",? ?\b(?:other than|(?<=subagent )but|except(?: for)?|apart from|aside from|unless (?:it|"
-    r"the subagent) is) (?:an? |"
-    r"the )?[\w-]+(?: and [\w-]+)?,?|"
-    r", [\w-]+ aside,",
-    "a subagent other than a fork",
-)
 
 
 @dataclass(frozen=True)
@@ -50,10 +43,6 @@ class Anchor:
     def _own_words(self) -> frozenset[str]:
         return COMMON.union(stems(f"{gist(self.example)} {self.words}"))
 
-    @cached_property
-    def conditions(self) -> str:
-        return f"{self.given}|{_EXCEPTED}"
-
     def marks(self, sentence: Sentence) -> bool:
         return all(has(cue, sentence.context) for cue in self.cues)
 
@@ -67,4 +56,4 @@ class Anchor:
         return len(set(stems(text)) - self._own_words)
 
     def _telling(self, text: str) -> str:
-        return grammar.blank(self.conditions, grammar.without_concessions(grammar.without_opening_exception(text)))
+        return grammar.bare(grammar.without_opening_exception(text), self.given)

@@ -16,7 +16,7 @@ from scrapers.reading.words import fold, has
 
 _FIELD_COLUMN = phrase(r"^(?:frontmatter )?(?:field|key|property|option|setting|name)s?(?: name)?$", "field")
 _OFFERS = phrase(
-    r"\b(?:accepts?|takes?|supports?|values?|options?|1 of|either|can be|choose|set \w+(?: field)? to)\b",
+    r"\b(?:accepts?|takes?|supports?|values?|options?|1 of|either|can be|choose|set [^,.]* to)\b",
     "valid values",
 )
 _IS_ALIAS = phrase(r"^\W*(?:as |is |which is )?(?:an? )?(?:alias|synonym)(?: for| of|\W*$)", "as an alias for default")
@@ -80,6 +80,8 @@ def options_of(field: str, noun: str, example: str, words: str = "", besides: st
     subject, kind = rf"\b(?:{field.lower()}|{noun})", noun.split()[-1]
 
     def find(sentence: Sentence) -> Iterator[Passage]:
+        if not (sentence.entries or field.lower() in sentence.context or kind in sentence.context):
+            return
         header = fold("".join(sentence.entries[0].header[:1])) if sentence.entries else ""
         is_own_table = bool(header) and header.endswith(kind) and field[:4] in f"{sentence.paragraph} {sentence.titles}"
         label = fold(sentence.label)
@@ -98,5 +100,7 @@ def options_of(field: str, noun: str, example: str, words: str = "", besides: st
         return not (grammar.is_negated(passage.frame) or has(r"remov|retir|deprecat", passage.frame))
 
     words = f"{words} {field.lower()} {noun} valid option possible"
-    anchor = Anchor((), example, words, given=rf"^(?:set|use) |^for {subject}[^,]*,| to (?:choose|set|control)\b.*")
+    anchor = Anchor(
+        (), example, words, given=rf"^to [^,]*, |^(?:set|use) |^for {subject}[^,]*,| to (?:choose|set|control)\b.*"
+    )
     return SetOf(anchor, is_offered, find=find)

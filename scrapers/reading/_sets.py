@@ -48,8 +48,8 @@ class SetOf:
     in_parts: bool = False
 
     def __call__(self, sentences: list[Sentence]) -> Iterator[Finding]:
-        found = (passage for sentence in filter(self.anchor.marks, sentences) for passage in self.find(sentence))
-        near = [passage for passage in found if self._is_cued(passage) and self._is_near(passage)]
+        found = (passage for sentence in filter(self._is_cued, sentences) for passage in self.find(sentence))
+        near = [passage for passage in found if self._is_near(passage) and self._is_own_kind(passage)]
         leads = [passage.sentence for passage in near if passage.is_list]
         # An item that was read alone would make its list seem shorter.
         near = [passage for passage in near if passage.sentence.lead not in leads]
@@ -67,12 +67,13 @@ class SetOf:
         if self.in_parts:
             yield from self._unread_cases(main.sentence)
 
-    def _is_cued(self, passage: Passage) -> bool:
+    def _is_cued(self, sentence: Sentence) -> bool:
         """By its own words or its subject: an item is not about a rule because its list is."""
-        sentence = passage.sentence
-        header = " ".join(sentence.entries[0].header).lower() if passage.is_list else ""
-        text = f"{sentence.subject} | {sentence.gist}"
-        return all(has(cue, text) for cue in self.anchor.cues) and self.noun in (header or self.noun)
+        return all(has(cue, sentence.gist) or has(cue, sentence.subject) for cue in self.anchor.cues)
+
+    def _is_own_kind(self, passage: Passage) -> bool:
+        header = " ".join(passage.sentence.entries[0].header).lower() if passage.is_list else ""
+        return not header or self.noun in header
 
     def _distance(self, passage: Passage) -> int:
         return self.anchor.distance(passage.sentence, f"{passage.clause.opening} {passage.frame}".strip())
@@ -82,7 +83,7 @@ class SetOf:
         return self._distance(passage) <= min(len(passage.members) + 1, self.reach)
 
     def _is_plain(self, passage: Passage) -> bool:
-        return not (passage.is_conditional(self.anchor.conditions) or has(_TELLS_HOW, passage.before))
+        return not (passage.is_conditional(self.anchor.given) or has(_TELLS_HOW, passage.before))
 
     def _may_be_main(self, passage: Passage) -> bool:
         """A long series counts even if it can't be understood, so that no stray sentence takes its place."""
@@ -105,7 +106,7 @@ class SetOf:
             for passage in self.find(sentence):
                 if passage.clause.marked == main.clause.marked or self._distance(passage) >= OUT_OF_REACH:
                     continue
-                carries_on = self._is_cued(passage) or has(_ADDS, sentence.gist)
+                carries_on = self._is_cued(sentence) or has(_ADDS, sentence.gist)
                 if carries_on and self.verdict(passage) is not None and self._is_plain(passage):
                     yield from [passage] if self._is_near(passage) else []
                 elif not (main.is_list or passage.is_list or set(passage.names) <= set(main.names)) and self._is_near(

@@ -67,9 +67,9 @@ class OneValue:
         return self.anchor.distance(sentence, f"{clause.opening} {text}".strip())
 
     def _weigh(self, sentence: Sentence, clause: Clause, match: re.Match[str], value: Value) -> Finding:
-        if sentence.is_conditional(clause, self.anchor.conditions) or _is_advised(clause, match):
+        if sentence.is_conditional(clause, self.anchor.given) or _is_advised(clause, match):
             return Finding(Says.MENTION, sentence)
-        if not _is_negated(match, self.anchor.conditions):
+        if not _is_negated(match, self.anchor.given):
             return Finding(Says.VALUE, sentence, value)
         if isinstance(value, bool):
             return Finding(Says.VALUE, sentence, not value)

@@ -59,6 +59,13 @@ _CONCESSION = phrase(
     r"^(?:in (?:addition|practice|total|general|contrast)|at (?:startup|launch|most)|for (?:each|every))\b[^,]*,",
     "even when you list it",
 )
+_EXCEPTED = phrase(
+    r",? ?\b(?:other than|(?<=subagent )but|except(?: for)?|apart from|aside from|unless (?:it|"
+    r"the subagent) is) (?:an? |"
+    r"the )?[\w-]+(?: and [\w-]+)?,?|"
+    r", [\w-]+ aside,",
+    "a subagent other than a fork",
+)
 _CONDITION = phrase(
     r"\b(?:if|unless|when|whenever|while|until|once|as long as|except|depend(?:s|ing) on (?:whether|how)|"
     r"otherwise|opt[ -]in|only (?:in|on|for|with|under|after|during|at|where)|may|might|sometimes|"
@@ -87,7 +94,7 @@ _DENIES = phrase(
     r"remov(?:es?|ed)|(?:strip|drop|skip)(?:s|ped)?|withh[oe]lds?|loses?|lost|den(?:y|ies|ied)|omit(?:s|ted)?|lacks?|"
     r"(?:exclude|ignore|disable|revoke)[sd]?|(?:block|discard|disregard)(?:s|ed)?|unavailable|unsupported|without|"
     r"filter(?:s|ed) out|take[sn]? (?:\w+ ){0,3}(?:away|out)|(?:has|have) no effect|le(?:aves?|ft) (?:out|behind)|"
-    r"(?:stays?|kept) (?:out|behind|with)|prevents?|bypass(?:es)?|hidden|hides?|off[ -]limits",
+    r"(?:stays?|kept) (?:out|behind|with|from)|prevents?|bypass(?:es)?|hidden|hides?|off[ -]limits",
     "takes them away",
 )
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"
@@ -143,9 +150,14 @@ def without_opening_exception(text: str) -> str:
     return re.sub(r"^(?:apart from|aside from|except for|other than|besides) [^,]*,(?: which[^,]*,)?", "", text)
 
 
+def bare(text: str, given: str = NEVER) -> str:
+    """Without concessions, single exceptions, and the conditions that `given` makes part of the rule."""
+    return without_concessions(blank(_EXCEPTED, blank(given, text)))
+
+
 def is_conditional(text: str, given: str = NEVER) -> bool:
     """Whether the text holds only sometimes. `given` matches conditions that are part of the rule itself."""
-    text = without_concessions(blank(given, text)).strip(" ,")
+    text = bare(text, given).strip(" ,")
     opening = pattern(_OPENING_PHRASE).match(text)
     return has(_CONDITION, text) or bool(opening and not all(map(is_common, opening[1].split())))
 
@@ -194,6 +206,7 @@ def stance(before: str, after: str) -> bool | None:
     return None
 
 
+@lru_cache(maxsize=2048)
 def blank(expression: str, text: str) -> str:
     """The text with every match replaced by spaces, so that positions stay."""
     return pattern(expression).sub(lambda match: " " * len(match[0]), text)

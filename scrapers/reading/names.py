@@ -13,11 +13,12 @@ SEPARATOR = phrase(
 )
 
 _WORD = phrase(r"(?:`[^`]+`|(?<![\w`./-])[A-Za-z][\w-]*(?![\w`/'-]|\.\w))", "Read")
-_RUN = phrase(rf"{_WORD}(?:{SEPARATOR}{_WORD})*|`[^`]+`", "Read, Grep and Bash")
+_RUN = phrase(
+    rf"{_WORD}(?:(?:{SEPARATOR}{_WORD})+|(?= (?:tool|field|alias|mode)\b))|(?=[A-Z]){_WORD}|`[^`]+`", "Read and Bash"
+)
 _NO_ENGLISH_WORD = phrase(
     r"(?<![\w`./~-])(?!macOS)(?:[A-Za-z][a-z]+[A-Z][A-Za-z]*|[a-z]+(?:_[a-z]+)+)(?![\w`(/-]|\.\w)", "WebFetch"
 )
-_SAYS_IT_IS_A_NAME = phrase(r"^ (?:tool|field|alias|mode)\b", " tool")
 _ORDINARY = frozenset(
     """a additionally all also an and any because both but by claude code currently each every finally first for
     however if in instead it likewise mcp neither next no none nor note now on only or other otherwise second so some
@@ -53,9 +54,7 @@ def _mark_run(run: re.Match[str], vocabulary: frozenset[str]) -> str:
     words = parts[::2]
     following = run.string[run.end() : run.end() + 8]
     if len(words) == 1:
-        stands_out = run[0][0].isupper() or pattern(_SAYS_IT_IS_A_NAME).match(following)
-        is_name = stands_out and run[0] in vocabulary and run[0].lower() not in _ORDINARY
-        return f"`{run[0]}`" if is_name else run[0]
+        return f"`{run[0]}`" if run[0] in vocabulary and run[0].lower() not in _ORDINARY else run[0]
     fills_list = run.string.endswith((": ", "("), 0, run.start()) and following[:1] in {"", ".", ")", ","}
     likely = [_is_likely(word, fills_list) for word in words]
     if run.start() == 0 and parts[1] == ", " and len(words) == 2:

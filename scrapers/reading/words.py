@@ -11,16 +11,19 @@ _REMEMBERED = 1500
 
 _STRAIGHT = str.maketrans("‘’‚′“”„‐‑−\u00a0", "''''\"\"\"--- ")
 _CONTRACTIONS = (
-    (r"\bcan't\b|\bcannot\b", "can not"),
+    (r"\bcan't\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"n't\b", " not"),
     (r"'re\b", " are"),
     (r"'ve\b", " have"),
     (r"'ll\b", " will"),
     (r"\b(it|that|there|what|here|who)'s\b", r"\1 is"),
-    (r"\bsub[ -]agent", "subagent"),
-    (r"\bfront[ -]matter", "frontmatter"),
-    (r"(?<=\d),(?=\d{3}\b)", ""),
+)
+_SPELLINGS = (
+    (r"cannot\b", "can not"),
+    (r"sub[ -]agent", "subagent"),
+    (r"front[ -]matter", "frontmatter"),
+    (r",(?<=\d,)(?=\d{3}\b)", ""),
 )
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -87,7 +90,7 @@ def straighten(text: str) -> str:
 def fold(text: str) -> str:
     """Lower case, no backticks, contractions spelled out, numbers in digits."""
     text = straighten(text).replace("`", "").lower()
-    for expression, replacement in _CONTRACTIONS:
+    for expression, replacement in _CONTRACTIONS + _SPELLINGS if "'" in text else _SPELLINGS:
         text = pattern(expression).sub(replacement, text)
     return pattern(_NUMBER).sub(_digits, text)
 

@@ -47,7 +47,7 @@ def _key(label: str) -> str:
 
 def _items(sentence: Sentence) -> Iterator[Passage]:
     """A list of labelled items, or a series of such labels in one sentence."""
-    if not sentence.clauses:
+    if not ((sentence.entries or sentence.text.count(",") > 1) and sentence.clauses):
         return
     if sentence.entries:
         members = [Member(_key(entry.label), gist(entry.description)) for entry in sentence.entries]

@@ -19,7 +19,8 @@ _YES = phrase(r"^\W*(?:yes|required|mandatory|true|always)\W*$|^[✓✔✅]", "y
 _NO = phrase(r"^\W*(?:no|optional|not required|false)?\W*$", "optional")
 _FOR_PLUGINS = phrase(r"\b(?:when|if|in|for)\b[^,]*\bplugin[^,]*,?", "when it comes from a plugin")
 _AFTER_TRUST = phrase(
-    r"\b(?:only (?:after|once|if|when|in)|until|unless|requires?|needs?|must|accept)\b[^.]*\btrust|\buntrusted",
+    r"\b(?:only (?:after|once|if|when|in)|until|unless|requires?|needs?|must|accept)\b[^.]*\btrust|\buntrusted|"
+    r"\btrust is (?:required|needed|a pre)",
     "only after you trust the folder",
 )
 _DEFINED_THERE = phrase(
@@ -29,7 +30,8 @@ _DEFINED_THERE = phrase(
 _TRUST = Anchor(
     (_AFTER_TRUST,),
     "Claude Code skips an agent file's inline MCP servers and frontmatter hooks until you trust its folder.",
-    words="project project-level directory workspace dialog came connect fire untrusted require need effect",
+    words="project project-level directory workspace dialog came connect fire untrusted require need effect "
+    "prerequisite",
     given=r"(?<![\w-])(?:--|\.claude/)[\w/-]*|\band logs\b.*",
 )
 

@@ -99,7 +99,7 @@ RULES = (
         title="Subagents per session",
         read=OneValue(
             Anchor(
-                (r"\btotal\b|^(?!.*(?:concurren|running)).*\bsession\b", "subagents"),
+                (r"\btotal\b|lifetime|^(?!.*(?:concurren|running)).*\bsession\b", "subagents"),
                 "Claude can spawn at most 200 subagents per session.",
                 words=f"{_LIMIT_WORDS} course finish lifetime single how whole need overall",
                 given=_REACHES_LIMIT,

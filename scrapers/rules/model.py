@@ -31,7 +31,8 @@ _NO_MODEL_FIELD = phrase(
     "if the model field is omitted,",
 )
 _INHERITS = phrase(
-    r"\binherit\w*|\b(?:follow|match|share|use|get)\w* [^,]*\b(?:parent|same|your)|\b(?:carr\w+ over|appl\w+ to)\b|"
+    r"\binherit\w*|\b(?:follow|match|share|use|get)\w* [^,]*\b(?:parent|same|your)|\b(?:carr\w+ over|pass\w* (?:on|"
+    r"down)|appl\w+ to)\b|"
     r"\bon in parent, it is on\b",
     "follow your session",
 )
@@ -152,7 +153,7 @@ RULES = (
             Anchor(
                 ("thinking", "subagent"),
                 "Subagents inherit the main conversation's extended thinking configuration.",
-                words="follow match share carry disable turn switch",
+                words="follow match share carry pass disable turn switch",
                 given=r"\b(?:if|when) [^,]* is on in parent,",
             ),
             Claim(_INHERITS, True),

@@ -59,6 +59,7 @@ def _cases(sentence: Sentence) -> Iterator[Passage]:
 
 def _parent_wins(outcome: str) -> bool | None:
     """Whether the words give the parent's mode the last word, or the subagent's own."""
+    outcome = outcome.replace("can not leave", "stays in")
     own, parent = (pattern(words).search(outcome) for words in (_OWN_WINS, _PARENT_WINS))
     match = own if own and (parent is None or own.start() <= parent.start()) else parent
     if match is None:

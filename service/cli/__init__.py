@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import import_module
@@ -31,6 +32,9 @@ def run() -> None:
     """The process's entry point."""
     # httpx imports a command line of its own, and with it click, rich and pygments, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Likewise beautifulsoup4 and its CSS selectors, which nothing here uses.
+    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "The soupsieve package")
     # Most of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
