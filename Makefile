@@ -3,7 +3,7 @@ CAPTURES ?= ../shared/corpus/pages
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet pyproject.toml --generate-hashes --universal --python-version 3.11 --no-header
 
-.PHONY: install run test lint bench lock bundle
+.PHONY: install run test lint bench lock bundle releases
 
 install: .venv/.installed
 
@@ -18,7 +18,7 @@ run: install
 	$(BIN)/ruledrift serve
 
 test: install
-	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus or container)"
+	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus or container or release)"
 
 lint: install
 	$(BIN)/ruff check .
@@ -35,3 +35,6 @@ lock:
 
 bundle: install
 	scripts/rebuild-bundle $(CAPTURES)
+
+releases: install
+	$(BIN)/python scripts/extend_releases.py $(RELEASES)

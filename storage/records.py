@@ -13,7 +13,11 @@ from storage.times import iso
 T = TypeVar("T")
 
 _hints = cache(get_type_hints)
-_parts = cache(lambda kind: (get_origin(kind), get_args(kind)))
+
+
+@cache
+def _parts(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(kind), get_args(kind)
 
 
 def to_json(value: Any) -> Any:

@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -163,4 +163,19 @@ leases = Table(
     Column("name", Text, primary_key=True),
     Column("holder", Text, nullable=False),
     Column("renewed_at", DateTime(timezone=True), nullable=False),
+)
+
+# This installation's own measurements. The bundled ones are read from their file.
+releases = Table(
+    "releases",
+    metadata,
+    Column("release", Text, primary_key=True),
+    Column("measurement", PackedJson, nullable=False),
+)
+
+release_watch = Table(
+    "release_watch",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("watch", PackedJson, nullable=False),
 )

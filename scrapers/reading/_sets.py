@@ -106,7 +106,7 @@ class SetOf:
             for passage in self.find(sentence):
                 if passage.clause.marked == main.clause.marked or self._distance(passage) >= OUT_OF_REACH:
                     continue
-                carries_on = self._is_cued(sentence) or has(_ADDS, sentence.gist)
+                carries_on = self._is_cued(sentence) or has(_ADDS, sentence.gist) or len(passage.members) > 3
                 if carries_on and self.verdict(passage) is not None and self._is_plain(passage):
                     yield from [passage] if self._is_near(passage) else []
                 elif not (main.is_list or passage.is_list or set(passage.names) <= set(main.names)) and self._is_near(
@@ -127,7 +127,7 @@ class SetOf:
 
     def _restates(self, other: Passage, main: Passage) -> bool:
         shared = len(set(other.names) & set(main.names))
-        is_alike = shared * 2 > len(other.names) and shared * 2 >= len(main.names)
+        is_alike = shared * 2 >= len(other.names) > 1 and shared * 2 >= len(main.names)
         if self._distance(other) > 1 or self.verdict(other) is False:
             return False
         if self.verdict(other) and other.whole and self._is_plain(other):

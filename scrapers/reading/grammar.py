@@ -23,7 +23,7 @@ _BOUNDARY = phrase(
     r"(?:; (?!see\b)|,? because |, (?:so(?! (?:is|are|do|does)\b)|since|whereas|although|though|capped) |"
     rf"(?:(?<!`), and|, and(?! `)|,? but|, while) (?!only\b|not\b|unless\b|`\w+` (?:if|when|unless|for)\b)"
     rf"(?=(?:[^ ,;:`]+ |`[^`]+` ){{0,5}}{_FINITE}\b)|"
-    r" and (?=(?:leaves|stays|is|off|on) (?:it |off|on|by|in)))",
+    r", and (?=(?:so|neither) (?:does|do|is|are) )| and (?=(?:leaves|stays|is|off|on) (?:it |off|on|by|in)))",
     "it waits, but a fork does not",
 )
 _CLAUSE_COLON = phrase(rf"(?<=[a-z]): (?!`|\d|only\b)(?=(?:[^ ,;:]+ ){{0,6}}{_FINITE}\b)", "one thing: it waits")
@@ -82,7 +82,7 @@ _TAKES_BACK = phrase(
     "this applies only on linux",
 )
 _GRANTS = phrase(
-    r"keeps?|kept|retain(?:s|ed)?|gets?|receives?|ha(?:s|ve)|use[sd]?|usable|calls?|access(?:ible)?|available|gains?|lets?|"
+    r"keeps?|kept|retain(?:s|ed)?|gets?|receives?|ha(?:s|ve)|use[sd]?|usable|calls?|access(?:ible)?|available|gains?|lets?|assembles?|"
     r"(?:inherit|load|support|honou?r|respect|grant|offer|allow)(?:s|ed)?|sees?|reach(?:es)?|provide[sd]?|give[sn]?|"
     r"(?:limited|restricted|narrowed|reduced|left) (?:to|with)|(?:limits|restricts|narrows) (?:[\w'-]+ ){1,5}to|"
     r"survives?|remains?|stays?|include[sd]?|contains?|consists?|holds?|works?|appl(?:y|ies)|pass(?:es|ed)|"
@@ -93,13 +93,14 @@ _GRANTS = phrase(
 _DENIES = phrase(
     r"remov(?:es?|ed)|(?:strip|drop|skip)(?:s|ped)?|withh[oe]lds?|loses?|lost|den(?:y|ies|ied)|omit(?:s|ted)?|lacks?|"
     r"(?:exclude|ignore|disable|revoke)[sd]?|(?:block|discard|disregard)(?:s|ed)?|unavailable|unsupported|without|"
-    r"filter(?:s|ed) out|take[sn]? (?:\w+ ){0,3}(?:away|out)|(?:has|have) no effect|le(?:aves?|ft) (?:out|behind)|"
+    r"filter(?:s|ed) out|take[sn]? (?:\w+ ){0,3}(?:away|out)|(?:has|have) no effect|do(?:es)? nothing|le(?:aves?|"
+    r"ft) (?:out|behind)|"
     r"(?:stays?|kept) (?:out|behind|with|from)|prevents?|bypass(?:es)?|hidden|hides?|off[ -]limits",
     "takes them away",
 )
 _VERB = rf"\b(?:(?P<denies>{_DENIES})|{_GRANTS})\b(?![-_])"
 _OTHER_OBJECT = phrase(r"\b(?:with|via|through|between|by|using|on|from|when|if)(?: the| an?)? $", "spawned with the ")
-_AWAY = phrase(r"^[^,]*\b(?:out of|back from|away)\b", " out of its context")
+_AWAY = phrase(r"^[^,]*\b(?:out of|out for|back from|away)\b", " out of its context")
 _EXCEPTION = phrase(r"\b(?:except|other than|apart from|aside from|besides|all but)\b", "every tool except")
 _NEW_OBJECT = phrase(r"\b(?:and|but|plus) (?=only\b|just\b|all\b|every\b)", "no mcp tools and only these")
 

@@ -33,7 +33,8 @@ _ASIDE = phrase(
     ", unless it plans",
 )
 _REFERS = phrase(
-    r"(?<![\w-])(?:apart from|aside from|except(?: for)?|other than|besides|but not|in|with|via|through|alias for|"
+    r"(?<![\w-])(?:apart from|aside from|except(?: for)?|other than|besides|but not|in|(?<!along )with|via|through|"
+    r"alias for|"
     r"see|set)"
     r"(?: the| its| their)? $",
     "even when listed in the ",
@@ -51,8 +52,8 @@ _WITHDRAWN = phrase(
     "(deprecated)",
 )
 _OTHER_KIND = phrase(r"^an? (?!few|number)\w+", "a full model id")
-_ECHO = phrase(r"^(?:so (?:is|are|do|does)|the same (?:goes for|applies to))(?: the)? +…", "so does  … .")
-_OWN_CONDITION = phrase(r"^,? (?:unless|outside|when|at the)\b", " outside plan mode")
+_ECHO = phrase(r"^(?:(?:so|neither|nor) (?:is|are|do|does)|the same (?:goes for|applies to))\b", "so does  … .")
+_OWN_CONDITION = phrase(r",? (?:unless|outside|when|at the)\b", " outside plan mode")
 _BARE_HEAD = phrase(r"^(?:[Tt]he )?([\w-]+)(?=$|[,:;.]| [(—–-]| tool\b| (?:when|unless|if)\b)", "Read, when allowed")
 
 
@@ -118,14 +119,20 @@ def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
     if not (may_have_names and sentence.clauses):
         return
     listed = [entry_members(entry, kind, sentence.vocabulary) for entry in sentence.entries]
-    if any(listed) and sum(map(bool, listed)) * 2 >= len(listed):
+    has_list = any(listed) and sum(map(bool, listed)) * 2 >= len(listed)
+    if has_list:
         members = [member for row in listed for member in row]
         yield lead_passage(sentence, members, whole=all(listed) and not any(m.is_withdrawn for m in members))
-        return
-    for clause in _rejoined(sentence.clauses, kind):
+    last = None
+    for clause in () if has_list and sentence.text.endswith(":") else _rejoined(sentence.clauses, kind):
         if passage := _inline_passage(sentence, clause, kind):
-            echoed = has(_ECHO, passage.frame) and sentence.previous and list(passages(sentence.previous, kind))
-            yield replace(passage, before=echoed[-1].before, after=echoed[-1].after) if echoed else passage
+            if has(_ECHO, passage.frame) and (last := last or _last_passage(sentence.previous, kind)):
+                passage = replace(passage, before=last.before, after=last.after)
+            yield (last := passage)
+
+
+def _last_passage(sentence: Sentence | None, kind: str) -> Passage | None:
+    return [None, *passages(sentence, kind)][-1] if sentence else None
 
 
 def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> Passage:
@@ -178,8 +185,10 @@ def _inline_passage(sentence: Sentence, clause: Clause, kind: str) -> Passage | 
     )
     if last_note and before.count("(") == before.count(")"):
         notes, after = [*notes, gist(last_note[1])], after[last_note.end() :]
-    elif (any(notes) and has(_ASIDE, after)) or (len(main) == 1 and has(_OWN_CONDITION, after)):
+    elif any(notes) and has(_ASIDE, after):
         notes, after = [*notes, gist(after)], ""
+    elif len(main) == 1 and (condition := pattern(_OWN_CONDITION).search(after)):
+        notes, after = [gist(after[condition.start() :])], after[: condition.start()]
     members = [Member(name[1], note.strip(" ,;.")) for name, note in zip(main, [*notes, ""], strict=False)]
 
     before, after = grammar.without_opening_exception(gist(before)), gist(after)

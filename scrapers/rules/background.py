@@ -45,6 +45,10 @@ _REACHES_YOU = phrase(
     r"\b(?:asks|prompts) you|\byou (?:are (?:asked|prompted)|see|answer)",
     "surfaces the prompt in your session",
 )
+_LATER_TURN = phrase(
+    r"\b(?:later|subsequent|following|next) turn|\b(?P<negation>not)\b[^,]*\bthe (?:same turn|turn that)",
+    "a later turn",
+)
 _WAITS = phrase(
     r"\b(?P<stops>claude from wait|wait.*only when fork mode is off)|\b(?:can|able|unable|"
     r"does)\b(?!.*only when)[^,]*\b(?:wait|foreground)",
@@ -114,7 +118,7 @@ RULES = (
             Anchor(
                 (_BACKGROUND, "mcp"),
                 "A background subagent keeps every MCP tool.",
-                words="second filter built-in server pass affect untouched",
+                words="second filter built-in server pass affect untouched touch",
                 given=rf"{_IN_BACKGROUND}|(?<=tool)s?,? (?:and|but|plus|along with) .*|, as does .*",
             ),
             Claim(_MCP_TOOLS, _keeps_all),
@@ -159,7 +163,7 @@ RULES = (
                 words="report output deliver back return subsequent next future learn finish",
                 given=rf"{_IN_BACKGROUND}|\b(?:when|once) [^,]*(?:finish|complet)[^,]*|\bnot [^,]*\buntil\b",
             ),
-            Claim(r"\b(?:later|subsequent|future|following|next) turn", "later_turn"),
+            Claim(_LATER_TURN, "later_turn"),
         ),
         mentioned=r"background subagent's results?\b|results? (?:of|from) (?:a )?background subagent",
         breaks=always,

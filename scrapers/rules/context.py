@@ -34,7 +34,7 @@ _THAT = phrase(r"\b(?:it|this|them|these|both|either|neither)\b(?! \w+ and)", "s
 _START = Anchor(
     (r"subagent|startup",),
     "A non-fork subagent's initial context contains:\n\n- System prompt: its own.\n- Task message: its task.",
-    words="startup state main-conversation carry pass behind consist made item piece part thing window see",
+    words="startup state main-conversation carry pass behind consist made item piece part thing window see assemble",
     given=r"\b(?:when|once) (?:[\w'-]+ ){1,7}(?:starts|launches)\b,?|^for (?:a )?non-fork[^,]*,",
 )
 

@@ -7,7 +7,7 @@ from scrapers.rules.rule import Rule, always, falls
 
 _FORK = r"(?<!non-)\bfork"
 _SKIPS_FILTERS = phrase(
-    r"\b(?:skips?|bypass(?:es)?|ignores?|exempt from|unaffected by) (?:[\w']+ ){0,4}filter|\bunfiltered|"
+    r"\b(?:skip(?:s|ping)?|bypass(?:es|ing)?|ignores?|exempt from|unaffected by) (?:[\w']+ ){0,4}filter|\bunfiltered|"
     r"\bfilters are (?:skipped|bypassed)",
     "skip both filters",
 )

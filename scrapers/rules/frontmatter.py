@@ -19,7 +19,7 @@ _YES = phrase(r"^\W*(?:yes|required|mandatory|true|always)\W*$|^[✓✔✅]", "y
 _NO = phrase(r"^\W*(?:no|optional|not required|false)?\W*$", "optional")
 _FOR_PLUGINS = phrase(r"\b(?:when|if|in|for)\b[^,]*\bplugin[^,]*,?", "when it comes from a plugin")
 _AFTER_TRUST = phrase(
-    r"\b(?:only (?:after|once|if|when|in)|until|unless|requires?|needs?|must|accept)\b[^.]*\btrust|\buntrusted|"
+    r"\b(?:only (?:after|once|if|when|in)|until|unless|requires?|needs?|must|accept|gated)\b[^.]*\btrust|\buntrusted|"
     r"\btrust is (?:required|needed|a pre)",
     "only after you trust the folder",
 )
@@ -32,7 +32,7 @@ _TRUST = Anchor(
     "Claude Code skips an agent file's inline MCP servers and frontmatter hooks until you trust its folder.",
     words="project project-level directory workspace dialog came connect fire untrusted require need effect "
     "prerequisite",
-    given=r"(?<![\w-])(?:--|\.claude/)[\w/-]*|\band logs\b.*",
+    given=r"(?<![\w-])(?:--|\.claude/)[\w/-]*|\band (?:the debug )?logs?\b.*",
 )
 
 

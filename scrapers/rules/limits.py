@@ -121,10 +121,11 @@ RULES = (
         title="Skills that are preloaded",
         read=OneValue(
             Anchor(
-                ("skill", r"preload|inject|at startup"),
+                (r"skill|preload|distinct|unique", r"preload|inject|start|first"),
                 "Only the first 32 distinct skills in the list are preloaded into the context at startup.",
-                words=f"{_LIMIT_WORDS} content inject name unique different entry",
+                words=f"{_LIMIT_WORDS} content inject name unique different entry order taken",
             ),
+            Claim(r"\b(?:after|beyond|past) the (?:first )?(?P<number>\d+)[^,]*\b(?P<negation>not)\b", number),
             Claim(rf"{_AT_MOST}{NUMBER} (?:\w+ ){{0,2}}(?:skills|names|entries)\b", number),
             Claim(_LIMIT_IS, number),
         ),

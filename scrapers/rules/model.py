@@ -33,7 +33,7 @@ _NO_MODEL_FIELD = phrase(
 _INHERITS = phrase(
     r"\binherit\w*|\b(?:follow|match|share|use|get)\w* [^,]*\b(?:parent|same|your)|\b(?:carr\w+ over|pass\w* (?:on|"
     r"down)|appl\w+ to)\b|"
-    r"\bon in parent, it is on\b",
+    r"\bon in parent, it is on\b|\bthe same\b",
     "follow your session",
 )
 _THINKING_IS_OFF = phrase(r"\bthinking (?:is )?(?:\w+ )?(?:disabled|off)\b|\bwithout \w* ?thinking", "thinking is off")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
 
 from scrapers.reading._anchor import MAX_DISTANCE, Anchor
 from scrapers.reading._phrase import phrase
@@ -22,10 +21,7 @@ _LOWEST_FIRST = phrase(
     r"\blowest\b.*\bhighest\b|\b(?:last|later)\b.*\b(?:wins?|overrid)|\boverrides [^.]*\b(?:before|above)",
     "from lowest to highest",
 )
-_BETWEEN_STEPS = phrase(
-    r"[,;.] | > | (?:and )?(?=then |followed by |finally )|\b(?:over|overrides|before)\b", ", then "
-)
-_ASIDE = phrase(r"^(?:which|including|or |if |when |(?:and )?(?:next|then|finally|last|first)$)", "if it is set")
+_RANKS_BACKWARDS = phrase(r"\b(?:overridden|unless|yields|loses|below|lower)\b", "it is overridden by")
 _ANCHOR = Anchor(
     (),
     "A subagent's model comes from the first of these sources, in this order:\n\n1. The parameter\n2. The frontmatter",
@@ -35,27 +31,33 @@ _ANCHOR = Anchor(
 
 
 def resolution_order(sentences: list[Sentence]) -> Iterator[Finding]:
-    for lead in filter(_introduces_order, sentences):
-        steps = [_sources(step) for step in (_listed_steps(lead.entries) if lead.entries else _prose_steps(lead))]
-        order = [sources[0] for sources in steps if sources]
-        if len(set(order)) < (2 if lead.entries else 3):
-            continue
-        is_plain = not (has(r"\bnot?\b", lead.clauses[0].gist) or lead.is_conditional(lead.clauses[0], _ANCHOR.given))
-        is_whole = len(set(order)) == len(steps) and (lead.entries or len(order) == len(_SOURCES))
-        quote = list_quote(lead) if lead.entries else ""
-        if is_whole and is_plain:
-            yield Finding(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
-        else:
-            yield Finding(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
+    for lead in sentences:
+        header = " ".join(lead.entries[0].header).lower() if lead.entries else ""
+        if has(_ORDER, f"{lead.folded} {header}") and "model" in lead.context + header and _is_own_passage(lead):
+            yield from _weigh(lead)
 
 
-def _introduces_order(lead: Sentence) -> bool:
-    header = " ".join(lead.entries[0].header).lower() if lead.entries else ""
-    if not (has(_ORDER, f"{lead.folded} {header}") and "model" in lead.context + header and lead.clauses):
-        return False
+def _is_own_passage(lead: Sentence) -> bool:
     opening = re.split("|".join([":", *_SOURCES.values()]), lead.gist)[0]
     is_itself_a_step = lead.lead is not None and has(_ORDER, lead.lead.folded)
-    return not is_itself_a_step and _ANCHOR.distance(lead, opening) <= MAX_DISTANCE
+    return bool(lead.clauses) and not is_itself_a_step and _ANCHOR.distance(lead, opening) <= MAX_DISTANCE
+
+
+def _weigh(lead: Sentence) -> Iterator[Finding]:
+    """A list has a source in each step. Prose has to name them all, and names them in their order."""
+    if lead.entries:
+        steps, quote = [_sources(step)[:1] for step in _listed_steps(lead.entries)], list_quote(lead)
+    else:
+        quote = " ".join(sentence.text for sentence in (lead, lead.next, lead.next and lead.next.next) if sentence)
+        steps = [[source] for source in _sources(gist(quote))]
+    order = list(dict.fromkeys(source for step in steps for source in step))
+    if len(order) < (2 if lead.entries else len(_SOURCES)):
+        return
+    is_plain = not (has(r"\bnot?\b", lead.clauses[0].gist) or lead.is_conditional(lead.clauses[0], _ANCHOR.given))
+    if len(order) == len(steps) and is_plain and (lead.entries or not has(_RANKS_BACKWARDS, gist(quote))):
+        yield Finding(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
+    else:
+        yield Finding(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
 
 
 def _sources(text: str) -> list[str]:
@@ -70,17 +72,3 @@ def _listed_steps(entries: list[Entry]) -> list[str]:
         return next((int(number[1]) for number in numbers if number), entry.position)
 
     return [re.split(r"[,.;] | \(", gist(" ".join(entry.content)[:500]))[0] for entry in sorted(entries, key=rank)]
-
-
-def _prose_steps(sentence: Sentence) -> list[str]:
-    prose = sentence.gist
-    while sentence.next and len(prose) < 1500 and len(_sources(prose)) < len(_SOURCES) and _sources(sentence.next.gist):
-        sentence = sentence.next
-        prose += " " + sentence.gist
-    pieces = re.split(_BETWEEN_STEPS, re.sub(r" \([^()]*\)", "", prose.rpartition(": ")[2]))
-    from_first_source = dropwhile(lambda piece: not _sources(piece), pieces)
-    return [piece for piece in from_first_source if piece.strip() and not _is_aside(piece)]
-
-
-def _is_aside(piece: str) -> bool:
-    return has(_ASIDE, piece.strip()) and (not _sources(piece) or piece.startswith(("which claude", "if ", "when ")))

@@ -57,8 +57,8 @@ _REMOVALS = SetOf(
     Anchor(
         (r"subagent|filter",),
         "The first filter removes these tools from every subagent: `Browse` and `Dial`, unless it is in plan mode.",
-        words="depend ui state away short built-in pool block",
-        given=r"\bdepend on [^,]*? and\b|^(?:under|in|with) the first filter,",
+        words="depend ui state away short built-in pool block conditionally",
+        given=r"\bdepend on [^,]*? and\b|^(?:under|in|with) the first filter,|\b(?:only )?in some cases",
     ),
     _is_removed,
     _with_conditions,

@@ -1,0 +1,92 @@
+"""Measured releases of Claude Code: the bundled ones, under this installation's own."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache, cached_property
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, insert, select
+
+from scrapers.release.measurement import Measurement
+from scrapers.snapshot import Json, release_order
+from storage.differ.releases import in_common
+from storage.records import from_json, to_json
+from storage.schema import release_watch, releases
+
+BUNDLE = Path(__file__).with_name("releases.json")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    # Every release, measured or not.
+    published: dict[str, datetime] = field(default_factory=dict)
+    measurements: list[Measurement] = field(default_factory=list)
+
+
+@cache
+def read_bundle() -> Bundle:
+    return from_json(Bundle, json.loads(BUNDLE.read_bytes()))
+
+
+class Releases:
+    def __init__(self, connection: Connection, *, bundled: bool = True) -> None:
+        self._connection = connection
+        self._bundled = bundled
+
+    @cached_property
+    def own(self) -> list[Measurement]:
+        query = select(releases.c.measurement).order_by(releases.c.release)
+        return [from_json(Measurement, data) for data in self._connection.scalars(query)]
+
+    @cached_property
+    def all(self) -> list[Measurement]:
+        """Oldest first. A program that was measured by its path gets its date from the bundle."""
+        found = {measurement.release: measurement for measurement in self._bundle.measurements}
+        for own in self.own:
+            known = found.get(own.release, own)
+            published_at = own.published_at or self._bundle.published.get(own.release)
+            found[own.release] = replace(own, published_at=published_at, follows=own.follows or known.follows)
+        return sorted(found.values(), key=lambda measurement: release_order(measurement.release))
+
+    @cached_property
+    def published(self) -> dict[str, datetime]:
+        return self._bundle.published | {m.release: m.published_at for m in self.own if m.published_at}
+
+    def around(self, release: str) -> list[Measurement]:
+        """The release itself if it was measured; else its two measured neighbours; else nothing."""
+        order = release_order(release)
+        below = [measurement for measurement in self.all if release_order(measurement.release) <= order]
+        if below and release_order(below[-1].release) == order:
+            return below[-1:]
+        return [below[-1], self.all[len(below)]] if 0 < len(below) < len(self.all) else []
+
+    def at(self, release: str) -> Measurement | None:
+        """For a release that was not measured, what its neighbours agree on."""
+        found = self.around(release)
+        return in_common(found[0], found[1], release) if len(found) == 2 else next(iter(found), None)
+
+    def newest(self, until: datetime | None = None) -> Measurement | None:
+        known = (m for m in reversed(self.all) if until is None or (m.published_at and m.published_at <= until))
+        return next(known, None)
+
+    @property
+    def _bundle(self) -> Bundle:
+        return read_bundle() if self._bundled else Bundle()
+
+
+def save_measurement(connection: Connection, measurement: Measurement) -> None:
+    connection.execute(delete(releases).where(releases.c.release == measurement.release))
+    connection.execute(insert(releases), {"release": measurement.release, "measurement": to_json(measurement)})
+
+
+def load_watch(connection: Connection) -> Json:
+    """The state of the release watcher, whose shape is its own business."""
+    return connection.scalar(select(release_watch.c.watch)) or {}
+
+
+def save_watch(connection: Connection, watch: Json) -> None:
+    connection.execute(delete(release_watch))
+    connection.execute(insert(release_watch), {"id": 1, "watch": watch})
