@@ -6,6 +6,7 @@ from scrapers.address import DEFAULT_URL, page_address
 from scrapers.document import Document
 from scrapers.encoding import MAX_PAGE_BYTES, TOO_LARGE, decode
 from scrapers.errors import PageError
+from scrapers.reading._since import with_releases
 from scrapers.reading.findings import mentions, settle
 from scrapers.reading.sentences import Sentence, sentences_of
 from scrapers.rules import RULES
@@ -40,7 +41,7 @@ def read_page(body: bytes, url: str = DEFAULT_URL) -> Snapshot:
     for key, rule in RULES.items():
         outcome = settle(rule.read(sentences), ordered=rule.ordered) or settle(mentions(rule.mentioned)(sentences))
         if isinstance(outcome, Reading):
-            rules[key] = outcome
+            rules[key] = with_releases(outcome, sentences)
         elif outcome:
             unreadable[key] = outcome
     if not rules:

@@ -27,6 +27,8 @@ class Evidence:
 class Reading:
     value: Value
     evidence: tuple[Evidence, ...]
+    # For members of a set: the Claude Code version that the page gives for each.
+    since: dict[str, str] = field(default_factory=dict)
 
 
 class Bearing(IntEnum):
@@ -83,7 +85,7 @@ class Snapshot:
         def unquoted(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
             return tuple(dict.fromkeys(replace(item, quote=None) for item in evidence))
 
-        rules = {key: Reading(reading.value, unquoted(reading.evidence)) for key, reading in self.rules.items()}
+        rules = {key: replace(reading, evidence=unquoted(reading.evidence)) for key, reading in self.rules.items()}
         unreadable = {key: unquoted(passages) for key, passages in self.unreadable.items()}
         return Snapshot(rules, unreadable, self.known_rules, self.cites)
 

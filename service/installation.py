@@ -24,7 +24,7 @@ class Installation:
     def history(self) -> Iterator[Versions]:
         """One consistent view of the page's versions."""
         with self.database.read() as connection:
-            yield Versions(connection, self.page)
+            yield Versions(connection, self.page, bundled=self.settings.bundled_history)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,7 @@ from fnmatch import fnmatchcase
 
 from scrapers.document import tidy
 from scrapers.errors import UsageError, suggestion
+from scrapers.reading.words import straighten
 from scrapers.snapshot import Evidence, Value
 
 
@@ -47,6 +49,10 @@ class Change:
     advice: str | None = None
     evidence: tuple[Evidence, ...] = ()
     evidence_before: tuple[Evidence, ...] = ()
+    # For a statement in a table or a list: its row, item or lead-in.
+    belongs_to: str | None = None
+    # For a change of the page: what measuring the releases shows of it.
+    measured: str | None = None
 
     @property
     def is_material(self) -> bool:
@@ -60,13 +66,17 @@ class Change:
     @property
     def words(self) -> str:
         """What a search looks through: what changed, and not the members of a set that stayed."""
+        from scrapers.rules import RULES
+
         values = [value for value in (self.before, self.after) if isinstance(value, str | int)]
-        title = [self.rule, self.summary, self.claude_code_version] if self.rule else []
+        title = (
+            [self.rule, RULES[self.rule].title, self.summary, self.claude_code_version] if self.rule in RULES else []
+        )
         return searchable(" ".join(str(part) for part in (*title, *values, *self.added, *self.removed) if part))
 
 
 def searchable(text: str) -> str:
-    return tidy(text).replace("`", "").casefold()
+    return re.sub('[`"]', "", straighten(tidy(text))).casefold()
 
 
 def most_severe_first(changes: Iterable[Change]) -> list[Change]:

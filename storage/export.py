@@ -18,14 +18,16 @@ from sqlalchemy import Connection, select
 
 from scrapers.encoding import MAX_PAGE_BYTES, decode
 from scrapers.errors import PageError, RuledriftError
-from scrapers.snapshot import Json, Snapshot
-from storage import listeners, outbox, pages
+from scrapers.release.measurement import Measurement
+from scrapers.snapshot import Json, Snapshot, release_order
+from storage import listeners, outbox, pages, releases
 from storage.database import Database
 from storage.listeners import Listener
 from storage.outbox import Alert, State
-from storage.pages import Check
+from storage.pages import Check, Page
 from storage.recording import Capture, merge
 from storage.records import dumps, from_json, to_json
+from storage.releases import Releases
 from storage.schema import checks, versions
 from storage.versions import Source, Version, Versions, digest_of, parse
 
@@ -47,6 +49,10 @@ class ExportedPage:
     checks: list[Check] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     listeners: list[Listener] = field(default_factory=list)
+    feed_ids: dict[str, str] = field(default_factory=dict)
+    # Releases belong to no page, and travel with the first.
+    measurements: list[Measurement] = field(default_factory=list)
+    release_watch: Json | None = None
 
 
 def export_lines(connection: Connection, *, facts_only: bool = False) -> Iterator[str]:
@@ -61,20 +67,32 @@ def export_lines(connection: Connection, *, facts_only: bool = False) -> Iterato
 def has_own_history(connection: Connection) -> bool:
     """Whether there is more than any new database has."""
     own = (select(versions.c.id).where(versions.c.source != Source.BUNDLED), select(checks.c.id))
-    return any(connection.scalar(query.limit(1)) is not None for query in own)
+    return bool(Releases(connection).own) or any(connection.scalar(query.limit(1)) is not None for query in own)
 
 
 def _records(connection: Connection, facts_only: bool) -> Iterator[Json]:
     yield {"ruledrift_export": FORMAT}
-    for page in pages.all_pages(connection):
-        watch, known = pages.load_watch(connection, page), listeners.known(connection, page)
-        own = {} if facts_only else {"bundle": page.bundle, "watch": watch, "listeners": known}
+    for position, page in enumerate(pages.all_pages(connection)):
+        own = {} if facts_only else _own_state(connection, page) | ({} if position else _measured(connection))
         yield {"page": {"address": page.address, **own}}
         store = Versions(connection, page)
         yield from ({"version": _version_record(store, version, facts_only)} for version in store.all())
         if not facts_only:
             yield from ({"check": check} for check in reversed(pages.recent_checks(connection, page)))
             yield from ({"alert": alert} for alert in reversed(outbox.list_alerts(connection, page)))
+
+
+def _own_state(connection: Connection, page: Page) -> Json:
+    return {
+        "bundle": page.bundle,
+        "watch": pages.load_watch(connection, page),
+        "listeners": listeners.known(connection, page),
+        "feed_ids": pages.load_feed_ids(connection, page),
+    }
+
+
+def _measured(connection: Connection) -> Json:
+    return {"measurements": Releases(connection).own, "release_watch": releases.load_watch(connection)}
 
 
 def _version_record(store: Versions, version: Version, facts_only: bool) -> Json:
@@ -148,6 +166,9 @@ def _require_header(kind: str, data: Any) -> None:
 def _add_record(found: list[ExportedPage], kind: str, data: Any) -> None:
     if kind == "page":
         found.append(from_json(ExportedPage, data))
+        for measurement in found[-1].measurements:
+            release_order(measurement.release)
+            _require_known_values(Snapshot(measurement.rules))
     elif kind == "version":
         found[-1].captures.append(_capture(data, found[-1].address))
     elif kind == "check":
@@ -198,6 +219,9 @@ def restore(database: Database, exported: list[ExportedPage]) -> int:
             page = pages.ensure_page(connection, source.address)
             parsed = {capture.digest: capture.snapshot for capture in source.captures if capture.body is not None}
             added += merge(Versions(connection, page, parsed), source.captures)
+            _restore_releases(connection, source)
+            if source.feed_ids:
+                pages.update_page(connection, page, feed_ids=source.feed_ids | pages.load_feed_ids(connection, page))
             if source.bundle and not page.bundle:
                 pages.update_page(connection, page, bundle=source.bundle)
             if source.watch and not pages.load_watch(connection, page):
@@ -208,3 +232,12 @@ def restore(database: Database, exported: list[ExportedPage]) -> int:
                     outbox.enqueue(connection, page, alert)
                 listeners.register(connection, page, source.listeners)
     return added
+
+
+def _restore_releases(connection: Connection, source: ExportedPage) -> None:
+    stored = {measurement.release for measurement in Releases(connection).own}
+    for measurement in source.measurements:
+        if measurement.release not in stored:
+            releases.save_measurement(connection, measurement)
+    if source.release_watch and not releases.load_watch(connection):
+        releases.save_watch(connection, source.release_watch)

@@ -1,5 +1,6 @@
 """Queries over the recorded changes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -64,9 +65,15 @@ def find_changes(
     connection: Connection, page: Page, wanted: Filter, limit: int | None = None, offset: int = 0
 ) -> list[RecordedChange]:
     """Newest first, and most severe first within a version."""
+    return _found(connection, page, wanted.conditions(), limit, offset)
+
+
+def _found(
+    connection: Connection, page: Page, conditions: list[ColumnElement[bool]], limit: int | None = None, offset: int = 0
+) -> list[RecordedChange]:
     query = (
         select(changes.c.version_id, changes.c.position, changes.c.seen_at, changes.c.change)
-        .where(changes.c.page_id == page.id, *wanted.conditions())
+        .where(changes.c.page_id == page.id, *conditions)
         .order_by(changes.c.seen_at.desc(), changes.c.version_id.desc(), changes.c.position)
     )
     return [
@@ -97,3 +104,24 @@ def marks(connection: Connection, page: Page) -> list[Mark]:
     query = select(changes.c.rule, changes.c.seen_at, changes.c.severity, changes.c.version_id)
     query = query.where(changes.c.page_id == page.id, changes.c.rule.is_not(None))
     return [Mark(*row) for row in connection.execute(query)]
+
+
+def count_changes(connection: Connection, page: Page, wanted: Filter) -> int:
+    return connection.scalar(select(func.count()).where(changes.c.page_id == page.id, *wanted.conditions())) or 0
+
+
+def occurrences(connection: Connection, page: Page, found: list[RecordedChange]) -> dict[str, int]:
+    """By id: whether each is the first, second or later time that the page changed in just that way."""
+    alike = or_(changes.c.rule.in_({c.rule for c in found if c.rule}), changes.c.words.in_({c.words for c in found}))
+    seen: Counter[str] = Counter()
+    numbers = {}
+    for change in sorted(_found(connection, page, [alike]), key=lambda c: (c.seen_at, c.version_id)):
+        seen[way := repr((change.rule, change.before, change.after))] += 1
+        numbers[change.id] = seen[way]
+    return numbers
+
+
+def changes_naming_a_release(connection: Connection, page: Page) -> list[RecordedChange]:
+    """Changes of rules whose passage says which Claude Code version made them, oldest first."""
+    cites = (changes.c.rule.is_not(None), changes.c.words.like("% v%.%.%"))
+    return [change for change in reversed(_found(connection, page, list(cites))) if change.claude_code_version]

@@ -77,3 +77,7 @@ def recent_checks(connection: Connection, page: Page, limit: int = CHECKS_KEPT) 
     """Newest first."""
     query = select(checks).where(checks.c.page_id == page.id).order_by(checks.c.id.desc()).limit(limit)
     return [Check(row.at, Outcome(row.outcome), row.detail, row.seconds) for row in connection.execute(query)]
+
+
+def load_feed_ids(connection: Connection, page: Page) -> dict[str, str]:
+    return connection.scalar(select(pages.c.feed_ids).where(pages.c.id == page.id)) or {}

@@ -9,7 +9,9 @@ from storage.schema import versions
 from storage.times import parse_time, to_minute
 from storage.versions import Version, Versions
 
-_RELEASE = re.compile(r"v?(\d{1,3}\.\d{1,3}\.\d{1,6})", re.IGNORECASE | re.ASCII)
+_RELEASE = re.compile(
+    r"(?:claude[ -]code[ @]?)?v?(\d{1,3}\.\d{1,3}\.\d{1,6})(?: \(claude code\))?", re.IGNORECASE | re.ASCII
+)
 
 
 class NoHistoryError(RuledriftError):
@@ -27,6 +29,12 @@ class Point:
     note: str | None = None
 
 
+def release_in(text: str) -> str | None:
+    """The Claude Code version in a point, as people paste it: `2.1.215 (Claude Code)`, `Claude Code v2.1.215`."""
+    match = _RELEASE.fullmatch(" ".join(text.split()))
+    return ".".join(map(str, release_order(match[1]))) if match else None
+
+
 def resolve(store: Versions, text: str) -> Point:
     text = text.strip()
     first, latest = store.first(), store.latest()
@@ -34,8 +42,8 @@ def resolve(store: Versions, text: str) -> Point:
         raise NoHistoryError(f"no version of {store.page.address} is stored yet; run `ruledrift check` or `import`")
     if text.lower() == "latest":
         return Point(latest)
-    if release := _RELEASE.fullmatch(text):
-        return _at_release(store, f"v{release[1]}", latest)
+    if release := release_in(text):
+        return _at_release(store, f"v{release}", latest)
     if moment := parse_time(text, end_of_day=True):
         if version := store.at(moment):
             return Point(version)
@@ -45,7 +53,7 @@ def resolve(store: Versions, text: str) -> Point:
             return Point(version)
         raise NoSuchVersionError(f"no stored version has the id {text}")
     raise UsageError(
-        f"{text[:80]!r} is not a point: use latest, a date (2026-07-23), a Claude Code version (v2.1.215) or a "
+        f"{text[:80]!r} is not a point: use latest, today, a date (2026-07-23), a Claude Code version (v2.1.215) or a "
         "version id"
     )
 

@@ -6,13 +6,16 @@ import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select
 
 from scrapers.release.measurement import Measurement
+from scrapers.rules.rule import members
 from scrapers.snapshot import Json, release_order
-from storage.differ.releases import in_common
+from storage.changes import Change
+from storage.differ.releases import diff_releases, in_common
 from storage.records import from_json, to_json
 from storage.schema import release_watch, releases
 
@@ -24,6 +27,20 @@ class Bundle:
     # Every release, measured or not.
     published: dict[str, datetime] = field(default_factory=dict)
     measurements: list[Measurement] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What differs between two neighbouring measurements."""
+
+    old: Measurement
+    new: Measurement
+    changes: list[Change]
+
+    @property
+    def is_exact(self) -> bool:
+        """Otherwise the changes came at or before the new release."""
+        return self.new.follows == self.old.release
 
 
 @cache
@@ -55,6 +72,11 @@ class Releases:
     def published(self) -> dict[str, datetime]:
         return self._bundle.published | {m.release: m.published_at for m in self.own if m.published_at}
 
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Oldest first."""
+        return [Step(old, new, changes) for old, new in pairwise(self.all) if (changes := diff_releases(old, new))]
+
     def around(self, release: str) -> list[Measurement]:
         """The release itself if it was measured; else its two measured neighbours; else nothing."""
         order = release_order(release)
@@ -71,6 +93,14 @@ class Releases:
     def newest(self, until: datetime | None = None) -> Measurement | None:
         known = (m for m in reversed(self.all) if until is None or (m.published_at and m.published_at <= until))
         return next(known, None)
+
+    def retired(self, release: str) -> dict[str, str]:
+        """Tools that subagents were denied and that then left the main conversation too, each with its release."""
+        gone: dict[str, str] = {}
+        for old, new in pairwise(m for m in self.all if release_order(m.release) <= release_order(release)):
+            gone |= dict.fromkeys(members(old.value("tools.removed")), new.release)
+            gone = {tool: since for tool, since in gone.items() if tool not in new.offered_tools}
+        return gone
 
     @property
     def _bundle(self) -> Bundle:

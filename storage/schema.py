@@ -20,7 +20,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -59,6 +59,8 @@ pages = Table(
     Column("parser_version", Integer, nullable=False),
     Column("bundle", Text),
     Column("watch", PackedJson),
+    # For entries that the feed had under release 1.0: their ids then, by their ids now.
+    Column("feed_ids", PackedJson),
 )
 
 bodies = Table(

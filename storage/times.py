@@ -27,6 +27,8 @@ def to_minute(moment: datetime) -> str:
 
 def parse_time(text: str, *, end_of_day: bool) -> datetime | None:
     """A date or a time. Orders such as 07/03/2026 are refused, because they read two ways."""
+    if (days_ago := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
+        text = f"{now() - timedelta(days=days_ago):%Y-%m-%d}"
     match = _STAMP.fullmatch(text.strip())
     if match:
         return _from_stamp(match, end_of_day)

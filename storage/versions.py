@@ -7,9 +7,10 @@ import hashlib
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select
@@ -18,6 +19,7 @@ from scrapers.errors import PageError
 from scrapers.snapshot import PARSER_VERSION, Snapshot
 from storage.pages import Page
 from storage.records import from_json, to_json
+from storage.releases import Releases
 from storage.schema import bodies, readings, versions
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,20 @@ class Version:
     cites: str | None
 
 
+@dataclass(frozen=True)
+class Gap:
+    """A time in which the page was not read."""
+
+    start: datetime
+    end: datetime
+
+
+def gap_between(earlier: Version, later: Version) -> Gap | None:
+    """An archive keeps a capture only when the page changes, so between two of those only a long silence is a gap."""
+    longest_silence = timedelta(days=3 if Source.LIVE in {earlier.source, later.source} else 60)
+    return Gap(earlier.last_seen_at, later.seen_at) if later.seen_at - earlier.last_seen_at > longest_silence else None
+
+
 def digest_of(body: bytes) -> str:
     return hashlib.sha256(body).hexdigest()
 
@@ -57,10 +73,21 @@ def parse(body: bytes, address: str) -> Snapshot:
 class Versions:
     """`parsed` holds, by digest, pages that the caller has already read."""
 
-    def __init__(self, connection: Connection, page: Page, parsed: dict[str, Snapshot] | None = None) -> None:
+    def __init__(
+        self, connection: Connection, page: Page, parsed: dict[str, Snapshot] | None = None, *, bundled: bool = True
+    ) -> None:
+        self._bundled = bundled
         self.connection = connection
         self.page = page
         self._parsed = parsed or {}
+
+    @cached_property
+    def releases(self) -> Releases:
+        """The other witness, in the same view of the database."""
+        return Releases(self.connection, bundled=self._bundled)
+
+    def gaps(self) -> list[Gap]:
+        return [gap for earlier, later in pairwise(self.all()) if (gap := gap_between(earlier, later))]
 
     def all(self) -> list[Version]:
         """Oldest first."""

@@ -33,6 +33,10 @@ class Program:
         """Found without a download."""
         return run_sessions(self._path, {}, self.stop).release if self._path else self._catalogue.release(self.name)
 
+    @property
+    def is_download(self) -> bool:
+        return self._path is None
+
     @contextmanager
     def at_hand(self) -> Iterator[Path]:
         """Its file. A download is deleted afterwards."""

@@ -9,7 +9,7 @@ from scrapers.reading._sets import SetOf
 from scrapers.reading.claims import Claim, OneValue
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import has
-from scrapers.rules.rule import Rule, always, falls, loses
+from scrapers.rules.rule import LIMIT_TOOLS, Rule, always, falls, loses
 
 _BACKGROUND = r"\bbackground|second filter"
 _IN_BACKGROUND = phrase(
@@ -109,6 +109,7 @@ RULES = (
         says="Background subagents keep only these built-in tools: {}",
         gained="Background subagents now keep {}",
         lost="Background subagents lose {}",
+        caution=LIMIT_TOOLS,
         advice="An agent that needs a tool outside this list has to run in the foreground.",
     ),
     Rule(
@@ -126,6 +127,7 @@ RULES = (
         mentioned=r"background subagents? (?:\w+ ){1,3}mcp tools",
         breaks=falls,
         says={True: "Background subagents keep MCP tools", False: "Background subagents get no MCP tools"},
+        caution=LIMIT_TOOLS,
         advice="While background runs get no MCP tools, run the agents that need them in the foreground.",
     ),
     Rule(

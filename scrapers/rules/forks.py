@@ -46,6 +46,7 @@ RULES = (
         mentioned=rf"{_FORK}.{{0,80}}\bfilters?\b|\bfilters?\b.{{0,80}}{_FORK}",
         breaks=falls,
         says={True: "Forks keep all of their parent's tools", False: "Forks lose the same tools as other subagents"},
+        caution="Forks now have tools that other subagents lack.",
         advice="If you use forks to keep a tool that subagents lose, check that they still get it.",
     ),
     Rule(

@@ -124,6 +124,7 @@ RULES = (
         says="Agents in plugins ignore {}",
         gained="Agents in plugins now ignore {}",
         lost="Agents in plugins no longer ignore {}",
+        caution="Check what the agents of your plugins set in these fields, which now take effect.",
         advice="Copy a plugin's agent into `.claude/agents/` if it depends on an ignored field.",
     ),
     Rule(
@@ -134,6 +135,7 @@ RULES = (
         says="Until the folder is trusted, a project's agents run without {}",
         gained="In an untrusted folder, agents now run without {}",
         lost="No longer said to need a trusted folder: {}",
+        caution="Check what these fields run in folders that you have not trusted.",
         advice="Trust the folder itself, also in CI, or keep the agent in `~/.claude/agents/`.",
     ),
     Rule(

@@ -69,6 +69,7 @@ RULES = (
         breaks=falls,
         says="Subagents nest to a depth of {} below the main conversation",
         summary=_depth_summary,
+        caution="Agents that have `Agent` can delegate further. Put it in `disallowedTools` of those that should not.",
         advice="Start deeper work from the main conversation, or pin the depth with "
         "`CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH`.",
     ),
@@ -92,6 +93,7 @@ RULES = (
         summary=lambda before, after: (
             f"{'Fewer' if falls(before, after) else 'More'} subagents can run at once: {before} → {after}"
         ),
+        caution="A fan-out can now grow larger, and cost more.",
         advice="Keep fan-outs within the limit, or set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
     ),
     Rule(
@@ -114,6 +116,7 @@ RULES = (
         summary=lambda before, after: (
             f"A session can spawn {'fewer' if falls(before, after) else 'more'} subagents: {before} → {after}"
         ),
+        caution="A fan-out can now grow larger, and cost more.",
         advice="Split long runs that delegate a lot over several sessions.",
     ),
     Rule(

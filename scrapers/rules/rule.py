@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from scrapers.reading.findings import Reader
 from scrapers.reading.grammar import NEVER
-from scrapers.snapshot import Value
+from scrapers.snapshot import Snapshot, Value
 
 UNLIMITED = "unlimited"
 CONDITIONS = {
@@ -14,6 +14,8 @@ CONDITIONS = {
     "at_depth_limit": "at the depth limit",
     "other": "in some cases",
 }
+
+LIMIT_TOOLS = "Agents with no `tools` list can now do more. Give a list to those that should not."
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Rule:
     milder_than: str = ""
     # Words that make the rule unreadable, rather than undocumented, where no value is found.
     mentioned: str = NEVER
+    # The advice for a change that breaks nothing, but gives agents a power that they lacked.
+    caution: str = ""
 
     @property
     def family(self) -> str:
@@ -46,9 +50,9 @@ class Rule:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, dict):
-            return ", ".join(f"{name} ({CONDITIONS.get(condition, condition)})" for name, condition in value.items())
+            return ", ".join(f"{name} ({CONDITIONS.get(when, when)})" for name, when in value.items()) or "none"
         if isinstance(value, list):
-            return (" > " if self.ordered else ", ").join(value)
+            return (" > " if self.ordered else ", ").join(value) or "none"
         return "not stated" if value is None else str(value)
 
     def can_state(self, value: Value) -> bool:
@@ -82,3 +86,9 @@ def loses(before: Value, after: Value) -> bool:
 def falls(before: Value, after: Value) -> bool:
     """A limit gets lower, or a yes becomes a no."""
     return isinstance(after, int) and (not isinstance(before, int) or after < before)
+
+
+def with_way_to_foreground(advice: str, snapshot: Snapshot) -> str:
+    """Advice to use the foreground can't be followed as it stands where Claude can't wait for a subagent."""
+    needs_setting = "in the foreground" in advice and snapshot.value("background.can_wait") is False
+    return f"{advice} In an interactive session, that needs `CLAUDE_CODE_FORK_SUBAGENT=0`." if needs_setting else advice

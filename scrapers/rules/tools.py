@@ -11,7 +11,7 @@ from scrapers.reading.findings import Finding, Reader, Says
 from scrapers.reading.members import Member, Passage
 from scrapers.reading.sentences import Sentence
 from scrapers.reading.words import has
-from scrapers.rules.rule import Rule, gains, loses
+from scrapers.rules.rule import LIMIT_TOOLS, Rule, gains, loses
 from scrapers.snapshot import Value
 
 _CONDITIONS = {
@@ -96,7 +96,9 @@ RULES = (
         breaks=gains,
         says="Subagents never get {}",
         gained="Subagents lose {}",
-        lost="No longer removed from every subagent: {}",
+        lost="No longer on the page's list of removed tools: {}",
+        caution="A tool may leave this list because it was deleted. If it still exists, agents with no `tools` list "
+        "gain it.",
         advice="Take removed tools out of `tools`, and do the steps that need them in the main conversation.",
         member_advice={"AskUserQuestion": "A subagent can't ask you anything: tell it to stop and report instead."},
     ),
@@ -110,6 +112,7 @@ RULES = (
         says="Subagents sometimes lose {}",
         gained="Subagents can now lose {}",
         lost="No longer removed under a condition: {}",
+        caution=LIMIT_TOOLS,
         advice="Check whether your agents that list these tools meet the condition.",
     ),
     Rule(
@@ -128,6 +131,7 @@ RULES = (
         says="Agent-team teammates also keep {}",
         gained="Teammates now keep {}",
         lost="Teammates lose {}",
+        caution=LIMIT_TOOLS,
         advice="Move the steps that need a lost tool from teammates to the team's lead.",
     ),
 )

@@ -49,9 +49,10 @@ def is_wanted(settings: Settings, change: Change) -> bool:
 
 def changes_alert(settings: Settings, ref: AlertRef, changes: Sequence[Change], **data: object) -> Alert:
     """`changes` come most severe first. Each destination gets those that it wants, if any."""
+    kind = "release.changed" if "to_release" in data else "rules.changed"
 
     def body(selected: list[Change]) -> Json:
-        return _filled(event(settings, "rules.changed", ref.timestamp, severity=selected[0].severity, **data), selected)
+        return _filled(event(settings, kind, ref.timestamp, severity=selected[0].severity, **data), selected)
 
     def delivery(destination: Destination) -> Delivery | None:
         selected = [change for change in changes if destination.wants(change)]

@@ -9,10 +9,12 @@ from itertools import groupby
 from typing import TypeVar
 from urllib.parse import quote
 
+from scrapers.rules import RULES
 from scrapers.snapshot import Json
 from service.answers.wording import (
     before_and_after,
     clip,
+    measured_line,
     release_suffix,
     statement_headline,
     statement_lines,
@@ -27,6 +29,8 @@ T = TypeVar("T")
 
 # More sentences than this would bury the rules above them.
 MAX_STATEMENTS = 3
+MAX_TITLE = 140
+_MAX_SECTIONS = 5
 
 _GROUPS = {
     Kind.CHANGED: "Changed",
@@ -61,6 +65,8 @@ class Message:
     is_urgent: bool = False
     items: tuple[Item, ...] = ()
     omitted: int = 0
+    # Shows what is left out.
+    command: str = ""
 
     @property
     def groups(self) -> list[tuple[str, list[Item]]]:
@@ -70,7 +76,8 @@ class Message:
 
     @property
     def footer(self) -> str:
-        return f"{counted(self.omitted, 'more change')} not shown." if self.omitted else ""
+        how = f" To see all, run `{self.command}`." if self.command else ""
+        return f"{counted(self.omitted, 'more change')} not shown.{how}" if self.omitted else ""
 
     def fitted(self, lay_out: Callable[[Message], T], fits: Callable[[T], bool]) -> T:
         """Laid out with as many whole items as fit, dropping the least severe."""
@@ -92,14 +99,22 @@ class Message:
 def message_for(event: Json) -> Message:
     data = event["data"]
     page = _link("The page", data["page"])
-    if event["type"] == "rules.changed":
+    if event["type"] in {"rules.changed", "release.changed"}:
         return _changes_message(
             data, _link("Full comparison", data["compare_url"]) if data.get("compare_url") else page
         )
     title, *notes = _WATCHER_TEXT[event["type"]](data)
     items = tuple(_item(from_json(Change, change)) for change in data.get("changes", ()))
     lines = tuple(_plain(note, 400) for note in notes if note)
-    return Message(_plain(title, 140), lines, page, "cause" in data or bool(items), items, data.get("omitted", 0))
+    return Message(
+        _plain(title, 140),
+        lines,
+        page,
+        "cause" in data or bool(items),
+        items,
+        data.get("omitted", 0),
+        "ruledrift history",
+    )
 
 
 def _changes_message(data: Json, link: Link) -> Message:
@@ -107,6 +122,10 @@ def _changes_message(data: Json, link: Link) -> Message:
     statements = [change for change in changes if change.rule is None]
     shown = [change for change in changes if change.rule or change in statements[:MAX_STATEMENTS]]
     notes = [_tally(changes, data["omitted"])]
+    if release := data.get("to_release"):
+        notes = [f"Measured in Claude Code v{release}, against v{data['from_release']}: {notes[0].partition(': ')[2]}"]
+    elif len(statements) == len(changes):
+        notes = [_sections(statements)]
     if reverts := data.get("reverts"):
         notes.append(f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']}).")
     if data.get("settled"):
@@ -114,12 +133,13 @@ def _changes_message(data: Json, link: Link) -> Message:
     if agents := data.get("agents"):
         notes.append(agents["summary"])
     return Message(
-        title=_plain(_headline(changes[0]) if changes else "The subagent rules changed", 140),
+        title=_plain(_title(changes, data["omitted"]), MAX_TITLE),
         notes=tuple(_plain(note, 500) for note in notes),
         link=link,
         is_urgent=data["severity"] == Severity.BREAKING,
         items=tuple(map(_item, shown)),
         omitted=data["omitted"] + len(changes) - len(shown),
+        command=f"ruledrift diff {data.get('from_version')} {data.get('to_version')}",
     )
 
 
@@ -132,22 +152,43 @@ def _tally(changes: list[Change], omitted: int) -> str:
     return f"Claude Code subagents: {'; '.join(parts)}."
 
 
-def _headline(change: Change) -> str:
-    return f"Breaking: {change.summary}" if change.severity is Severity.BREAKING else change.summary
+def _title(changes: list[Change], omitted: int) -> str:
+    """A sentence of the page is never the title: alone it reads like a new rule."""
+    if changes and changes[0].rule:
+        return _headline(changes[0], MAX_TITLE)
+    return f"No tracked rule changed: {counted(len(changes) + omitted, 'sentence')} about subagents edited"
+
+
+def _sections(statements: list[Change]) -> str:
+    names = list(
+        dict.fromkeys(f"“{change.source.section}”" for change in statements if change.source and change.source.section)
+    )
+    more = f" and {counted(len(names) - _MAX_SECTIONS, 'more section')}" if len(names) > _MAX_SECTIONS else ""
+    return f"Claude Code subagents: edits under {', '.join(names[:_MAX_SECTIONS]) or 'no heading'}{more}."
+
+
+def _headline(change: Change, limit: int) -> str:
+    """The summary if it fits whole, or else the rule's name."""
+    opening = "Breaking: " if change.severity is Severity.BREAKING else ""
+    if len(opening + change.summary) <= limit or change.rule not in RULES:
+        return opening + change.summary
+    return f"{opening}{RULES[change.rule].title}: {'now ' * (change.kind is not Kind.CHANGED)}{change.kind}"
 
 
 def _item(change: Change) -> Item:
     source = change.source
-    link = _link(source.section or "The page", source.url) if source else None
+    link = _link(source.section or "The page", source.url) if source and source.url else None
     if change.rule is None:
         lines = statement_lines(change)
         headline = statement_headline(change)
     else:
-        headline = _headline(change).removeprefix("Now documented: ") + release_suffix(change)
+        headline = _headline(change, 210).removeprefix("Now documented: ") + release_suffix(change)
         words = telling_quote(change)
         lines = [
-            before_and_after(change),
-            f"The page {'says' if change.evidence else 'said'}: “{words}”" if words else "",
+            before_and_after(change) or (change.summary if change.summary not in _headline(change, 210) else ""),
+            (f"The page {'says' if change.evidence else 'said'}: “{words}”" if link else f"Seen: {words}")
+            * bool(words),
+            measured_line(change),
             f"What to do: {advice}" if (advice := what_to_do(change)) else "",
         ]
     return Item(_GROUPS[change.kind], _plain(headline, 240), tuple(_plain(line, 420) for line in lines if line), link)
@@ -178,6 +219,11 @@ _WATCHER_TEXT: dict[str, Callable[[Json], list[str]]] = {
     "watcher.recovered": lambda data: [
         "ruledrift can read the page again",
         f"{counted(data['failures'], 'check')} had failed since {_when(data['since'])}.",
+    ],
+    "release.failing": lambda data: [
+        "ruledrift can't measure Claude Code, so a release's changes would go unseen",
+        f"{counted(data['failures'], 'try', 'tries')} in a row failed since {_when(data['since'])}: {data['cause']}.",
+        "The page is still being watched. Run `ruledrift measure` with the same release to see more.",
     ],
     "watcher.test": lambda _: ["Test alert from ruledrift", "Rule changes will arrive here. Nothing has changed."],
 }

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from service.installation import Installation
 from service.settings import Settings
 from service.settings.destinations import NO_DESTINATION
-from service.watcher.state import Hold, WatchState, load_state
+from service.watcher.state import Hold, WatchState, load_release_state, load_state
 from storage import listeners, outbox, pages, times
 from storage.outbox import Delivery, State
 from storage.pages import Check
@@ -38,6 +38,9 @@ class Status:
     destinations: list[str]
     deliveries: dict[State, int]
     undelivered: int = 0
+    # The release that the watcher last measured.
+    release: str | None = None
+    measure_failures_in_a_row: int = 0
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         last_check = next(iter(pages.recent_checks(store.connection, page, 1)), None)
         deliveries = outbox.count_by_state(store.connection, None)
         undelivered = outbox.undelivered(store.connection, [d.name for d in settings.destinations])
+        measuring = load_release_state(store.connection)
         hosts = {listener.name: listener.host for listener in listeners.known(store.connection, page)}
 
     unreadable = list(snapshot.unreadable) if snapshot else []
@@ -90,6 +94,11 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         problems.append(
             f"The page no longer states {len(silent)} of its rules, so those are not watched. If they have moved to "
             "another page, set RULEDRIFT_URL."
+        )
+    if settings.measure and (outage := measuring.outage):
+        problems.append(
+            f"Measuring is failing, {outage.failures} in a row since {times.to_minute(outage.since)}: {outage.cause}. "
+            "Run `ruledrift measure` with the same release to see more."
         )
     if not settings.destinations:
         problems.append(NO_DESTINATION)
@@ -115,6 +124,8 @@ def status_of(installation: Installation, now: datetime | None = None) -> Status
         destinations=[destination.name for destination in settings.destinations],
         deliveries=deliveries,
         undelivered=len(undelivered),
+        release=measuring.release,
+        measure_failures_in_a_row=measuring.outage.failures if measuring.outage else 0,
     )
 
 

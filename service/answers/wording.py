@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from scrapers.rules import RULES
 from storage.changes import Change, Kind, Severity
+from storage.differ.edits import changed_words
 
 
 def clip(text: str, limit: int) -> str:
@@ -40,11 +41,19 @@ def statement_headline(change: Change) -> str:
     verb = "added" if change.before is None else "dropped" if change.after is None else "changed"
     source = change.source
     place = f" under “{source.section}”" if source and source.section else ""
+    place += f", in “{clip(change.belongs_to, 80)}”" if change.belongs_to else ""
     return change.summary if change.before == change.after else f"A sentence was {verb}{place}"
 
 
 def statement_lines(change: Change) -> list[str]:
+    """An edit by its changed words; a sentence that came or went, whole."""
+    if isinstance(change.before, str) and isinstance(change.after, str) and change.before != change.after:
+        return [changed_words(change.before, change.after, context=4)]
     return [f"{label}: “{text}”" for label, text in (("Was", change.before), ("Now", change.after)) if text]
+
+
+def measured_line(change: Change) -> str:
+    return f"Measured: {change.measured.removeprefix('measured ')}" if change.measured else ""
 
 
 def release_suffix(change: Change) -> str:

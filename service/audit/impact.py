@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -17,6 +18,7 @@ from service.audit.findings import Finding
 from service.audit.toolbox import Toolbox, tools_named_by
 from service.printable import printable
 from service.settings import Settings
+from storage.changes import Change
 from storage.times import counted
 
 log = logging.getLogger(__name__)
@@ -36,7 +38,14 @@ class Impact:
     findings: list[Finding] = field(default_factory=list)
 
 
-def impact(agents: list[Definition], old: Snapshot, new: Snapshot, known: frozenset[str]) -> Impact:
+def impact(
+    agents: list[Definition],
+    old: Snapshot,
+    new: Snapshot,
+    known: frozenset[str],
+    changes: list[Change] | None = None,
+    unknown: Collection[str] = (),
+) -> Impact:
     known |= tools_named_by(old) | tools_named_by(new)
     before, after = (findings_under(agents, side, known)[0] for side in (old, new))
     existing = set(map(_identity, before))
@@ -67,7 +76,9 @@ def _inherited_losses(toolboxes: list[Toolbox], old: Snapshot, new: Snapshot) ->
     return f" {counted(count, 'agent')} with no `tools` list will lose {', '.join(lost[:MAX_NAMED])}." if count else ""
 
 
-def bounded_impact(settings: Settings, known: frozenset[str], old: Snapshot, new: Snapshot) -> Impact:
+def bounded_impact(
+    settings: Settings, known: frozenset[str], old: Snapshot, new: Snapshot, changes: list[Change] | None = None
+) -> Impact:
     """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
     try:
         whole = bounded(lambda: impact(read_agents(settings.agents, settings.audit), old, new, known), MAX_SECONDS)

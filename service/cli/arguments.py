@@ -7,7 +7,8 @@ from pathlib import Path
 
 from scrapers import __version__
 
-POINT = "latest, a date or time, a Claude Code version (v2.1.215), a version id, or a saved page"
+POINT = "latest, today, a date or time, a Claude Code version (v2.1.215), installed, a page's id, or a saved page"
+PROGRAM = "a version, an npm dist-tag such as latest, or a program's path; default: the installed claude"
 
 
 def build_parser() -> ArgumentParser:
@@ -80,6 +81,17 @@ def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
     diff = _command(commands, "diff", "changes.diff", "show the changes between each pair of neighbouring points")
     diff.add_argument("points", nargs="+", metavar="POINT", help=f"two or more of: {POINT}")
     diff.add_argument("--agents", action="append", type=Path, metavar="PATH", help="also say which agents are affected")
+    severities = ("breaking", "notice", "info")
+    diff.add_argument(
+        "--fail-on",
+        type=str.lower,
+        choices=severities,
+        help="exit 1 from this severity up, or if nothing is comparable",
+    )
+
+    measure = _command(commands, "measure", "releases.measure", "run a Claude Code release, and store what it does")
+    measure.add_argument("program", nargs="?", default="", metavar="RELEASE", help=PROGRAM)
+    _command(commands, "drift", "releases.drift", "show where the page and the program disagree, and how late it was")
 
     extract = _command(commands, "extract", "rules.extract", "read the rules of saved pages; touches no database")
     extract.add_argument("files", nargs="+", type=Path, metavar="FILE")

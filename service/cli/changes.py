@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from scrapers.errors import UsageError
 from service import answers
@@ -13,16 +13,17 @@ from service.answers import ChangesAnswer, DiffAnswer, Side
 from service.answers.wording import (
     before_and_after,
     clip,
+    measured_line,
     release_suffix,
     statement_headline,
     statement_lines,
     telling_quote,
     what_to_do,
 )
-from service.cli.common import Points, installation_for, settings_for
+from service.cli.common import Points, installation_for, is_saved_page, settings_for, spelled_out
 from service.cli.tabular import write_csv, write_markdown
 from service.cli.terminal import level, say
-from storage.changes import Change
+from storage.changes import Change, Severity
 from storage.records import dumps, to_json
 
 TEXT_LIMIT = 50
@@ -47,12 +48,14 @@ def history(arguments: Namespace) -> int:
 
 def _show_history(answer: ChangesAnswer, *, in_detail: bool) -> None:
     for (seen_at, version), changes in groupby(answer.changes, lambda change: (change.seen_at, change.version_id)):
-        say((f"{seen_at:%Y-%m-%d %H:%M}", "bold"), (f"  version {version}", "dim"))
+        say((f"{seen_at:%Y-%m-%d %H:%M}", "bold"), (f"  id {version}", "dim"))
         for change in changes:
             show_change(change, in_detail=in_detail)
         say()
     if not answer.changes:
         say("No changes match.")
+    if answer.less_severe:
+        say(f"{answer.less_severe} more match at a lower severity; leave out --severity to see them.")
     if answer.next_offset:
         say(f"These are the newest {len(answer.changes)}; use --limit, --until or --severity for others.")
     say((f"Dates are when a change was first seen on the page, in UTC. {answer.basis.describe()}", "dim"))
@@ -64,7 +67,7 @@ def show_change(change: Change, *, in_detail: bool) -> None:
         details = statement_lines(change)
     else:
         say(level(change.severity, 10), change.summary, (release_suffix(change), "dim"), indent=2)
-        details = [before_and_after(change)]
+        details = [before_and_after(change), measured_line(change)]
     if change.rule and in_detail:
         earlier = telling_quote(replace(change, evidence=()))
         details += [f"Was: “{clip(earlier, 400)}”" if earlier else ""]
@@ -78,26 +81,39 @@ def show_change(change: Change, *, in_detail: bool) -> None:
 def diff(arguments: Namespace) -> int:
     if len(arguments.points) < 2:
         raise UsageError("diff needs two points, such as: diff v2.1.215 latest")
+    failed = False
     with Points(settings_for(arguments)) as points:
-        old = points.side(arguments.points[0], statements=True)
-        for point in arguments.points[1:]:
-            new = points.side(point, statements=True)
-            if new.basis.file:
-                new = Side(new.basis, new.snapshot.following(old.snapshot))
-            _report_pair(arguments, points, old, new)
-            old = new
-    return 0
+        last: Side | None = None
+        for pair in pairwise(map(spelled_out, arguments.points)):
+            if any(map(is_saved_page, pair)):
+                old, new, store = (
+                    last or points.side(pair[0], statements=True),
+                    points.side(pair[1], statements=True),
+                    None,
+                )
+                new = replace(new, snapshot=new.snapshot.following(old.snapshot)) if new.basis.file else new
+            else:
+                store = points.store
+                old, new = answers.sides_to_compare(store, *pair, statements=True)
+            answer, last = answers.compare(old, new, store), new
+            _report_pair(arguments, points, answer, old, new)
+            failed |= bool(arguments.fail_on) and _fails(answer, Severity(arguments.fail_on))
+    return int(failed)
 
 
-def _report_pair(arguments: Namespace, points: Points, old: Side, new: Side) -> None:
-    answer, affected = answers.compare(old, new), None
+def _fails(answer: DiffAnswer, minimum: Severity) -> bool:
+    return not answer.rules_compared or any(change.severity.reaches(minimum) for change in answer.changes)
+
+
+def _report_pair(arguments: Namespace, points: Points, answer: DiffAnswer, old: Side, new: Side) -> None:
+    affected = None
     if arguments.agents:
         from service.audit.auditing import read_agents
         from service.audit.impact import impact
         from service.audit.toolbox import known_tools
 
         agents = read_agents(arguments.agents, points.settings.audit)
-        affected = impact(agents, old.snapshot, new.snapshot, known_tools(points.store))
+        affected = impact(agents, old.snapshot, new.snapshot, known_tools(points.store), answer.changes, answer.unknown)
     if arguments.json:
         print(dumps({**to_json(answer), "agents": affected}))
         return
@@ -110,13 +126,16 @@ def _report_pair(arguments: Namespace, points: Points, old: Side, new: Side) -> 
 
 
 def _show_diff(answer: DiffAnswer) -> None:
-    say((f"From {answer.old.label} to {answer.new.label}", "bold"))
+    say((f"From {answer.old.asked} to {answer.new.asked}", "bold"))
     for change in answer.changes:
         show_change(change, in_detail=change.is_material)
     if not answer.changes:
-        say("No changes.", indent=2)
+        say(answer.nothing_found, indent=2)
     say()
-    remarks = [f"{basis.note}." for basis in (answer.old, answer.new) if basis.note]
-    remarks += [] if answer.statements_compared else ["Only rules are compared: the bundled history has no sentences."]
-    for remark in filter(None, [*remarks, answer.new.freshness or answer.old.freshness]):
-        say((remark, "dim"))
+    for remark in answer.remarks:
+        say((remark, "yellow"))
+    notes = [f"{basis.note}." for basis in (answer.old, answer.new) if basis.note]
+    if not (answer.statements_compared or notes):
+        notes.append("Only rules are compared: the bundled history has no sentences.")
+    for note in filter(None, [*notes, answer.new.freshness or answer.old.freshness]):
+        say((note, "dim"))

@@ -29,15 +29,31 @@ def check(arguments: Namespace) -> int:
         attempts = courier.deliver_all()
         if result.outcome is not Outcome.FAILED:
             watcher.send_heartbeat()
+        measured = None
+        if settings.measure:
+            from service.watcher.releases import ReleaseWatcher
+
+            measured = ReleaseWatcher(installation).check()
+            attempts += courier.deliver_all()
         with installation.database.read() as connection:
             waiting = outbox.count_by_state(connection, None)[State.WAITING]
 
     if arguments.json:
-        print(dumps({**to_json(result), "deliveries": list(map(delivery_json, attempts)), "waiting": waiting}))
+        print(
+            dumps(
+                {
+                    **to_json(result),
+                    "deliveries": list(map(delivery_json, attempts)),
+                    "waiting": waiting,
+                    "release": measured,
+                }
+            )
+        )
     else:
         lines = [f"{result.outcome.capitalize()}: {result.detail}"]
         lines += [f"  {change.severity:<9} {change.summary}" for change in result.changes]
         lines += [f"  held      {summary}" for summary in (result.held.summaries if result.held else ())]
+        lines += [f"Release: {measured}"] if measured else []
         lines += map(delivery_line, attempts)
         lines += [f"{times.counted(waiting, 'delivery is', 'deliveries are')} waiting."] if waiting else []
         print("\n".join(map(printable, lines)))

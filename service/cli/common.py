@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from storage.versions import Versions
 
 PAGE_SUFFIXES = {".md", ".mdx", ".html", ".htm"}
+NO_SANDBOX = "there was no sandbox, because bubblewrap doesn't work here; the program's proxies were closed instead"
 
 
 def settings_for(arguments: Namespace, log_level: int = logging.WARNING) -> Settings:
@@ -62,7 +63,7 @@ class Points(ExitStack):
 
         if is_saved_page(point):
             return self.saved_page(Path(point))
-        return side_at(self.store, point, statements=statements)
+        return side_at(self.store, spelled_out(point), statements=statements)
 
     def saved_page(self, path: Path) -> Side:
         from scrapers.page import read_page
@@ -75,6 +76,15 @@ class Points(ExitStack):
             return Side(Basis(self.settings.address, file=str(path)), read_page(read_file(path), self.settings.url))
         except PageError as error:
             raise PageError(f"{path}: {error}") from None
+
+
+def spelled_out(point: str) -> str:
+    """`installed` is the version of the `claude` on this machine, which only the command line may ask."""
+    if point.strip().lower() != "installed":
+        return point
+    from scrapers.release.program import Program
+
+    return Program().release
 
 
 def is_saved_page(point: str) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from scrapers.errors import PageError, UsageError
 from scrapers.rules import RULES
 from scrapers.snapshot import Evidence
-from service.answers import RulesAnswer, rules_at, rules_of
+from service.answers import MeasuredValue, RulesAnswer, RuleValue, rules_at, rules_of
 from service.answers.wording import clip, quote_naming
-from service.cli.common import Points, is_saved_page, settings_for, warn
+from service.cli.common import Points, is_saved_page, settings_for, spelled_out, warn
 from service.cli.terminal import Part, say, table
 from storage.records import dumps
 
@@ -18,7 +18,7 @@ def rules(arguments: Namespace) -> int:
         if is_saved_page(arguments.at):
             answer = rules_of(points.saved_page(Path(arguments.at)), arguments.key)
         else:
-            answer = rules_at(points.store, arguments.at, arguments.key)
+            answer = rules_at(points.store, spelled_out(arguments.at), arguments.key)
     _show(answer, arguments.json, in_detail=bool(arguments.key))
     return 0
 
@@ -41,31 +41,51 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
     if as_json:
         print(dumps(answer))
         return
+    if answer.basis.warning:
+        say((answer.basis.warning, "yellow"))
     if in_detail:
         for key, found in answer.rules.items():
-            say((key, "bold"), f" = {RULES[key].show(found.value)}")
-            say(found.summary + (f" (first seen {found.since:%Y-%m-%d})" if found.since else ""), indent=2)
-            _quote(found.evidence)
+            _show_rule(key, found)
     elif answer.rules:
+        last_column = ["From"] if answer.basis.release else ["Last changed"] if answer.basis.version else []
         rows: list[list[Part]] = [
-            [(key, "bold"), RULES[key].show(found.value), (f"{found.since:%Y-%m-%d}" if found.since else "", "dim")]
+            [(key, "bold"), _value(key, found), (f"{found.since:%Y-%m-%d}" if found.since else found.source, "dim")]
             for key, found in answer.rules.items()
         ]
-        headers = ("Rule", "Value", "First seen")[: 3 if answer.basis.version else 2]
-        table(headers, [row[: len(headers)] for row in rows], wrapping="Value")
+        table(("Rule", "Value", *last_column), [row[: 2 + len(last_column)] for row in rows], wrapping="Value")
         say()
     for key, stale in answer.stale.items():
         last = "" if stale.last_value is None else f" Last value, now stale: {RULES[key].show(stale.last_value)}"
-        say((f"{key} is unreadable.", "bold red"), last)
+        say((f"{key} is unreadable.", "bold red"), last, _measured(key, stale.measured))
         _quote(stale.passages)
     if answer.undocumented:
-        say(f"Undocumented: {', '.join(answer.undocumented)}")
+        say(f"Undocumented: {', '.join(key + _measured(key, answer.measured.get(key)) for key in answer.undocumented)}")
+    if answer.unknown:
+        say(f"Can't be told: {', '.join(answer.unknown)}")
     say((answer.basis.describe(), "dim"))
+
+
+def _show_rule(key: str, found: RuleValue) -> None:
+    say((key, "bold"), f" = {_value(key, found)}")
+    say(f"{found.summary} ({f'first seen {found.since:%Y-%m-%d}' if found.since else found.origin})", indent=2)
+    for day in sorted({moment.date() for moment in found.members_since.values()}):
+        names = [name for name, moment in found.members_since.items() if moment.date() == day]
+        say((f"Listed since {day}: {', '.join(names)}", "dim"), indent=2)
+    _quote(found.evidence)
+
+
+def _value(key: str, found: RuleValue) -> str:
+    uncertain = f" (can't be told: {', '.join(found.uncertain)})" if found.uncertain else ""
+    return RULES[key].show(found.value) + uncertain + _measured(key, found.measured)
+
+
+def _measured(key: str, measured: MeasuredValue | None) -> str:
+    return f" (measured in v{measured.release}: {RULES[key].show(measured.value)})" if measured else ""
 
 
 def _quote(evidence: tuple[Evidence, ...]) -> None:
     for item in evidence[:2]:
         if item.quote:
             say(f"“{clip(quote_naming(item.quote, ()), 700)}”", indent=2)
-        say((f"{item.section}: {item.url}", "dim"), indent=2)
+        say((f"{item.section}: {item.url}" if item.url else f"Experiment: {item.section}", "dim"), indent=2)
     say()

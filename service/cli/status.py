@@ -28,6 +28,7 @@ def status(arguments: Namespace) -> int:
         "Last success": _ago(found.last_success_at) if found.last_success_at else "never",
         "Rules": rules,
         "Rules as of": _ago(version.last_seen_at) if version else "-",
+        "Release": f"v{found.release}, the last that was measured" if found.release else "",
         "Destinations": ", ".join(found.destinations) or "none",
         "Deliveries": ", ".join(f"{count} {state}" for state, count in found.deliveries.items()),
     }

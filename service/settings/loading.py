@@ -81,6 +81,7 @@ READERS: dict[str, parsers.Reader] = {
     "log_format": parsers.one_of(("text", "json")),
     "bundled_history": parsers.boolean,
     "digest": parsers.duration,
+    "measure": parsers.text,
 }
 AUDIT_KEYS: dict[str, parsers.Reader] = dict.fromkeys(("ignore", "main", "teammates"), parsers.texts)
 

@@ -96,7 +96,7 @@ class Watcher:
         decision = decide(stored, seen, alert)
         if is_due:
             decision = replace(decision, state=replace(decision.state, last_scheduled_at=now))
-        impact = self._impact(stored, seen, decision)
+        decision, impact = self._assessed(stored, seen, decision, now)
         alerts = alerts_for(stored.settings, decision, alert, impact)
         check = Check(now, decision.outcome, decision.detail, round(time.monotonic() - began, 3))
 
@@ -116,15 +116,26 @@ class Watcher:
         etag = stored.state.etag.get(latest.digest) if latest and _is_whole(stored) else None
         return fetch(self._settings.url, etag, seconds=self._settings.timeout.total_seconds(), stop=self.stop)
 
-    def _impact(self, stored: Stored, seen: Seen | PageError, decision: Decision) -> object:
-        if not (self._settings.agents and decision.changes and stored.announced_page and isinstance(seen, Seen)):
-            return None
-        from service.audit.impact import bounded_impact
-        from service.audit.toolbox import known_tools
-
+    def _assessed(
+        self, stored: Stored, seen: Seen | PageError, decision: Decision, now: datetime
+    ) -> tuple[Decision, object]:
+        """Adds to the changes what the measured releases show of them, and finds the agents that they hit."""
+        if not (decision.changes and stored.announced_page and isinstance(seen, Seen)):
+            return decision, None
         with self.installation.history() as store:
+            if any(change.rule for change in decision.changes):
+                from service.answers.drift import with_measured
+
+                decision = replace(
+                    decision, changes=tuple(with_measured(c, store.releases, now) for c in decision.changes)
+                )
+            if not self._settings.agents:
+                return decision, None
+            from service.audit.impact import bounded_impact
+            from service.audit.toolbox import known_tools
+
             known = known_tools(store)
-        return bounded_impact(self._settings, known, stored.announced_page, seen.page)
+        return decision, bounded_impact(self._settings, known, stored.announced_page, seen.page)
 
 
 def _is_whole(stored: Stored) -> bool:

@@ -28,6 +28,7 @@ DELIVERY_POLL_SECONDS = 1.0
 MAX_PAUSE_SECONDS = 30.0
 STALLED_AFTER_SECONDS = 120.0
 _MAX_TICK_SECONDS = 2.0
+_RELEASE_TICK_SECONDS = 60.0
 
 
 class Scheduler:
@@ -59,6 +60,11 @@ class Scheduler:
             self._every(
                 min(max(self._interval.total_seconds() / 20, 0.01), _MAX_TICK_SECONDS), "check", self._check_if_due
             )
+        if self.checks and installation.settings.measure:
+            from service.watcher.releases import ReleaseWatcher
+
+            look = partial(ReleaseWatcher(installation, stop=self._stop).check, self._interval)
+            self._every(min(self._interval.total_seconds() / 2, _RELEASE_TICK_SECONDS), "measuring", look)
         for destination in installation.settings.destinations:
             self._every(
                 DELIVERY_POLL_SECONDS, f"delivery to {destination.name}", partial(self.courier.deliver, destination)

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 from sqlalchemy import Connection
 
 from scrapers.snapshot import PARSER_VERSION, Reading, Snapshot, Value
-from storage import pages
+from storage import pages, releases
 from storage.pages import Page
 from storage.records import from_json, to_json
 
@@ -141,3 +141,18 @@ def load_state(connection: Connection, page: Page) -> WatchState:
 
 def save_state(connection: Connection, page: Page, memory: WatchState) -> None:
     pages.update_page(connection, page, watch=to_json(memory))
+
+
+@dataclass(frozen=True)
+class ReleaseState:
+    """`release` is the one that was last measured and announced, and `tried` the one that was last begun."""
+
+    release: str | None = None
+    checked_at: datetime | None = None
+    tried: str | None = None
+    tried_at: datetime | None = None
+    outage: Outage | None = None
+
+
+def load_release_state(connection: Connection) -> ReleaseState:
+    return from_json(ReleaseState, releases.load_watch(connection))

@@ -8,6 +8,8 @@ from fastapi.responses import PlainTextResponse
 
 from service import answers
 from service.answers import Basis, ChangesAnswer, DiffAnswer, RulesAnswer
+from service.answers import drift as drifts
+from service.answers.drift import DriftAnswer
 from service.answers.status import AlertSummary, Status, alert_summaries, status_of
 from service.watcher.check import CheckResult
 from service.web.dependencies import IN_TURN, POINT, Filtered, Installed, Limit, Offset, Scheduled, require_token
@@ -80,6 +82,13 @@ def diff(
     """What differs between two points, most severe first."""
     with installation.history() as store:
         return answers.compare_points(store, old, new)
+
+
+@router.get("/drift")
+def drift(installation: Installed) -> DriftAnswer:
+    """Where the page and the newest measured release disagree, and how late the page was for each past change."""
+    with installation.history() as store:
+        return drifts.drift(store)
 
 
 @router.get("/versions")

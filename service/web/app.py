@@ -1,15 +1,19 @@
 """Puts the web service together."""
 
 import logging
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from anyio import Semaphore, to_thread
 from fastapi import FastAPI, Request, Response
-from fastapi.exception_handlers import http_exception_handler
+from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from scrapers import __version__
 from scrapers.errors import RuledriftError, UsageError
@@ -43,9 +47,19 @@ def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
     for router in (api.router, feed.router, monitoring.router, pages.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    app.add_exception_handler(RuledriftError, _refuse)
-    app.add_exception_handler(HTTPException, _refuse)
+    for refusal in (RuledriftError, HTTPException, RequestValidationError):
+        app.add_exception_handler(refusal, _refuse)
+    app.add_middleware(_answer_head)
     return app
+
+
+def _answer_head(app: ASGIApp) -> ASGIApp:
+    """FastAPI's routes take only GET. The server still knows the true method, and leaves the body out."""
+
+    async def as_get(scope: Scope, receive: Receive, send: Send) -> None:
+        await app({**scope, "method": "GET"} if scope.get("method") == "HEAD" else scope, receive, send)
+
+    return as_get
 
 
 @asynccontextmanager
@@ -56,12 +70,24 @@ async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
 
 async def _refuse(request: Request, error: Exception) -> Response:
     refusal = error if isinstance(error, HTTPException) else _as_http(error)
+    if refusal.status_code == 404 and (address := _without_trailing_slash(request)):
+        return RedirectResponse(address, 308)
     if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
         return render(request, "error.html", status=refusal.status_code, detail=refusal.detail)
+    if isinstance(error, RequestValidationError):
+        return await request_validation_exception_handler(request, error)
     return await http_exception_handler(request, refusal)
 
 
+def _without_trailing_slash(request: Request) -> str | None:
+    """Relative, so that it is right under a proxy's sub-path."""
+    found = re.search(r"/([\w.-]+)/\Z", request.scope["path"], re.ASCII)
+    return f"../{found[1]}{f'?{request.url.query}' if request.url.query else ''}" if found else None
+
+
 def _as_http(error: Exception) -> HTTPException:
+    if isinstance(error, RequestValidationError):
+        return HTTPException(422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()))
     if isinstance(error, NoHistoryError | NoSuchVersionError):
         return HTTPException(404, str(error))
     if isinstance(error, UsageError):

@@ -14,7 +14,7 @@ from service.watcher.schedule import Scheduler
 from storage.changes import Severity
 from storage.history import Filter
 
-POINT = "`latest`, a date or time, a Claude Code version such as `v2.1.215`, or a version id"
+POINT = "`latest`, `today`, a date or time, a Claude Code version such as `v2.1.215`, or a stored page's id"
 
 
 async def _installation(request: Request) -> Installation:

@@ -1,17 +1,20 @@
 """The changes as an Atom feed."""
 
 import hashlib
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from fastapi import APIRouter, Request, Response
 
 from service import answers
-from service.answers.wording import before_and_after, telling_quote, what_to_do
+from service.answers.wording import before_and_after, measured_line, telling_quote, what_to_do
 from service.printable import printable
 from service.web.api import refusals
 from service.web.dependencies import FilteredForPeople, Installed, Limit
-from storage import times
+from storage import history, times
 from storage.history import RecordedChange
+from storage.pages import load_feed_ids
+from storage.versions import Versions
 
 router = APIRouter()
 
@@ -22,9 +25,12 @@ class AtomResponse(Response):
 
 @router.get("/feed.atom", response_class=AtomResponse, responses=refusals(400))
 def feed(request: Request, installation: Installed, wanted: FilteredForPeople, limit: Limit = 50) -> Response:
-    """The changes as a feed. Unless `severity` says otherwise, it leaves out `info`."""
+    """The changes as a feed. Unless told otherwise, it leaves out `info`, and goes on to the end of an update."""
     with installation.history() as store:
         answer = answers.changes(store, wanted, limit)
+        if answer.next_offset and "limit" not in request.query_params:
+            answer = answers.changes(store, replace(wanted, since=answer.changes[-1].seen_at))
+        ids, links = _entry_ids(store, answer.changes), _comparisons(store, answer.changes)
     address, query = installation.page.address, f"?{request.url.query}" if request.url.query else ""
     # Relative links resolve against the feed's own address, so they are right under any proxy.
     base = installation.settings.public_url or "."
@@ -38,13 +44,23 @@ def feed(request: Request, installation: Installed, wanted: FilteredForPeople, l
     SubElement(root, "link", rel="alternate", href=printable(f"{base}/changes{query}"))
     for change in answer.changes:
         entry = SubElement(root, "entry")
-        # By what changed, because an import or a reparse may renumber changes.
-        identity = _urn(address, change.seen_at, change.rule, change.before, change.after)
         heading = f"{change.severity.capitalize()}: {change.summary}"
-        _add(entry, id=identity, title=heading, updated=times.iso(change.seen_at), content=_content(change))
-        SubElement(entry, "link", rel="alternate", href=f"{base}/compare?to={change.version_id}")
+        _add(entry, id=ids[change.id], title=heading, updated=times.iso(change.seen_at), content=_content(change))
+        SubElement(entry, "link", rel="alternate", href=f"{base}/{links[change.version_id]}")
         SubElement(entry, "category", term=change.severity)
     return AtomResponse(tostring(root, "utf-8", xml_declaration=True))
+
+
+def _entry_ids(store: Versions, changes: list[RecordedChange]) -> dict[str, str]:
+    """By what changed, because an import may move dates and renumber changes. Entries from release 1.0 keep theirs."""
+    nth, kept = history.occurrences(store.connection, store.page, changes), load_feed_ids(store.connection, store.page)
+    ids = {c.id: _urn(store.page.address, c.rule, c.before, c.after, nth[c.id]) for c in changes}
+    return {change: kept.get(urn, urn) for change, urn in ids.items()}
+
+
+def _comparisons(store: Versions, changes: list[RecordedChange]) -> dict[int, str]:
+    versions = filter(None, map(store.get, {change.version_id for change in changes}))
+    return {new.id: f"compare?from={(store.before(new) or new).id}&to={new.id}" for new in versions}
 
 
 def _content(change: RecordedChange) -> str:
@@ -52,7 +68,7 @@ def _content(change: RecordedChange) -> str:
         lines = [f"Was: {change.before}" if change.before else "", f"Now: {change.after}" if change.after else ""]
     else:
         quote = telling_quote(change)
-        lines = [before_and_after(change), f"“{quote}”" if quote else "", what_to_do(change)]
+        lines = [before_and_after(change), f"“{quote}”" if quote else "", measured_line(change), what_to_do(change)]
     return "\n".join(filter(None, [*lines, change.source.url if change.source else ""]))
 
 

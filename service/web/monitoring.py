@@ -56,6 +56,7 @@ class _StatusCollector(Collector):
             "deliveries_waiting": ("Deliveries that are due or will be retried.", status.deliveries[State.WAITING]),
             "deliveries_failed": ("Deliveries that were given up.", status.deliveries[State.FAILED]),
             "deliveries_undelivered": ("Deliveries that have not arrived, and were not dismissed.", status.undelivered),
+            "measure_failures": ("Tries in a row to measure a release that failed.", status.measure_failures_in_a_row),
             "problems": ("Problems that `status` reports.", len(status.problems)),
         }
         for name, (meaning, value) in gauges.items():

@@ -1,19 +1,24 @@
 """The pages."""
 
+from datetime import datetime, time
 from typing import Annotated
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from scrapers.rules import RULES
+from scrapers.snapshot import release_order
 from service import answers
+from service.answers import Basis
+from service.answers import drift as drifts
 from service.answers.status import status_of
 from service.installation import Installation
+from service.web import _bands
 from service.web.dependencies import IN_TURN, FilteredForPeople, Installed, Offset
 from service.web.rendering import render
 from service.web.timeline import lay_out
-from storage import history
+from storage import history, times
 from storage.history import Filter
+from storage.versions import Versions
 
 PAGE_SIZE = 40
 RULE_PAGE_SIZE = 10
@@ -30,25 +35,35 @@ def _page(request: Request, installation: Installation, template: str, **context
 def today(request: Request, installation: Installed, at: str = "") -> Response:
     with installation.history() as store:
         answer = answers.rules_at(store, at or "latest") if store.latest() else None
-    return _page(request, installation, "rules.html" if answer else "empty.html", answer=answer, at=at)
+    return _page(request, installation, "rules.html" if answer else "empty.html", answer=answer)
 
 
 @router.get("/timeline")
 def timeline(request: Request, installation: Installed) -> Response:
     with installation.history() as store:
         basis, first, marks = answers.newest_basis(store), store.first(), history.marks(store.connection, store.page)
+        gaps = store.gaps()
     if first is None or basis.last_read_at is None:
         return _page(request, installation, "empty.html")
     picture = lay_out(tuple(marks), first.seen_at, basis.last_read_at)
-    return _page(request, installation, "timeline.html", timeline=picture, count=len(marks), first=first, basis=basis)
+    newest = max(marks, key=lambda mark: mark.seen_at, default=None)
+    context = {"count": len(marks), "newest": newest, "gaps": gaps, "first": first, "basis": basis}
+    return _page(request, installation, "timeline.html", timeline=picture, **context)
+
+
+@router.get("/drift")
+def drift(request: Request, installation: Installed) -> Response:
+    with installation.history() as store:
+        answer, picture = drifts.drift(store), _bands.lay_out(store)
+    return _page(request, installation, "drift.html", answer=answer, picture=picture)
 
 
 @router.get("/rules/{key}")
-def rule(request: Request, installation: Installed, key: str) -> Response:
+def rule(request: Request, installation: Installed, key: str, at: str = "") -> Response:
     if key not in RULES:
         raise HTTPException(404, "there is no such rule")
     with installation.history() as store:
-        answer, past = answers.rules_at(store, key=key), answers.changes(store, Filter(key), RULE_PAGE_SIZE)
+        answer, past = answers.rules_at(store, at or "latest", key), answers.changes(store, Filter(key), RULE_PAGE_SIZE)
         first = store.first()
     return _page(request, installation, "rule.html", key=key, answer=answer, past=past, first=first)
 
@@ -57,10 +72,8 @@ def rule(request: Request, installation: Installed, key: str) -> Response:
 def changes(request: Request, installation: Installed, wanted: FilteredForPeople, offset: Offset = 0) -> Response:
     with installation.history() as store:
         answer = answers.changes(store, wanted, PAGE_SIZE, offset)
-    given = {name: value for name, value in request.query_params.items() if value and name != "offset"}
     newer = max(offset - PAGE_SIZE, 0) if offset else None
-    context = {"answer": answer, "given": given, "query": urlencode(given), "severity": wanted.severity, "newer": newer}
-    return _page(request, installation, "changes.html", **context)
+    return _page(request, installation, "changes.html", answer=answer, newer=newer)
 
 
 @router.get("/compare", dependencies=[IN_TURN])
@@ -70,15 +83,32 @@ def compare(
     old: Annotated[str, Query(alias="from")] = "",
     new: Annotated[str, Query(alias="to")] = "",
 ) -> Response:
-    """Without `from`, a version is compared with the one before it."""
+    """Without `from`, a page or a release is compared with the one before it."""
     new = new or "latest"
     with installation.history() as store:
-        if not old and (version := answers.basis_at(store, new).version):
-            old = str((store.before(version) or version).id)
+        old = old or _point_before(store, answers.basis_at(store, new))
         answer = answers.compare_points(store, old, new)
-    return _page(request, installation, "compare.html", answer=answer, old=old, new=new)
+        typed = {"from": _without_id(store, old, answer.old), "to": _without_id(store, new, answer.new)}
+    return _page(request, installation, "compare.html", answer=answer, typed=typed)
+
+
+def _point_before(store: Versions, basis: Basis) -> str:
+    if release := basis.release:
+        earlier = (name for name in store.releases.published if release_order(name) < release_order(release))
+        return f"v{max(earlier, key=release_order, default=release)}"
+    return str((store.before(basis.version) or basis.version).id) if basis.version else "latest"
+
+
+def _without_id(store: Versions, point: str, basis: Basis) -> str:
+    """People take a page's id for a Claude Code version, so the form shows its day, or its time if it shares one."""
+    if basis.version is None or point != str(basis.version.id):
+        return point
+    seen_at = basis.version.seen_at
+    is_last_of_day = store.at(datetime.combine(seen_at, time.max, seen_at.tzinfo)) == basis.version
+    return f"{seen_at:%Y-%m-%d}" if is_last_of_day else times.iso(seen_at)
 
 
 @router.get("/docs")
 def api_docs(request: Request, installation: Installed) -> Response:
-    return _page(request, installation, "api.html", paths=request.app.openapi()["paths"])
+    base = installation.settings.public_url or str(request.base_url).rstrip("/")
+    return _page(request, installation, "api.html", paths=request.app.openapi()["paths"], base=base)

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -12,19 +13,32 @@ from scrapers.rules import FAMILIES, RULES
 from scrapers.rules.rule import CONDITIONS
 from service.answers import wording
 from storage import times
+from storage.changes import Change, Kind
+from storage.differ.releases import within
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri "
     "'none'",
     "X-Content-Type-Options": "nosniff",
+    # Or Back shows the results of one query under the form as it was filled in for the next.
+    "Cache-Control": "no-store",
 }
 
 
 def render(request: Request, template: str, status: int = 200, **context: object) -> HTMLResponse:
     # Every link is relative, so the pages need not know the sub-path that a proxy serves them under.
     root = "../" * (request.scope["raw_path"].partition(b"?")[0].count(b"/") - 1) or "./"
-    html = _templates.get_template(template).render({"root": root, "status": status, "problems": (), **context})
-    return HTMLResponse(html, status, _HEADERS)
+    given = {name: value for name, value in request.query_params.items() if value and name != "offset"}
+    kept = f"?{urlencode({'at': given['at']})}" if "at" in given and status == 200 else ""
+    route = getattr(request.scope.get("route"), "name", "")
+    shared = {"root": root, "status": status, "problems": (), "given": given, "kept": kept, "route": route}
+    return HTMLResponse(_templates.get_template(template).render(shared | context), status, _HEADERS)
+
+
+def _member_effect(change: Change, name: str) -> str:
+    """A name that joins a list of removed tools is a loss, and one that leaves it is not known to be a gain."""
+    before, after = (within(value or [], [name]) for value in (change.before, change.after))
+    return "loss" if RULES[change.rule or ""].breaks(before, after) else "gain" if name in change.added else "neutral"
 
 
 def _with_code(text: str) -> Markup:
@@ -58,7 +72,9 @@ _templates.globals |= {
     "CONDITIONS": CONDITIONS,
     "FAMILIES": FAMILIES,
     "KEYS_BY_FAMILY": {family: [key for key in RULES if RULES[key].family == family] for family in FAMILIES},
+    "KINDS": list(Kind),
     "word_diff": _word_diff,
+    "member_effect": _member_effect,
     "wording": wording,
     "counted": times.counted,
 }
@@ -66,6 +82,7 @@ _templates.filters |= {
     "code": _with_code,
     "day": lambda moment: f"{moment.day} {moment:%b %Y}",
     "minute": times.to_minute,
+    "is_date": lambda text: bool(re.fullmatch(r"(?:\d{4}-\d\d-\d\d)?", text)),
     # An imported export could name any address.
     "web_url": lambda url: url if url.startswith(("http://", "https://")) else "#",
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scrapers.rules.rule import CONDITIONS, Rule, members
+from scrapers.rules.rule import CONDITIONS, Rule, members, with_way_to_foreground
 from scrapers.snapshot import Evidence, Reading, Snapshot, Value, release_order
 from storage.changes import Change, Kind, Severity
 
@@ -11,6 +11,11 @@ _NO_ACTION = "Nothing: what worked before still does."
 
 
 def rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
+    change = _rule_change(rule, old, new)
+    return change and replace(change, advice=change.advice and with_way_to_foreground(change.advice, new))
+
+
+def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
     last = old.rules.get(rule.key) or old.last_read.get(rule.key)
     now = new.rules.get(rule.key)
     was_read, was_unreadable = rule.key in old.rules, rule.key in old.unreadable
@@ -29,7 +34,7 @@ def rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
     if last is not None and last.value != now.value:
         if was_read and (freed := _only_freed(rule, old, last.value, now.value)):
             change = _change(rule, Kind.CHANGED, f"Now removed only under a condition: {rule.show(freed)}", last, now)
-            return replace(change, severity=Severity.NOTICE, advice=_NO_ACTION)
+            return replace(change, severity=Severity.NOTICE, advice=rule.caution)
         if was_read or was_unreadable:
             summary = _changed_summary(rule, last.value, now.value)
             return _change(rule, Kind.CHANGED, summary + " (unreadable in between)" * was_unreadable, last, now)
@@ -68,7 +73,7 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Reading | None, now: Rea
         added=added,
         removed=removed,
         claude_code_version=_newly_named_version(last, now),
-        advice=_NO_ACTION if before is not None and after is not None and not breaking else advice,
+        advice=rule.caution or _NO_ACTION if before is not None and after is not None and not breaking else advice,
         evidence=evidence,
         evidence_before=_most_telling_first(last, now, removed),
     )

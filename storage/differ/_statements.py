@@ -67,18 +67,20 @@ def _statement_change(edit: Edit, new_sections: set[str]) -> Change:
         if before.owner != after.owner:
             verb = f"Moved from “{before.owner[:60]}” to “{after.owner[:60]}”"
     place = f" under “{current.section}”" if current.section else ""
+    words = (changed_words(before.text, after.text) if before and after else "") or current.text
     named = re.search(r"\bv\d{1,3}\.\d{1,3}\.\d{1,5}\b", after.text) if after else None
     return Change(
         rule=None,
         family=family,
         kind=Kind.STATEMENT,
         severity=Severity.NOTICE if _is_material(edit, new_sections) else Severity.INFO,
-        summary=f"{verb}{place}: {shorten(current.text[:400], 160, placeholder='…')}",
+        summary=f"{verb}{place}: {shorten(words[:800], 160, placeholder='…')}",
         before=before.text[:MAX_STATEMENT] if before else None,
         after=after.text[:MAX_STATEMENT] if after else None,
         claude_code_version=named[0] if named and not (before and named[0] in before.text) else None,
         evidence=_evidence(after),
         evidence_before=_evidence(before),
+        belongs_to=current.belongs_to or None,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scrapers.release.measurement import Measurement
 from scrapers.rules import RULES
-from scrapers.rules.rule import members
+from scrapers.rules.rule import LIMIT_TOOLS, members
 from scrapers.snapshot import Reading, Snapshot, Value
 from storage.changes import Change, Kind, Severity, most_severe_first
 from storage.differ._rules import rule_change
@@ -70,7 +70,7 @@ def _tried_in_both(key: str, old: Measurement, new: Measurement) -> list[str] | 
 
 def _change(key: str, old: Measurement, new: Measurement) -> Change | None:
     names, rule = _tried_in_both(key, old, new), RULES[key]
-    rule = replace(rule, lost="Subagents now get {}") if key == _REMOVED else rule
+    rule = replace(rule, lost="Subagents now get {}", caution=LIMIT_TOOLS) if key == _REMOVED else rule
 
     def side(measurement: Measurement) -> Snapshot:
         reading = measurement.rules[key]

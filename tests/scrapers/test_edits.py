@@ -195,7 +195,7 @@ def test_a_tool_that_is_now_removed_only_sometimes_breaks_nothing():
     before = with_tool_removed("Agent", edited("`ScheduleWakeup`", "`ScheduleWakeup`, on Windows", page=small()))
     changes = diff(read(before), read(edited("`Agent`", "`Agent`, at the depth limit", page=before)))
     assert [(change.severity, change.summary) for change in changes] == [
-        ("notice", "No longer removed from every subagent: Agent"),
+        ("notice", "No longer on the page's list of removed tools: Agent"),
         ("notice", "Now removed only under a condition: Agent (at the depth limit)"),
     ]
 

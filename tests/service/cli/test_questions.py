@@ -24,7 +24,9 @@ def test_the_bundled_history_answers_the_usual_questions(database_url, cli):
         1,
         3,
     ]
-    assert "after it cited v2.1.212, and before it first cited v2.1.217" in cli("rules", "--at", "v2.1.215").out
+    assert (
+        "measured in v2.1.215, and otherwise read from the page of 2026-07-21" in cli("rules", "--at", "v2.1.215").out
+    )
     assert "depth 5 → 3" in cli("diff", "v2.1.215", "v2.1.219").out
     assert "TaskOutput and Workflow" in cli("diff", "2026-07-20", "2026-07-23").out
 

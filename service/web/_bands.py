@@ -1,0 +1,92 @@
+"""Lays the drift out as a picture: for each rule, a band of what the page said above one of what the program did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import groupby
+
+from scrapers.release.measurement import Measurement
+from scrapers.rules import RULES
+from scrapers.rules.rule import members
+from scrapers.snapshot import Value
+from service.answers.drift import Stated, page_track
+from service.web._axis import Axis
+from storage.differ.releases import agrees
+from storage.versions import Gap, Versions
+
+# Room for the newest release's band.
+_MARGIN = timedelta(days=7)
+
+# From when, a class of the style sheet, and a label.
+_Start = tuple[datetime, str, str]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    x: float
+    width: float
+    state: str
+    label: str
+    since: datetime
+
+
+@dataclass(frozen=True)
+class Bands:
+    ticks: list[tuple[float, str]]
+    # By rule: documented, and measured.
+    rows: dict[str, tuple[list[Stretch], list[Stretch]]]
+
+
+def lay_out(store: Versions) -> Bands | None:
+    dated = {m.published_at: m for m in store.releases.all if m.published_at}
+    if not dated or (latest := store.latest()) is None:
+        return None
+    axis = Axis(min(dated), max(*dated, latest.last_seen_at) + _MARGIN)
+    unread, rows = [*store.gaps(), Gap(latest.last_seen_at, axis.end)], {}
+    for key in (key for key in RULES if any(key in release.rules for release in dated.values())):
+        documented = _documented(key, page_track(store, key), dated, unread)
+        rows[key] = _stretches(documented, axis), _stretches(_measured(key, dated, store), axis)
+    return Bands(axis.ticks, rows)
+
+
+def _documented(
+    key: str, track: list[Stated], dated: dict[datetime, Measurement], unread: list[Gap]
+) -> Iterator[_Start]:
+    edges = {*dated, *(stated.since for stated in track), *(edge for gap in unread for edge in (gap.start, gap.end))}
+    for moment in sorted(edge for edge in edges if edge >= min(dated)):
+        stated = next((stated for stated in reversed(track) if stated.since <= moment), None)
+        release = dated[max(published for published in dated if published <= moment)]
+        if stated is None or any(gap.start <= moment < gap.end for gap in unread):
+            yield moment, "unread", "not read"
+        elif stated.value is None:
+            yield moment, "silent", "unreadable" if stated.is_unreadable else "silent"
+        else:
+            state = {True: "agrees", False: "differs", None: "untested"}[agrees(key, stated.value, release)]
+            yield moment, state, _label(key, stated.value)
+
+
+def _measured(key: str, dated: dict[datetime, Measurement], store: Versions) -> Iterator[_Start]:
+    changed = {step.new.release for step in store.releases.steps if any(c.rule == key for c in step.changes)}
+    label = ""
+    for published, release in sorted(dated.items()):
+        if (value := release.value(key)) is None:
+            label = ""
+        elif release.release in changed or not label:
+            label = f"{_label(key, value)} (v{release.release})"
+        yield (published, "measured", label) if label else (published, "unread", "not measured")
+
+
+def _label(key: str, value: Value) -> str:
+    is_long = len(members(value)) > 3 and not RULES[key].ordered
+    return f"{len(members(value))} tools" if is_long else RULES[key].show(value)
+
+
+def _stretches(starts: Iterator[_Start], axis: Axis) -> list[Stretch]:
+    merged = [next(alike) for _, alike in groupby(starts, lambda start: start[1:])]
+    ends = [axis.x(since) for since, _, _ in merged[1:]] + [100]
+    return [
+        Stretch(axis.x(since), round(end - axis.x(since), 2), state, label, since)
+        for (since, state, label), end in zip(merged, ends, strict=True)
+    ]
