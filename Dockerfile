@@ -9,7 +9,7 @@ COPY storage storage
 COPY service service
 RUN /opt/ruledrift/bin/pip install --no-deps .
 
-FROM python:3.11-slim
+FROM python:3.11-slim AS watch
 RUN useradd --uid 10001 --user-group --home-dir /data --no-create-home ruledrift && install -d -o ruledrift -g ruledrift /data
 COPY --from=build /opt/ruledrift /opt/ruledrift
 ENV PATH=/opt/ruledrift/bin:$PATH \
@@ -25,3 +25,13 @@ EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=15s --start-period=2m CMD ["python", "-m", "service.probe"]
 ENTRYPOINT ["ruledrift"]
 CMD ["serve"]
+
+# For RULEDRIFT_MEASURE: docker build --target measure
+FROM watch AS measure
+USER root
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap git npm && rm -rf /var/lib/apt/lists/*
+USER 10001
+
+# The last stage is the default, and stays small.
+FROM watch

@@ -9,7 +9,7 @@ from bench import peers
 from bench.harness import Site
 from bench.measures import Bench
 
-MEASURES = ("checks", "memory", "replay", "web", "growth")
+MEASURES = ("checks", "memory", "replay", "web", "measuring", "growth")
 
 
 def main() -> int:

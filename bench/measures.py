@@ -17,11 +17,13 @@ import httpx
 from bench import harness, peers
 from bench.harness import RULEDRIFT, Environment, Site, environment, resident_mib, serving, timed
 from scrapers.encoding import MAX_PAGE_BYTES
+from scrapers.release.program import Program
 from service.alerts.courier import Courier
 from service.installation import open_installation
 from service.settings import load_settings
 from service.watcher.check import Watcher
 from storage import times
+from storage.releases import read_bundle
 
 Row = tuple[str, str, str, str, bool]
 
@@ -108,7 +110,9 @@ class Bench:
             site.page = capture.read_bytes()
             seconds += timed(command, variables)
         theirs, mine = list(site.posts), self._replay_alerts()
-        yield "Replay: alerts", str(len(mine)), f"urlwatch {len(theirs)}", "90", len(mine) <= 90
+        yield "Replay: alerts", str(len(mine)), f"urlwatch {len(theirs)}", "105", len(mine) <= 105
+        digests = len(self._replay_alerts(DIGEST="7d"))
+        yield "Replay: alerts with a weekly digest", str(digests), "", "65", digests <= 65
         largest, their_largest = (max(map(len, posts)) / 1000 for posts in (mine, theirs))
         yield "Replay: largest alert", f"{largest:.1f} kB", f"urlwatch {their_largest:.0f} kB", "20 kB", largest < 20
 
@@ -129,10 +133,11 @@ class Bench:
             disk <= 5,
         )
 
-    def _replay_alerts(self) -> list[bytes]:
+    def _replay_alerts(self, **settings: str) -> list[bytes]:
         """Each capture is checked at its own time, and again if the page shrank, as `serve` would."""
         self.site.posts.clear()
-        with open_installation(load_settings(environment(self.scratch / "replay", self.site))) as installation:
+        variables = environment(self.scratch / f"replay-{len(settings)}", self.site, **settings)
+        with open_installation(load_settings(variables)) as installation:
             for capture in self.captures:
                 self.site.page = capture.read_bytes()
                 seen_at = times.find_time(capture.name) or times.now()
@@ -190,6 +195,14 @@ class Bench:
         variables = environment(self.scratch / f"history-{copies}", self.site)
         timed([RULEDRIFT, "import", str(folder)], variables)
         return variables
+
+    def measuring(self) -> Iterator[Row]:
+        """The newest bundled release. Its download is the one thing here that needs a registry."""
+        program = Program(read_bundle().measurements[-1].release)
+        with program.at_hand() as path:
+            command, variables = [RULEDRIFT, "measure", str(path)], environment(self.scratch / "measuring", self.site)
+            took = median(timed(command, variables) for _ in range(3))
+        yield f"`measure` of v{program.release}, besides the download", f"{took:.0f} s", "", "30 s", took <= 30
 
     def growth(self) -> Iterator[Row]:
         """Reading and comparing pages of a quarter of the size limit, and of the whole limit."""

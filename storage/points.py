@@ -54,7 +54,7 @@ def resolve(store: Versions, text: str) -> Point:
         raise NoSuchVersionError(f"no stored version has the id {text}")
     raise UsageError(
         f"{text[:80]!r} is not a point: use latest, today, a date (2026-07-23), a Claude Code version (v2.1.215) or a "
-        "version id"
+        "stored page's id"
     )
 
 

@@ -39,6 +39,7 @@ _REFERS = phrase(
     r"(?: the| its| their)? $",
     "even when listed in the ",
 )
+_POINTS_BACK = phrase(r"\b(?:that|this|those) (?:tool|field)s?\b", "it keeps that tool too")
 _HAS_OWN_RULE = phrase(
     r"^,? (?:which |still |both |field )?(?:follows?|obeys?|are subject|accepts|takes|can be)\b", " follow the rule"
 )
@@ -222,7 +223,7 @@ def _is_something_else(text: str, group: list[re.Match[str]]) -> bool:
     next_word = re.match(r" ([a-z]+)", pattern(f"^{_NOUN}").sub("", fold(after)))
     qualifies = next_word and not is_common(next_word[1])
     is_conceded = not grammar.without_concessions(f"{before}name").endswith("name")
-    referred_to = len(group) < 3 and (is_conceded or has(_REFERS, before))
+    referred_to = len(group) < 3 and (is_conceded or has(_REFERS, before)) and not has(_POINTS_BACK, after)
     return bool(qualifies and len(group) < 3) or referred_to or has(_HAS_OWN_RULE, after)
 
 

@@ -32,6 +32,8 @@ _MAX_REQUEST = 32 * 2**20
 class Model(ThreadingHTTPServer):
     """Asks for the session's subagents, and for nothing else. `seen` has the first request of each, by its probe."""
 
+    request_queue_size = 128
+
     def __init__(self, session: Json) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.session = session

@@ -67,7 +67,7 @@ class RulesAnswer:
     undocumented: list[str]
     basis: Basis
     unknown: list[str] = field(default_factory=list)
-    # For undocumented rules: what the newest release at that time does.
+    # For undocumented and unknown rules: what the newest release at that time does.
     measured: dict[str, MeasuredValue] = field(default_factory=dict)
 
 
@@ -133,5 +133,5 @@ def _beside(answer: RulesAnswer, release: Measurement) -> RulesAnswer:
             for key, found in answer.rules.items()
         },
         stale={key: replace(stale, measured=measured.get(key)) for key, stale in answer.stale.items()},
-        measured={key: measured[key] for key in answer.undocumented if key in measured},
+        measured={key: measured[key] for key in (*answer.undocumented, *answer.unknown) if key in measured},
     )

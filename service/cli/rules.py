@@ -58,10 +58,9 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
         last = "" if stale.last_value is None else f" Last value, now stale: {RULES[key].show(stale.last_value)}"
         say((f"{key} is unreadable.", "bold red"), last, _measured(key, stale.measured))
         _quote(stale.passages)
-    if answer.undocumented:
-        say(f"Undocumented: {', '.join(key + _measured(key, answer.measured.get(key)) for key in answer.undocumented)}")
-    if answer.unknown:
-        say(f"Can't be told: {', '.join(answer.unknown)}")
+    for label, keys in (("Undocumented", answer.undocumented), ("Can't be told", answer.unknown)):
+        if keys:
+            say(f"{label}: {', '.join(key + _measured(key, answer.measured.get(key)) for key in keys)}")
     say((answer.basis.describe(), "dim"))
 
 

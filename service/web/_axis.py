@@ -23,4 +23,7 @@ class Axis:
         step = next((n for n in (1, 2, 3, 6, 12, 24, 60) if (last - first) / n < MAX_TICKS), 120)
         months = [month for month in range(first + 1, last + 1) if month % step == 0]
         starts = [datetime(month // 12, month % 12 + 1, 1, tzinfo=start.tzinfo) for month in months]
-        return [(self.x(moment), f"{moment:%b %Y}") for moment in starts]
+        return [
+            (self.x(moment), f"{moment:%b %Y}" if moment.month == 1 or moment == starts[0] else f"{moment:%b}")
+            for moment in starts
+        ]

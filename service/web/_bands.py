@@ -57,14 +57,21 @@ def _documented(
     edges = {*dated, *(stated.since for stated in track), *(edge for gap in unread for edge in (gap.start, gap.end))}
     for moment in sorted(edge for edge in edges if edge >= min(dated)):
         stated = next((stated for stated in reversed(track) if stated.since <= moment), None)
-        release = dated[max(published for published in dated if published <= moment)]
         if stated is None or any(gap.start <= moment < gap.end for gap in unread):
             yield moment, "unread", "not read"
         elif stated.value is None:
             yield moment, "silent", "unreadable" if stated.is_unreadable else "silent"
         else:
-            state = {True: "agrees", False: "differs", None: "untested"}[agrees(key, stated.value, release)]
-            yield moment, state, _label(key, stated.value)
+            yield moment, _verdict(key, stated.value, dated, moment), _label(key, stated.value)
+
+
+def _verdict(key: str, value: Value, dated: dict[datetime, Measurement], moment: datetime) -> str:
+    release = dated[max(published for published in dated if published <= moment)]
+    following = dated[min((published for published in dated if published > moment), default=max(dated))]
+    if (is_agreed := agrees(key, value, release)) is False:
+        # A release in between, which was not measured, may have made the change.
+        return "untested" if following.follows != release.release and agrees(key, value, following) else "differs"
+    return "agrees" if is_agreed else "untested"
 
 
 def _measured(key: str, dated: dict[datetime, Measurement], store: Versions) -> Iterator[_Start]:

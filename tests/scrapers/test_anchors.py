@@ -106,6 +106,11 @@ def test_a_name_that_is_not_accounted_for_is_unreadable_and_the_alert_shows_it()
     assert "is another matter" in change.summary
 
 
+def test_a_name_that_its_sentence_points_back_to_is_not_set_aside():
+    page = edited("`Write`, and `WebFetch`.", "and `Write`. If it reads through `WebFetch`, it keeps that tool too.")
+    assert "background.tools" in read(page).unreadable
+
+
 def test_a_plain_contradiction_is_unreadable():
     assert "tools.removed" in read(small(extra="## More\n\nSubagents can use `ScheduleWakeup`.")).unreadable
 

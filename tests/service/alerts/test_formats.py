@@ -122,3 +122,22 @@ def test_the_generic_body_has_the_documented_shape(message, receiver):
     (change,) = event["data"]["changes"]
     assert (change["rule"], change["kind"], change["added"]) == ("tools.removed", "changed", ["Workflow"])
     assert change["evidence"][0]["url"].endswith("/docs/sub-agents#tools")
+
+
+def test_an_alert_of_sentences_alone_says_so_and_shows_the_changed_words(message):
+    sentence = "A subagent that was stopped by hand can't be resumed from the panel {}, whatever its settings say."
+    rows = "| Field | Use |\n|---|---|\n| `retries` | How often it starts again. It is ignored after {} tries. |"
+    before, after = (
+        small(extra=f"## Resuming\n\n{sentence.format(when)}\n\n## Fields\n\n{rows.format(tries)}")
+        for when, tries in (("on Monday", 2), ("on Friday", 3))
+    )
+    text = message("slack", before, after)
+    assert "No tracked rule changed: 2 sentences about subagents edited" in text
+    assert all(words in text for words in ("“Resuming”, “Fields”", "Monday", "Friday", "retries"))
+    assert "stopped by hand" not in text
+
+
+def test_what_is_left_out_has_a_command_that_shows_it(message, cli):
+    sentences = "\n\n".join(f"Subagents can't open port {number}." for number in range(8))
+    command = re.search(r"`ruledrift (.*?)`", message("slack", small(), small(extra=f"## More\n\n{sentences}")))[1]
+    assert "port 7" in cli(*command.split()).out

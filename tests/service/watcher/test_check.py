@@ -343,3 +343,9 @@ def test_a_fault_while_comparing_counts_as_a_failed_check(rig, receiver, monkeyp
         assert {rig.check(small(1)).outcome for _ in range(3)} == {"failed"}
     rig.check()
     assert receiver.types == ["watcher.started", "watcher.failing", "watcher.recovered", "rules.changed"]
+
+
+def test_a_page_that_lost_most_of_its_rules_is_a_problem(rig):
+    rig.check(EXAMPLE)
+    rig.flip(small())
+    assert any("no longer states" in problem for problem in rig.status().problems)

@@ -35,6 +35,7 @@ def test_a_new_install_answers_from_the_bundled_history(serve):
 
     refusals = {
         "rules?at=/etc/hostname": (400, "is not a point"),
+        "rules?at=installed": (400, "is not a point"),
         "rules?at=v1.0.0": (404, "older than any"),
         "changes?severity=loud": (400, "severity"),
         "changes?limit=0": (422, "limit"),
@@ -45,6 +46,14 @@ def test_a_new_install_answers_from_the_bundled_history(serve):
     for path, (status, cause) in refusals.items():
         response = get(f"/api/v1/{path}")
         assert (response.status_code, cause in response.text) == (status, True), path
+
+
+def test_head_and_a_trailing_slash_are_answered(serve):
+    url = serve("--no-checks").url
+    head = httpx.head(f"{url}/feed.atom")
+    assert (head.status_code, head.content, head.headers["content-type"]) == (200, b"", "application/atom+xml")
+    drift = httpx.get(f"{url}/api/v1/drift/?x=1", follow_redirects=True)
+    assert (str(drift.url), drift.json()["disagreements"]) == (f"{url}/api/v1/drift?x=1", [])
 
 
 def test_the_operators_routes_need_the_token(database_url, site, receiver, serve, env):

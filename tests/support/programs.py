@@ -1,0 +1,39 @@
+"""Stand-ins for a Claude Code release and for npm, so that `make test` needs neither."""
+
+import json
+import sys
+import tarfile
+from pathlib import Path
+
+SHEBANG = f"#!{Path(sys.executable).resolve()}\n"
+_NPM = """
+import json, shutil, sys
+from pathlib import Path
+
+registry, (verb, package, *options) = Path(__file__).parent, sys.argv[1:]
+versions = sorted(path.stem for path in registry.glob("*.tgz"))
+if verb == "pack":
+    shutil.copy(registry / f"{package.rpartition('@')[2]}.tgz", options[options.index("--pack-destination") + 1])
+times = dict.fromkeys(versions, "2026-12-30T00:00:00Z")
+print(json.dumps({"versions": versions, "time": times, "dist-tags": {"latest": versions[-1]}}))
+"""
+
+
+def executable(path, source):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(SHEBANG + source)
+    path.chmod(0o755)
+    return path
+
+
+def stand_in(path, version="9.0.0", **does):
+    does = {"version": version, "depth": 2, "removed": ["AskUserQuestion"], "fault": "", "tells": [], **does}
+    source = Path(__file__).with_name("stand_in.py").read_text()
+    return executable(path, source.replace("DOES = {}", f"DOES = {json.dumps(does)}"))
+
+
+def publish(folder, version, **does):
+    """Adds a release to the registry of the `npm` in that folder."""
+    executable(folder / "npm", _NPM)
+    with tarfile.open(folder / f"{version}.tgz", "w:gz") as package:
+        package.add(stand_in(folder / "packed", version, **does), "package/claude")
