@@ -15,7 +15,7 @@ from scrapers.reading.findings import settle
 from scrapers.reading.sentences import sentences_of
 from scrapers.rules import RULES
 from scrapers.rules.rule import Rule, falls
-from service.audit.findings import CHECKS
+from service.audit.checks import CHECKS
 from service.cli.arguments import build_parser
 from service.settings import AUDIT_KEYS, PREFIX, READERS, load_settings
 from service.settings.destinations import DESTINATION_KEYS

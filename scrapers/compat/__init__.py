@@ -17,6 +17,8 @@ MOVED: dict[str, tuple[str, ...]] = {
     "storage.outbox": ("service.compat",),
     "storage.substance": ("storage.differ.edits",),
     "service.alerts.deciding": ("service.watcher.flapping", "service.watcher.decide", "service.compat"),
+    "service.audit.checks": ("service.audit.checks._tools",),
+    "service.audit.findings": ("service.audit.checks",),
     "service.audit.impact": ("service.compat",),
     "service.destinations": ("service.settings.destinations",),
     "service.ledger": ("service.watcher.decide", "service.watcher.check", "service.compat"),

@@ -25,7 +25,9 @@ SPAWNING_TOOLS = ("Agent", "Task")
 # Words that a session's files hold, to be looked for in its requests.
 MARKS = {"claude_md": "RULEDRIFT-NOTES-MARK", "git_status": "ruledrift-branch-mark"}
 _PROBE = re.compile(r"RULEDRIFT-PROBE<([\w.-]+)>")
-_ANSWER = "RULEDRIFT-ANSWER"
+# A launch in the background is accepted first, and may be refused afterwards.
+_FAILED_LATER = re.compile(r"toolu_([\w.-]+)<.{0,1000}?<status>failed</status>.{0,20}<summary>(.*?)</summary>")
+ANSWER = "RULEDRIFT-ANSWER"
 _MAX_REQUEST = 32 * 2**20
 
 
@@ -46,7 +48,7 @@ class Model(ThreadingHTTPServer):
         opening = [message for message in messages[:3] if message["role"] != "assistant"]
         probe = _PROBE.search(json.dumps(opening))
         # A request without tools is side work, such as a title, unless its system prompt is that of one of our agents.
-        if probe is None or not (request.get("tools") or _ANSWER in json.dumps(request.get("system"))):
+        if probe is None or not (request.get("tools") or ANSWER in json.dumps(request.get("system"))):
             return [{"type": "text", "text": "ok"}]
         name, is_first = probe[1], all(message["role"] != "assistant" for message in messages)
         self._note_results(messages)
@@ -57,7 +59,7 @@ class Model(ThreadingHTTPServer):
         if self.session["holds"] and name != MAIN:
             self.has_results.wait(10)
         calls = self.session["calls"].get(name, {}) if is_first else {}
-        return _tool_uses(request, calls) or [{"type": "text", "text": _ANSWER}]
+        return _tool_uses(request, calls) or [{"type": "text", "text": ANSWER}]
 
     def is_done(self) -> bool:
         launched = [name for name, result in dict(self.results).items() if not result["error"]]
@@ -72,8 +74,11 @@ class Model(ThreadingHTTPServer):
         for block in blocks:
             if block.get("type") == "tool_result":
                 text = json.dumps(block.get("content"))
-                result = {"error": bool(block.get("is_error")), "waited": _ANSWER in text, "text": text[:400]}
+                result = {"error": bool(block.get("is_error")), "waited": ANSWER in text, "text": text[:400]}
                 self.results.setdefault(block["tool_use_id"].removeprefix("toolu_"), result)
+        for notice in json.dumps(messages).split("<tool-use-id>")[1:]:
+            if failed := _FAILED_LATER.match(notice):
+                self.results[failed[1]] = {"error": True, "waited": False, "text": failed[2][:400]}
 
 
 def _spawning_tool(request: Json) -> Json | None:

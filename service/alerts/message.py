@@ -134,7 +134,7 @@ def _changes_message(data: Json, link: Link) -> Message:
         notes.append(agents["summary"])
     return Message(
         title=_plain(_title(changes, data["omitted"]), MAX_TITLE),
-        notes=tuple(_plain(note, 500) for note in notes),
+        notes=tuple(_plain(note, 720) for note in notes),
         link=link,
         is_urgent=data["severity"] == Severity.BREAKING,
         items=tuple(map(_item, shown)),

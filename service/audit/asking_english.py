@@ -4,10 +4,15 @@ import re
 
 from scrapers.reading.words import has, pattern
 
+# In "the user report", the word that follows is no function word, and so the report is meant.
+_ENDS_NOUN = (
+    r"(?!'s|[.-]\w)(?! (?!(?:to|for|if|whether|about|before|after|wh\w+|how|and|or|but|i[nf]|on|a[tsn]?|with\w*|via|"
+    r"using|through|by|so|th(?:e|is|at|ese|ose|en|eir)|any\w*|some\w*|each|every|first|again|once|until|unless|only|"
+    r"rather|instead|now|during|upfront|\w+ly)\b)[a-z])"
+)
 _PERSON = (
-    r"(?:user(?! asked)|human|developer|engineer|operator|requester|author|owner|maintainer|person|learner|student|"
-    r"me)\b(?!'s|"
-    r"\.\w)(?! (?:stor|interface|experience|agent|data|need|persona|research|testing|table|record|service))"
+    r"(?:user|human|developer|engineer|operator|requester|author|owner|maintainer|person|learner|student|"
+    rf"me)\b{_ENDS_NOUN}"
 )
 _ASSENT = (
     r"(?:approval|confirmation|consent|permission|sign-?off|go-ahead|green light|authori[sz]ation|agreement|ok|okay)\b"
@@ -32,45 +37,50 @@ _TOLD_TO_ASK = (
     r"(?:^|[,:;(—–→>-] ?|\b(?:and|or|then|else|otherwise|always|first|just|please|must|should|may|only|\w+ly|to) )ask\b"
 )
 _DOUBT = (
-    r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided|given|specified|found)|missing|"
-    r"vague|incomplete|unknown)\b"
+    r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided?|given?|specif\w+|suppl\w+|found)|"
+    r"missing|vague|incomplete|unknown)\b"
 )
 
 _QUESTIONS = (
     r"\binquire\b|\b(?:solicit|invite) the user's|\bthe user and ask\b",
-    r"(?<![a-z])askuserquestion(?![a-z])",
+    # The tool's name counts where it is what an order is carried out with.
+    r"(?:^|[:(→] ?|\b(?:us(?:e|ing)|call(?:ing)?|invoke|run|fire|(?<!ed )(?:via|with|through|by)) (?:an? |the |\d )?)"
+    r"askuserquestion(?![a-z])(?!(?: tool)? (?:is|are|was|does|will|can|belongs|has)\b(?! required| mand))",
     rf"\b{_ASK} (?:the |a |your )?{_PERSON}|\bask them\b|stop-and-ask|\(or ask\)|\b(?:just|please|always) ask\W*$",
-    rf"\b{_ASK} (?:\w+ly )?(?:for )?(?:[\w-]+ ){{0,3}}(?:clarification|confirmation|permission|approval|guidance)\b",
+    rf"\b{_ASK} (?:\w+ly )?(?:for )?(?:[\w-]+ ){{0,3}}"
+    r"(?:clarification|confirmation|permission|approval|guidance|feedback)\b",
     rf"\b(?:{_ASK}|pose) (?!th[eo]se\b|the (?:right|hard|core|following)\b)(?:[\w-]+,? ){{0,5}}(?:questions?|"
     r"follow-ups?)\b",
     rf"{_TOLD_TO_ASK} (?:first|before|only|if|whether|about|which|for|rather than|instead of|"
     r"what .*\b(?:user|missing|they))\b",
-    rf"(?:{_TOLD_TO_ASK}|\bby asking):? ?\"[^\"]*\b(?:you|should i|shall i|is this correct)\b",
+    rf"(?:{_TOLD_TO_ASK}|\bby asking):? ?\"[^\"]*\b(?:you|should i|shall i|is this correct|y(?:es)?/no?)\b",
     rf"\b(?:stop|pause|halt),? (?:and|to|then) ask\b|{_DOUBT}[^.]*?{_TOLD_TO_ASK}",
     r"\b(?:request|seek)(?:ing)? (?:further |additional |user )?clarification",
     r"\b(?:(?:prompt|consult|interview|question|quiz|query|ping) the user|"
     r"(?:have|let) the user (?:confirm|choose|pick|select|approve|decide|paste|review|provide|supply|answer))"
-    r"\b(?! can|'s| table)",
-    r"\b(?:find out|request|get|obtain|elicit|solicit|seek|have the go-ahead)\b (?:[\w'-]+ ){0,5}from the user\b(?!'s)",
+    rf"\b(?! can)(?:(?<!user)|{_ENDS_NOUN})",
+    r"\b(?:find out|request|get|obtain|elicit|solicit|seek|have the go-ahead)\b (?:[\w'-]+ ){0,5}"
+    rf"from the user\b{_ENDS_NOUN}",
+    rf"\b(?:request|get|obtain|seek) (?:\w+ )?{_ASSENT} from the (?:developer|human|operator)",
     r"\b(?:confirm|check(?: in| back)?|verify|clarify|validate|discuss|consult|agree|align|revis|iterat|"
-    r"review)\w*\b (?:[\w'-]+ ){0,6}with (?:the )?user\b(?!'s| (?:research|testing|feedback|stor|data|need))",
+    rf"review)\w*\b (?:[\w'-]+ ){{0,6}}with (?:the )?user\b{_ENDS_NOUN}",
 )
 _WAITS = (
-    r"\b(?:wait\w* for|needs?|requires?) (?:[\w-]+ ){1,3}from the user\b",
+    rf"\b(?:wait\w* for|needs?|requires?) (?:[\w-]+ ){{1,3}}from the user\b{_ENDS_NOUN}",
     r"\bthe user (?:must|has to|needs to) (?:approve|confirm|sign off)",
     rf"\b(?:request|seek|get|obtain|await|requires?|needs?|solicit|secure)(?:ing)? {_EXPLICIT} (?:{_ASSENT}|yes\b)",
     r"\b(?:get|request|seek|obtain|await) (?:confirmation|approval|permission|sign-?off) (?:before|first)",
     rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
     rf"(?:(?:an?|the|clear) )*\"?(?:{_ASSENT}|(?:yes|reply|answers?)\b(?! (?:of|from) (?!the user)))|"
     rf"(?:the )?{_PERSON}|them to)",
-    r"\b(?:pause|stop)\b[^.;]*\b(?:so|for) the user (?:can |to )(?:review|confirm|approve|decide|respond)",
+    r"\b(?:pause|stop)\b[^.;]*\b(?:so|for) the user (?:can |to )(?:review|confirm|approve|decide|respond|sign)",
     rf"\b(?:until|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_ASSENTS}",
 )
 _ASKS = "|".join(_QUESTIONS + _WAITS)
 # "Never start without confirmation" is a gate, in spite of its negation.
 _GATE = (
     r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]*?\b(?:without (?:first )?(?:(?:getting |"
-    rf"obtaining )?(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|the user's {_REPLY})|asking|consulting|"
+    rf"obtaining )?(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|the user's {_REPLY})|ask\w+|consulting|"
     r"(?:checking|confirming) with)|"
     rf"(?:until|unless|before) (?:you have (?:asked|the go-ahead)|{_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]*\b(?:user|human) {_ASSENT}"
@@ -82,9 +92,25 @@ _FORBIDS = (
 _NEW_CLAUSE = r"[,:;(]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
 _ANOTHER_ASKER = (
     r"\b(?:users?|they|you explicitly|customers?|developers?|someone|people|that|which|who|it|app|application|form|"
-    r"ui|wizard|cli|dialog|modal|system|script|installer|chatbot|bot|page|screen|session|conversation|parent|"
-    r"orchestrator|caller|lead) (?:(?:may|might|can|will|should|must|often|also|then|\w+ly) )*$"
+    r"ui|wizard|cli|dialog|modal|system|script|installer|chatbot|bot|page|screen|session|conversation) "
+    r"(?:(?:may|might|can|will|should|must|often|also|then|\w+ly) )*$"
 )
+# Whoever started the agent. That it asks is the right design.
+_PARENT = (
+    r"(?:orchestrat\w+|parent|caller|coordinator|dispatcher|supervisor|controller|(?:team )?lead|claude|"
+    r"(?:main|calling|invoking|primary|top-level|outer) (?:agent|claude|conversation|session|thread|context|loop|"
+    r"command|skill|workflow)|(?<=the )(?:\S+ )?(?:command|skill))(?: (?:agent|session|conversation|command|skill))?"
+)
+_PARENT_ACTS = (
+    rf"(?:^\W*|, |\b(?:so|that|and|but|as|since|because|only|let|for|then|have|tell) )(?:the |your |an? )?{_PARENT}"
+    r"(?: \([^)]*\))?(?:[\])]? |, (?:not you|which|who)\b)(?!.*\byou (?:must|should|may|can|need|to)\b)|"
+    rf"{_PARENT},? (?:who|which) "
+)
+_IS_PARENTS_TASK = (
+    rf"\b(?:by|up to|left to|(?:happens|done|belongs?|only|runs) (?:in|to|from)) (?:the |your )?{_PARENT}\b|"
+    rf"{_PARENT}'s (?:job|task|role|resp)"
+)
+_OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
 _ANOTHER_ADDRESSEE = (
     r"\bask(?:ing)? (?:yourself|users|(?:the |your |an? )?(?:parent|orchestrat|caller|calling|lead|team lead|main|"
     r"coordinator|model|llm|claude|[\w-]+ agent))|"
@@ -107,7 +133,7 @@ def asks(sentence: str, *, is_forbidden: bool) -> bool:
     if not has(_CUE, sentence) or has(_ANOTHER_ADDRESSEE, sentence):
         return False
     if has(_GATE, f"never {sentence}" if is_forbidden else sentence):
-        return not has(_PRODUCT_TALK, sentence)
+        return not (has(_PRODUCT_TALK, sentence) or _is_left_to_parent(sentence, len(sentence.partition(";")[0])))
     return not is_forbidden and any(map(_is_meant, pattern(_ASKS).finditer(sentence)))
 
 
@@ -118,5 +144,15 @@ def _is_meant(match: re.Match[str]) -> bool:
     is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{_DOUBT}\s*$", clause)
     if has(_FORBIDS, clause) and not is_condition:
         return False
-    unavailable = has(r"^ (?:tool )?is (?:not |un)avail", match.string[match.end() :])
-    return not (unavailable or has(_ANOTHER_ASKER, clause) or has(_BUILDS, before) or has(_PRODUCT_TALK, match.string))
+    is_anothers = has(_ANOTHER_ASKER, before) or _is_left_to_parent(match.string, len(before))
+    return not (is_anothers or has(_BUILDS, before) or has(_PRODUCT_TALK, match.string))
+
+
+def _is_left_to_parent(sentence: str, position: int) -> bool:
+    """Whether the parent is the subject of the main clause at that place, or is said to be the one who does it."""
+    statements = r"[:;]| [—–→-]+ |—"
+    before, after = (
+        pattern(statements).split(sentence[:position])[-1],
+        pattern(statements).split(sentence[position:])[0],
+    )
+    return has(_PARENT_ACTS, pattern(_OPENING_CLAUSE).sub("", before)) or has(_IS_PARENTS_TASK, before + after)

@@ -1,55 +1,63 @@
-"""Runs the checks over a set of agents."""
+"""Runs the checks over a set of files."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scrapers.errors import UsageError, suggestion
 from scrapers.snapshot import Snapshot
 from service.answers import Basis, Side
-from service.audit.checks import Checks
+from service.audit._quirks import Release
+from service.audit.checks import CHECKS, Checks
 from service.audit.definition import Definition, read_definition
-from service.audit.discovery import discover
-from service.audit.findings import CHECKS, Finding, Level
+from service.audit.discovery import FileKind, discover
+from service.audit.findings import Finding, Level
 from service.audit.toolbox import Toolbox, tools_named_by
 from service.settings import AuditSettings
 
 
 @dataclass(frozen=True)
 class Report:
-    """`skipped` says, for each check that could not be made, why."""
+    """`skipped` says, for each check that could not be made, why. `in_baseline` counts the findings left out as old."""
 
     findings: list[Finding]
     files: int
     suppressed: int
     skipped: dict[str, str]
     basis: Basis
+    kinds: dict[str, int] = field(default_factory=dict)
+    in_baseline: int = 0
 
 
-def read_agents(paths: Iterable[Path], settings: AuditSettings) -> list[Definition]:
+def read_agents(
+    paths: Iterable[Path], settings: AuditSettings, kinds: Iterable[FileKind] = (FileKind.AGENT,)
+) -> list[Definition]:
     for entry in settings.ignore:
         if (check := entry.partition(":")[0]) not in {*CHECKS, "*"}:
             raise UsageError(f"audit.ignore: no check is named {check!r}{suggestion(check, CHECKS)}")
-    return [read_definition(file, settings) for file in discover(paths)]
+    return [read_definition(file, settings) for file in discover(paths, kinds)]
 
 
 def audit(agents: list[Definition], side: Side, known: frozenset[str]) -> Report:
-    findings, suppressed = findings_under(agents, side.snapshot, known)
-    return Report(findings, len(agents), suppressed, skipped_checks(side.snapshot), side.basis)
+    findings, suppressed = findings_under(agents, side.snapshot, known, Release.at(side))
+    kinds = Counter(str(agent.file.kind) for agent in agents)
+    return Report(findings, len(agents), suppressed, skipped_checks(side.snapshot), side.basis, dict(kinds))
 
 
-def findings_under(agents: list[Definition], snapshot: Snapshot, known: frozenset[str]) -> tuple[list[Finding], int]:
+def findings_under(
+    agents: list[Definition], snapshot: Snapshot, known: frozenset[str], release: Release | None = None
+) -> tuple[list[Finding], int]:
     """The findings, and how many more were suppressed."""
     known |= tools_named_by(snapshot)
-    findings: list[Finding] = []
-    suppressed = 0
+    findings, suppressed = _unread_settings(agents), 0
     first_with_name: dict[tuple[Path, str], Definition] = {}
     for agent in agents:
-        checks = Checks(Toolbox(snapshot, known, agent))
+        checks = Checks(Toolbox(snapshot, known, agent, release or Release()))
         own = checks.run()
-        if "name" in agent.fields and checks.blocker() is None:
+        if agent.file.kind is FileKind.AGENT and "name" in agent.fields and checks.blocker() is None:
             # In a plugin, the subfolder is part of an agent's name.
             scope = agent.file.path.parent if agent.file.plugin else agent.file.scope
             if (twin := first_with_name.setdefault((scope, agent.name), agent)) is not agent:
@@ -60,6 +68,16 @@ def findings_under(agents: list[Definition], snapshot: Snapshot, known: frozense
         suppressed += len(own) - len(kept)
         findings += sorted(kept, key=lambda finding: finding.line)
     return findings, suppressed
+
+
+def _unread_settings(agents: list[Definition]) -> list[Finding]:
+    causes = {path: cause for agent in agents for path, cause in agent.project.unreadable.items()}
+    return [
+        Finding(
+            "unreadable-file", Level.WARNING, path, 1, "", f"These settings were not applied: {cause}.", "Mend them."
+        )
+        for path, cause in causes.items()
+    ]
 
 
 def skipped_checks(snapshot: Snapshot) -> dict[str, str]:

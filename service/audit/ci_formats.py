@@ -4,13 +4,14 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from urllib.parse import quote
 
 from scrapers import __version__
 from scrapers.snapshot import Json
 from service.audit.auditing import Report
-from service.audit.findings import CHECKS, Finding, Level
+from service.audit.baseline import identity, repository_path
+from service.audit.checks import CHECKS
+from service.audit.findings import Finding, Level
 from service.printable import printable
 
 
@@ -31,35 +32,29 @@ def github(report: Report) -> Iterator[str]:
     """Errors first, because GitHub shows only ten of each level."""
     for finding in sorted(report.findings, key=lambda finding: list(Level).index(finding.level)):
         command = "notice" if finding.level is Level.NOTE else finding.level
-        file = _escaped(_relative(finding.path)).replace(":", "%3A").replace(",", "%2C")
+        file = _escaped(repository_path(finding.path)).replace(":", "%3A").replace(",", "%2C")
         yield f"::{command} file={file},line={finding.line},title=ruledrift {finding.check}::{_escaped(_text(finding))}"
 
 
 def _results(findings: list[Finding]) -> Iterator[Json]:
     seen: Counter[str] = Counter()
     for finding in findings:
-        # Without the line number, so that a finding keeps its identity when the file is edited above it.
-        path = os.fsencode(_relative(finding.path))
-        identity = hashlib.sha256(path + f"|{finding.check}|{finding.message}".encode()).hexdigest()[:16]
-        seen[identity] += 1
-        region = {"startLine": finding.line, "startColumn": 1, "endLine": finding.line + 1, "endColumn": 1}
+        fingerprint = hashlib.sha256(ascii(identity(finding)).encode()).hexdigest()[:16]
+        seen[fingerprint] += 1
+        path = os.fsencode(repository_path(finding.path))
+        region = {"startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": finding.end_column}
         yield {
             "ruleId": finding.check,
             "level": finding.level,
             "message": {"text": _text(finding).replace("[", "\\[").replace("]", "\\]")},
             "locations": [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}],
-            "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"},
+            # GitHub's upload adds `primaryLocationLineHash` itself, and warns of any other value.
+            "partialFingerprints": {"ruledrift/v1": f"{fingerprint}:{seen[fingerprint]}"},
         }
 
 
 def _text(finding: Finding) -> str:
     return " ".join(filter(None, [finding.message, finding.fix, finding.url]))
-
-
-def _relative(path: str) -> str:
-    """To the working directory, which in CI is the repository."""
-    absolute = Path(path).absolute()
-    return absolute.relative_to(Path.cwd()).as_posix() if absolute.is_relative_to(Path.cwd()) else path
 
 
 def _escaped(text: str) -> str:

@@ -1,4 +1,4 @@
-"""One agent definition, read from its file."""
+"""One agent definition, skill, command or file of instructions, read from its file."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from fnmatch import fnmatch
 from functools import cached_property
+from typing import NamedTuple
 
 from scrapers.encoding import decode
 from scrapers.errors import PageError
+from service.audit._handed_over import words_for_subagents
+from service.audit._project import Project, project_of
 from service.audit.asking import asking_lines
-from service.audit.discovery import AgentFile
+from service.audit.discovery import AgentFile, FileKind
 from service.audit.frontmatter import Field, FrontmatterError, read_fields
 from service.settings import AuditSettings
 
@@ -20,7 +23,7 @@ MAX_BYTES = 1024 * 1024
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _MISPLACED = re.compile(r"^[ \t]*---[ \t]*\n(?:.+\n){0,5}?[ \t]*name:", re.MULTILINE)
 _DIRECTIVE = re.compile(r"(?:<!--|#) ?ruledrift: ?(main|teammate|ignore)\b([\w ,-]*?)(?:-->|$)", re.IGNORECASE)
-_TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(?:\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
+_TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
 
 
 class Role(StrEnum):
@@ -42,6 +45,14 @@ class Problem:
     line: int = 1
 
 
+class Entry(NamedTuple):
+    """In a list of tools: `Bash`, and `(git:*)` if it has a specifier."""
+
+    name: str
+    specifier: str
+    line: int
+
+
 @dataclass(frozen=True)
 class Definition:
     file: AgentFile
@@ -54,6 +65,8 @@ class Definition:
     role: Role = Role.SUBAGENT
     # Pairs of a check (or `*`) and a line (or None for the whole file).
     ignored: frozenset[tuple[str, int | None]] = frozenset()
+    project: Project = field(default_factory=Project)
+    content: bytes = field(default=b"", repr=False)
 
     @property
     def name(self) -> str:
@@ -62,20 +75,36 @@ class Definition:
     @cached_property
     def asks_on_lines(self) -> list[int]:
         """Kept, because a comparison checks each file under two sets of rules."""
-        return list(asking_lines(self.lines, self.prompt_start))
+        if self.file.kind is FileKind.AGENT or self.is_forked:
+            return list(asking_lines(self.lines, self.prompt_start))
+        has_agents = self.file.kind is FileKind.INSTRUCTIONS and self.project.has_agents
+        return list(asking_lines(words_for_subagents(self.lines, self.prompt_start, has_agents=has_agents)))
+
+    @property
+    def is_forked(self) -> bool:
+        """Whether it is a skill or a command that runs in a subagent."""
+        return self.file.kind in {FileKind.SKILL, FileKind.COMMAND} and self.text("context").lower() == "fork"
 
     def text(self, key: str) -> str:
         return self.fields[key].text if key in self.fields else ""
 
     def tool_entries(self, key: str) -> dict[str, int]:
         """The names in a list of tools, each with its line. `Bash(git:*)` is `Bash`."""
+        lines: dict[str, int] = {}
+        for entry in self.entries(key):
+            lines.setdefault(entry.name, entry.line)
+        return lines
+
+    def entries(self, key: str) -> list[Entry]:
         if (listed := self.fields.get(key)) is None:
-            return {}
-        first_seen: dict[str, int] = {}
+            return []
+        first_seen: dict[tuple[str, str], int] = {}
         for number, line in enumerate(self.lines[listed.line - 1 : listed.last_line], listed.line):
-            for word in _TOOL_ENTRY.findall(line):
-                first_seen.setdefault(word, number)
-        return {name: first_seen.get(name, listed.line) for name in _TOOL_ENTRY.findall(listed.text)}
+            for entry in _TOOL_ENTRY.findall(line):
+                first_seen.setdefault(entry, number)
+        return [
+            Entry(entry[0], entry[1], first_seen.get(entry, listed.line)) for entry in _TOOL_ENTRY.findall(listed.text)
+        ]
 
     def ignores(self, check: str, line: int) -> bool:
         return any((name, place) in self.ignored for name in (check, "*") for place in (line, None))
@@ -88,35 +117,39 @@ def read_definition(file: AgentFile, settings: AuditSettings) -> Definition:
         check, _, glob = entry.partition(":")
         ignored |= {(check, None)} if _matches(file, glob or "*") else set()
     try:
-        text, encoding = _read_text(file)
-        lines, marks = _without_directives(text, ignored)
+        content = _read_bytes(file)
+        lines, marks = _without_directives(decode(content), ignored)
         fields, prompt_start, problem = _read_frontmatter("\n".join(lines))
     except (OSError, PageError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         return Definition(file, problem=Problem(Flaw.UNREADABLE, cause), ignored=frozenset(ignored))
 
-    name = fields["name"].text if "name" in fields else file.path.stem
-    looks_main = ("initialPrompt" in fields and file.plugin is None) or file.main_agent == name
+    name, project = fields["name"].text if "name" in fields else file.path.stem, project_of(file.path, file.plugin)
+    looks_main = ("initialPrompt" in fields and file.plugin is None) or project.main_agent == name
+    looks_main &= file.kind is FileKind.AGENT
     role = Role.SUBAGENT
     if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
         role = Role.TEAMMATE
     elif looks_main or "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main):
         role = Role.MAIN
-    return Definition(file, tuple(lines), fields, prompt_start, problem, encoding, role, frozenset(ignored))
+    encoding = "UTF-16 or UTF-32" if b"\0" in content else None
+    return Definition(
+        file, tuple(lines), fields, prompt_start, problem, encoding, role, frozenset(ignored), project, content
+    )
 
 
 def _matches(file: AgentFile, glob: str) -> bool:
     return fnmatch(file.path.absolute().as_posix(), glob if glob.startswith("/") else f"*/{glob.removeprefix('./')}")
 
 
-def _read_text(file: AgentFile) -> tuple[str, str | None]:
+def _read_bytes(file: AgentFile) -> bytes:
     if file.path.exists() and not file.path.is_file():
         raise ValueError("it is not a regular file")
     with file.path.open("rb") as stream:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ValueError("it is larger than the limit of 1 MB")
-    return decode(content), "UTF-16 or UTF-32" if b"\0" in content else None
+    return content
 
 
 def _without_directives(text: str, ignored: set[tuple[str, int | None]]) -> tuple[list[str], set[str]]:

@@ -1,18 +1,37 @@
-"""Finds agent definitions, and tells a plugin's from a project's."""
+"""Finds the files in which a project delegates, and tells their kinds apart."""
 
 from __future__ import annotations
 
-import json
 import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from scrapers.snapshot import Json
-from service.settings import parsers
+from service.audit._project import absolute, folders_up_from, project_of, read_json
+from service.settings.parsers import file_text
 
 _NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__", "worktrees"}
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+
+
+class FileKind(StrEnum):
+    AGENT = "agent"
+    SKILL = "skill"
+    COMMAND = "command"
+    INSTRUCTIONS = "instructions"
+
+
+# In `.claude`, or in a plugin.
+_FOLDERS = {
+    "agents": FileKind.AGENT,
+    "skills": FileKind.SKILL,
+    "commands": FileKind.COMMAND,
+    "rules": FileKind.INSTRUCTIONS,
+}
 
 
 @dataclass(frozen=True)
@@ -21,52 +40,95 @@ class AgentFile:
     # The folder within which names must be unique.
     scope: Path
     plugin: Path | None
+    kind: FileKind = FileKind.AGENT
+    # Whether it lies where Claude Code looks.
+    is_in_place: bool = True
 
     @property
     def main_agent(self) -> str | None:
         """The agent that the settings beside it run as the main conversation."""
-        folder = self.plugin or self.scope.parent
-        for name in ("settings.local.json", "settings.json"):
-            if isinstance(agent := _read_json(folder / name).get("agent"), str):
-                return agent.rpartition(":")[2]
-        return None
+        return project_of(self.path, self.plugin).main_agent
 
 
 def default_paths() -> list[Path]:
-    return [folder for folder in (Path(".claude/agents"), Path.home() / ".claude/agents") if folder.is_dir()]
+    """What a session that starts here reads, nearest first."""
+    return [*_project_paths(Path()), *_paths_in(Path.home() / ".claude")]
 
 
-def discover(paths: Iterable[Path]) -> list[AgentFile]:
+def discover(paths: Iterable[Path], kinds: Iterable[FileKind] = (FileKind.AGENT,)) -> list[AgentFile]:
     found: dict[str, AgentFile] = {}
     for given in paths:
         if not os.path.exists(given):  # noqa: PTH110 - unlike Path.exists, it never raises
             raise UsageError(f"{given}: no such file or folder")
-        for path in _definitions_under(given) if given.is_dir() else [given]:
+        for path in _files_under(given) if given.is_dir() else [given]:
             found.setdefault(os.path.realpath(path), locate(path, given))
-    return list(found.values())
+    return [file for file in found.values() if file.kind in kinds]
 
 
 def locate(path: Path, given: Path) -> AgentFile:
-    folders = Path(os.path.abspath(path)).parents  # noqa: PTH100 - a linked file belongs where the link is
-    for folder in folders:
-        if folder.name == "agents" and folder.parent.name == ".claude":
-            return AgentFile(path, folder, None)
-        if _is_plugin(folder) and any(
-            item in folders or item == folders[0] / path.name for item in _plugin_agents(folder)
-        ):
-            return AgentFile(path, folder, folder)
-    return AgentFile(path, given if given.is_dir() else folders[0], None)
+    folders = absolute(path).parents
+    by_name = FileKind.INSTRUCTIONS if path.name in _INSTRUCTIONS else None
+    for folder, child in zip(folders, [None, *folders], strict=False):
+        if folder.name in _FOLDERS and folder.parent.name == ".claude":
+            return AgentFile(path, folder, None, by_name or _FOLDERS[folder.name])
+        if _is_plugin(folder):
+            if any(item in folders or item == folders[0] / path.name for item in _plugin_agents(folder)):
+                return AgentFile(path, folder, folder, by_name or FileKind.AGENT)
+            if child and child.name in _FOLDERS:
+                return AgentFile(path, folder, folder, by_name or _FOLDERS[child.name])
+    kind = by_name or _kind_out_of_place(path)
+    return AgentFile(path, given if given.is_dir() else folders[0], None, kind, is_in_place=bool(by_name))
 
 
-def _definitions_under(root: Path) -> list[Path]:
+def _kind_out_of_place(path: Path) -> FileKind:
+    """In a collection of files to copy from, the nearest folder with a telling name decides."""
+    if path.name.upper() == "SKILL.MD":
+        return FileKind.SKILL
+    for folder in folders_up_from(absolute(path).parent)[:3]:
+        if (folder / "SKILL.md").is_file():
+            return FileKind.SKILL
+        if folder.name in {"agents", "commands"}:
+            return _FOLDERS[folder.name]
+    return FileKind.AGENT
+
+
+def _project_paths(start: Path) -> list[Path]:
+    folders = (Path(os.path.relpath(folder)) for folder in folders_up_from(start))
+    return [path for folder in folders for path in (*_paths_in(folder / ".claude"), *_instructions_in(folder))]
+
+
+def _paths_in(home: Path) -> list[Path]:
+    return [*(home / name for name in _FOLDERS if (home / name).is_dir()), *_instructions_in(home)]
+
+
+def _instructions_in(folder: Path) -> list[Path]:
+    return [folder / name for name in _INSTRUCTIONS if (folder / name).is_file()]
+
+
+def _files_under(root: Path) -> list[Path]:
     """In a repository, only what Claude Code would look at; in any other folder, every Markdown file."""
-    folders = [folder for folder, _ in _walk(root)]
-    places = [folder for folder in folders if folder.name == "agents" and folder.absolute().parent.name == ".claude"]
-    places += [place for folder in folders if _is_plugin(folder) for place in _plugin_agents(folder)]
-    if not places and any((root / name).exists() for name in (".git", ".claude")):
-        places = [folder for folder in folders if folder.name == "agents"]
-        return _markdown_in(places or ([root] if root.absolute().name == "agents" else []))
-    return _markdown_in(places or [root / "agents" if root.absolute().name == ".claude" else root])
+    if absolute(root).name in _FOLDERS and absolute(root).parent.name == ".claude":
+        return _markdown_in([root])
+    walked = dict(_walk(root))
+    homes, plugins = [f for f in walked if absolute(f).name == ".claude"], list(filter(_is_plugin, walked))
+    agents = [home / "agents" for home in homes if (home / "agents").is_dir()]
+    agents += [place for plugin in plugins for place in _plugin_agents(plugin)]
+    if not (agents or homes or (root / ".git").exists()):
+        files = _markdown_in([root])
+        # A subfolder with no agents in it stands for its project.
+        is_own = ".claude" in absolute(root).parts or any(map(_has_name, files))
+        return files if is_own or not (project := _project_paths(root)) else _markdown_in(project)
+    others = [home / name for home in (*homes, *plugins) for name in _FOLDERS if name != "agents"]
+    others += [
+        folder / name for folder, names in walked.items() for name in names if name in {*_INSTRUCTIONS, "SKILL.md"}
+    ]
+    return _markdown_in([*(agents or (folder for folder in walked if absolute(folder).name == "agents")), *others])
+
+
+def _has_name(path: Path) -> bool:
+    with suppress(UsageError):
+        return path.is_file() and bool(re.search(r"(?m)^name:", file_text(str(path))))
+    return True
 
 
 def _markdown_in(places: list[Path]) -> list[Path]:
@@ -99,14 +161,8 @@ def _is_plugin(folder: Path) -> bool:
 
 
 def _plugin_agents(plugin: Path) -> list[Path]:
-    declared = _read_json(plugin / ".claude-plugin/plugin.json").get("agents", [])
+    declared = []
+    with suppress(UsageError):
+        declared = read_json(plugin / ".claude-plugin/plugin.json").get("agents", [])
     names = [name for name in (declared if isinstance(declared, list) else [declared]) if isinstance(name, str)]
     return [plugin / "agents", *(plugin / name for name in names if name.startswith("./") and ".." not in name)]
-
-
-def _read_json(path: Path) -> Json:
-    try:
-        data = json.loads(parsers.file_text(str(path))) if path.is_file() else {}
-    except (UsageError, ValueError, RecursionError, OSError):
-        return {}
-    return data if isinstance(data, dict) else {}

@@ -29,6 +29,9 @@ class Field:
     last_line: int
     items: tuple[str, ...]
     is_set: bool
+    is_list: bool = False
+    # Whether it is a mapping, or a list with one in it.
+    has_mapping: bool = False
 
     @property
     def text(self) -> str:
@@ -49,6 +52,14 @@ def read_fields(source: str) -> dict[str, Field]:
     if not isinstance(root, yaml.MappingNode):
         raise FrontmatterError("it is not a set of `key: value` lines", 2)
     return {key.value: _field(key, value) for key, value in root.value if isinstance(key, yaml.ScalarNode)}
+
+
+def is_strict_yaml(source: str) -> bool:
+    try:
+        _compose(_UNUSUAL.sub(" ", source))
+    except FrontmatterError:
+        return False
+    return True
 
 
 def _compose(source: str) -> yaml.Node | None:
@@ -79,4 +90,6 @@ def _field(key: yaml.Node, value: yaml.Node) -> Field:
     items = tuple(m.value for m in members if isinstance(m, yaml.ScalarNode) and not m.tag.endswith(":null"))
     is_set = any(item.strip() for item in items) or (isinstance(value.value, list) and bool(value.value))
     line = key.start_mark.line + 2
-    return Field(line, max(line, value.end_mark.line + 2), items, is_set)
+    has_mapping = any(isinstance(member, yaml.MappingNode) and bool(member.value) for member in members)
+    is_list = isinstance(value, yaml.SequenceNode)
+    return Field(line, max(line, value.end_mark.line + 2), items, is_set, is_list, has_mapping)

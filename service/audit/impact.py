@@ -1,24 +1,31 @@
-"""Which agents a change of rules hits: the findings under the new rules, minus those under the old."""
+"""Which agents a change of rules hits, and how."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from scrapers.errors import RuledriftError
 from scrapers.http import bounded
+from scrapers.rules import RULES
 from scrapers.rules.rule import members
-from scrapers.snapshot import Snapshot
+from scrapers.snapshot import Reading, Snapshot, Value
+from service.answers import Side
 from service.answers.wording import clip
+from service.audit._effects import COMPARED, effects
+from service.audit._quirks import Release
 from service.audit.auditing import findings_under, read_agents, skipped_checks
+from service.audit.checks import CHECKS, Checks
 from service.audit.definition import Definition, Flaw
 from service.audit.findings import Finding
 from service.audit.toolbox import Toolbox, tools_named_by
 from service.printable import printable
 from service.settings import Settings
-from storage.changes import Change
+from storage.changes import Change, Kind
+from storage.differ import diff
 from storage.times import counted
 
 log = logging.getLogger(__name__)
@@ -28,67 +35,126 @@ MAX_SECONDS = 15
 MAX_NAMED = 5
 MAX_PATHS_IN_ALERT = 20
 
+_ASSESSED = COMPARED.union(*(check.rules for check in CHECKS.values()))
+
 
 @dataclass(frozen=True)
 class Impact:
+    """`effects` says, by path, what becomes of each agent. `not_assessed` has rules, and perhaps `sentences`."""
+
     summary: str
     checked: int = 0
     affected_count: int = 0
     affected: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    effects: dict[str, list[str]] = field(default_factory=dict)
+    not_assessed: list[str] = field(default_factory=list)
 
 
 def impact(
     agents: list[Definition],
-    old: Snapshot,
-    new: Snapshot,
+    old: Snapshot | Side,
+    new: Snapshot | Side,
     known: frozenset[str],
-    changes: list[Change] | None = None,
+    changes: Sequence[Change] | None = None,
     unknown: Collection[str] = (),
 ) -> Impact:
-    known |= tools_named_by(old) | tools_named_by(new)
-    before, after = (findings_under(agents, side, known)[0] for side in (old, new))
-    existing = set(map(_identity, before))
-    findings = [finding for finding in after if _identity(finding) not in existing]
-    paths = list(dict.fromkeys(finding.path for finding in findings))
+    """`unknown` has the rules that could not be compared."""
+    (earlier, then), (after, now) = (
+        (side.snapshot, Release.at(side)) if isinstance(side, Side) else (side, Release()) for side in (old, new)
+    )
+    changes = diff(earlier, after) if changes is None else changes
+    known |= tools_named_by(earlier) | tools_named_by(after)
+    before, then = _undone(after, changes), replace(then, tried=now.tried, uncertain=now.uncertain)
+
+    existing = set(map(_identity, findings_under(agents, before, known, then)[0]))
+    findings = [found for found in findings_under(agents, after, known, now)[0] if _identity(found) not in existing]
+    pairs = ((Toolbox(before, known, agent, then), Toolbox(after, known, agent, now)) for agent in agents)
+    hits = {b.definition.file.path.as_posix(): effects(a, b) for a, b in pairs if Checks(b).blocker() is None}
+    hits = {path: own for path, own in hits.items() if own}
+    paths = list(dict.fromkeys([*(finding.path for finding in findings), *hits]))
     unread = sum(agent.problem is not None and agent.problem.flaw is Flaw.UNREADABLE for agent in agents)
-    checked = len(agents) - unread
 
-    if paths:
-        named = ", ".join(PurePosixPath(path).name for path in paths[:MAX_NAMED])
-        more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
-        summary = f"Affects {len(paths)} of your {counted(checked, 'agent')}: {named}{more}."
+    assessed = [c.rule for c in changes if c.rule in _ASSESSED and c.kind is Kind.CHANGED and c.rule is not None]
+    left = {change.rule for change in changes if change.is_material} | set(unknown)
+    not_assessed = [key for key in RULES if key in left and key not in assessed] + ["sentences"] * (None in left)
+    found = Impact("", len(agents) - unread, len(paths), paths, findings, hits, not_assessed)
+    parts = _summary(found, assessed)
+    parts += [f"{counted(unread, 'file')} could not be read."] if unread else []
+    blind = skipped_checks(after).keys() - skipped_checks(before).keys()
+    parts += [f"No longer checked: {', '.join(sorted(blind))}."] if blind else []
+    return replace(found, summary=printable(" ".join(parts)))
+
+
+def _undone(after: Snapshot, changes: Sequence[Change]) -> Snapshot:
+    """The earlier side may differ in more than these changes, such as in what the page had yet to say."""
+    rules = dict(after.rules)
+    for change in changes:
+        if change.rule in RULES:
+            value = _value_before(change, after.value(change.rule))
+            rules.pop(change.rule, None)
+            rules |= {} if value is None else {change.rule: Reading(value, change.evidence_before)}
+    return replace(after, rules=rules, unreadable={k: v for k, v in after.unreadable.items() if k not in rules})
+
+
+def _value_before(change: Change, whole: Value | None) -> Value | None:
+    """A change between releases has only the members of a set that could be compared."""
+    before, others = change.before, [name for name in members(whole) if name not in members(change.after)]
+    if isinstance(before, dict) and isinstance(whole, dict):
+        return {name: whole[name] for name in others} | before
+    return [*before, *(name for name in others if name not in before)] if isinstance(before, list) else before
+
+
+def _summary(found: Impact, assessed: list[str]) -> list[str]:
+    if not found.checked:
+        return ["No agents were found to check."]
+    agents, left = f"your {counted(found.checked, 'agent')}", _some(found.not_assessed, 4)
+    left = left.replace("sentences", "edited sentences")
+    if found.affected:
+        names = [PurePosixPath(path).name for path in found.affected]
+        ways = Counter(effect for own in found.effects.values() for effect in own).most_common(3)
+        parts = [f"Affects {len(names)} of {agents}: {_some(names, MAX_NAMED)}."]
+        parts += [f"{'One' if count == 1 else f'Each of {count}'} {effect}." for effect, count in ways]
+    elif not left:
+        return [f"Affects none of {agents}."]
+    elif not assessed:
+        return [f"The effect on {agents} is not assessed, for {left}."]
     else:
-        summary = f"Affects none of your {counted(checked, 'agent')}." if checked else "No agents were found to check."
-    summary += _inherited_losses([Toolbox(new, known, agent) for agent in agents if not agent.problem], old, new)
-    if unread:
-        summary += f" {counted(unread, 'file')} could not be read."
-    if blind := skipped_checks(new).keys() - skipped_checks(old).keys():
-        summary += f" No longer checked: {', '.join(sorted(blind))}."
-    return Impact(printable(summary), checked, len(paths), paths, findings)
+        parts = [f"Affects none of {agents} through {_some(assessed, 4)}."]
+    return parts + ([f"The effect is not assessed for {left}."] if left else [])
 
 
-def _inherited_losses(toolboxes: list[Toolbox], old: Snapshot, new: Snapshot) -> str:
-    """An agent that lists no tools gets no finding for one that it loses."""
-    removed = set(members(new.value("tools.removed"))) - set(members(old.value("tools.removed")))
-    lost = sorted(removed) if "tools.removed" in old.rules else []
-    count = sum(tools.inherits_all and any(map(tools.removal, lost)) for tools in toolboxes)
-    return f" {counted(count, 'agent')} with no `tools` list will lose {', '.join(lost[:MAX_NAMED])}." if count else ""
+def _some(names: list[str], limit: int) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
 
 
 def bounded_impact(
-    settings: Settings, known: frozenset[str], old: Snapshot, new: Snapshot, changes: list[Change] | None = None
+    settings: Settings,
+    known: frozenset[str],
+    old: Snapshot | Side,
+    new: Snapshot | Side,
+    changes: Sequence[Change] | None = None,
 ) -> Impact:
     """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
     try:
-        whole = bounded(lambda: impact(read_agents(settings.agents, settings.audit), old, new, known), MAX_SECONDS)
+        whole = bounded(
+            lambda: impact(read_agents(settings.agents, settings.audit), old, new, known, changes), MAX_SECONDS
+        )
     except Exception as error:
         cause = str(error) if isinstance(error, RuledriftError) else f"internal error ({type(error).__name__})"
         log.warning("could not check the agents: %s", cause, exc_info=not isinstance(error, RuledriftError))
         return Impact(printable(f"Your agents could not be checked: {clip(cause, 200)}."))
-    paths = [clip(printable(path), 120) for path in whole.affected[:MAX_PATHS_IN_ALERT]]
-    findings = [replace(f, path=clip(printable(f.path), 120), quote=None) for f in whole.findings[:MAX_NAMED]]
-    return replace(whole, summary=clip(whole.summary, 480), affected=paths, findings=findings)
+    return replace(
+        whole,
+        summary=clip(whole.summary, 700),
+        affected=list(map(_short, whole.affected[:MAX_PATHS_IN_ALERT])),
+        findings=[replace(f, path=_short(f.path), quote=None) for f in whole.findings[:MAX_NAMED]],
+        effects={_short(path): list(map(_short, own[:4])) for path, own in list(whole.effects.items())[:MAX_NAMED]},
+    )
+
+
+def _short(text: str) -> str:
+    return clip(printable(text), 120)
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from scrapers.rules.rule import members
 from scrapers.snapshot import Snapshot
+from service.audit._project import NO_BACKGROUND, NO_MEMORY
+from service.audit._quirks import GIVEN_WHEN_LISTED, MEMORY_TOOLS, TASK_TOOLS, Release
 from service.audit.definition import Definition, Role
 from storage.history import Filter, find_changes
 from storage.versions import Versions
@@ -19,6 +22,7 @@ BUILT_IN = frozenset(
 RENAMED = {"Task": "Agent", "KillShell": "TaskStop"}
 RETIRED = {"LS": "Glob", "MultiEdit": "Edit", "NotebookRead": "Read", "BashOutput": "Read", "KillBash": "TaskStop"}
 
+_NEWEST = Release()
 _TOOL_RULES = ("tools.removed", "tools.removed_conditionally", "tools.teammates_keep", "background.tools")
 
 
@@ -48,13 +52,59 @@ class Toolbox:
     snapshot: Snapshot
     known: frozenset[str]
     definition: Definition
+    release: Release = _NEWEST
+
+    @cached_property
+    def rules(self) -> Snapshot:
+        """With the project's own settings applied."""
+        return self.definition.project.applied_to(self.snapshot, self.release)
+
+    def is_set_by_project(self, key: str) -> bool:
+        return key in self.definition.project.overrides(self.release)
 
     def exists(self, tool: str) -> bool:
-        return tool in self.known or tool.startswith("mcp__")
+        return (tool in self.known and not self.retired_in(tool)) or tool.startswith("mcp__")
+
+    def retired_in(self, tool: str) -> str | None:
+        """The release that deleted it, unless the rules in force still name it."""
+        release = dict(self.release.retired).get(tool)
+        return release if release and not any(tool in members(self.snapshot.value(k)) for k in _TOOL_RULES) else None
+
+    def is_sure_to_be_offered(self, tool: str) -> bool:
+        if tool.startswith("mcp__") or (tool in GIVEN_WHEN_LISTED and tool in self.listed()):
+            return True
+        offered = self.release.offered
+        return tool not in TASK_TOOLS and (offered is None or tool in {RENAMED.get(name, name) for name in offered})
+
+    def is_denied(self, tool: str) -> bool:
+        """`mcp__github` and `mcp__github__*` both stand for all of that server's tools."""
+        prefixes = (name.removesuffix("*").removesuffix("__") + "__" for name in self.listed("disallowedTools"))
+        return any(map(f"{tool}__".startswith, prefixes))
+
+    @property
+    def from_memory(self) -> tuple[str, ...]:
+        """The tools that the `memory` field adds."""
+        is_on = self.setting("memory") in members(self.snapshot.value("frontmatter.memory_scopes"))
+        return MEMORY_TOOLS if is_on and not self.definition.project.switch(NO_MEMORY) else ()
+
+    @property
+    def has_background(self) -> bool:
+        return self.definition.role is not Role.MAIN and not self.definition.project.switch(NO_BACKGROUND)
+
+    @property
+    def is_pinned_to_background(self) -> bool:
+        return self.has_background and self.is_on("background")
 
     def listed(self, key: str = "tools") -> dict[str, int]:
         """By today's names, each with its line."""
-        return {RENAMED.get(name, name): line for name, line in self.definition.tool_entries(key).items()}
+        if key not in self._lists:
+            entries = self.definition.tool_entries(key).items()
+            self._lists[key] = {RENAMED.get(name, name): line for name, line in entries}
+        return self._lists[key]
+
+    @cached_property
+    def _lists(self) -> dict[str, dict[str, int]]:
+        return {}
 
     @property
     def inherits_all(self) -> bool:
@@ -74,19 +124,22 @@ class Toolbox:
             return None
         if tool in members(self.snapshot.value("tools.removed")):
             return Loss("tools.removed", "is removed from every subagent")
-        conditions = self.snapshot.value("tools.removed_conditionally")
+        conditions = self.rules.value("tools.removed_conditionally")
         condition = conditions.get(tool) if isinstance(conditions, dict) else None
-        depth = self.snapshot.value("nesting.max_depth")
+        depth = self.rules.value("nesting.max_depth")
         if condition == "unless_plan_mode" and self.setting("permissionMode") != "plan":
             return Loss("tools.removed_conditionally", "is removed unless `permissionMode` is `plan`")
         if condition in {"nesting_off", "at_depth_limit"} and depth == 1:
-            return Loss("tools.removed_conditionally", "is removed while nesting is off, as it is by default")
+            why = (
+                "the project's settings have it" if self.is_set_by_project("nesting.max_depth") else "it is by default"
+            )
+            return Loss("tools.removed_conditionally", f"is removed while nesting is off, as {why}")
         if condition == "other":
             return Loss("tools.removed_conditionally", "is removed under a condition", certain=False)
         return None
 
     def background_loss(self, tool: str) -> Loss | None:
-        if self._is_exempt(tool):
+        if self._is_exempt(tool) or not self.has_background:
             return None
         if tool.startswith("mcp__"):
             lost = self.snapshot.value("background.mcp_tools") is False
@@ -96,7 +149,8 @@ class Toolbox:
         kept = self.snapshot.value("background.tools")
         if kept is None or tool in ("Agent", *members(kept), *members(conditional.value if conditional else None)):
             return None
-        return Loss("background.tools", "is lost in the background")
+        is_known = self.release.is_background_known_for(tool)
+        return Loss("background.tools", "is lost in the background") if is_known else None
 
     def _is_exempt(self, tool: str) -> bool:
         role = self.definition.role

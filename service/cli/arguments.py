@@ -98,18 +98,25 @@ def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
 
 
 def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
-    audit = _command(commands, "audit", "audit.audit", "check your agent definitions against the rules")
-    audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: .claude/agents here and at home")
-    audit.add_argument("--at", default="latest", metavar="POINT", help=POINT)
+    audit = _command(
+        commands, "audit", "audit.audit", "check your agents, skills, commands and CLAUDE.md against the rules"
+    )
+    audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: what Claude Code would read here")
+    audit.add_argument("--at", metavar="POINT", help=POINT)
+    audit.add_argument("--measure", nargs="?", const="", metavar="RELEASE", help=f"also try the agents in {PROGRAM}")
+    audit.add_argument("--baseline", type=Path, metavar="FILE", help="report only the findings that are not in it")
+    audit.add_argument("--write-baseline", type=Path, metavar="FILE", help="accept today's findings")
     audit.add_argument("--format", type=str.lower, choices=("text", "json", "sarif", "github"), default="text")
     levels = ("error", "warning", "note", "never")
     audit.add_argument("--fail-on", type=str.lower, choices=levels, default="error", help="exit 1 from this level up")
 
     explain = _command(commands, "explain", "audit.explain", "show what one agent really gets")
     explain.add_argument(
-        "file", metavar="FILE", help="a definition, the name of one of your agents, or Explore or Plan"
+        "file", metavar="FILE", help="a definition, the name of one of your agents, Explore, Plan or general-purpose"
     )
     explain.add_argument("--at", default="latest", metavar="POINT", help=POINT)
+
+    _command(commands, "hook", "hook.hook", "as a PostToolUse hook, audit the file that Claude wrote", reports=False)
 
 
 def _add_keeping(commands: _SubParsersAction[ArgumentParser]) -> None:

@@ -113,7 +113,7 @@ def _report_pair(arguments: Namespace, points: Points, answer: DiffAnswer, old: 
         from service.audit.toolbox import known_tools
 
         agents = read_agents(arguments.agents, points.settings.audit)
-        affected = impact(agents, old.snapshot, new.snapshot, known_tools(points.store), answer.changes, answer.unknown)
+        affected = impact(agents, old, new, known_tools(points.store), answer.changes, answer.unknown)
     if arguments.json:
         print(dumps({**to_json(answer), "agents": affected}))
         return
@@ -122,6 +122,9 @@ def _report_pair(arguments: Namespace, points: Points, answer: DiffAnswer, old: 
         from service.cli.audit import show_findings
 
         say((affected.summary, "bold"))
+        for path, effects in affected.effects.items():
+            say(f"{path} {'; '.join(effects)}", indent=2)
+        say()
         show_findings(affected.findings)
 
 

@@ -135,7 +135,7 @@ class Watcher:
             from service.audit.toolbox import known_tools
 
             known = known_tools(store)
-        return decision, bounded_impact(self._settings, known, stored.announced_page, seen.page)
+        return decision, bounded_impact(self._settings, known, stored.announced_page, seen.page, decision.changes)
 
 
 def _is_whole(stored: Stored) -> bool:

@@ -80,7 +80,7 @@ class ReleaseWatcher:
             with self.installation.history() as store:
                 known, sides = known_tools(store), answers.sides_to_compare(store, old, new)
                 changes = answers.compare(*sides).changes
-            impact = bounded_impact(settings, known, sides[0].snapshot, sides[1].snapshot, changes)
+            impact = bounded_impact(settings, known, *sides, changes)
         compare_url = f"{settings.public_url}/compare?from=v{old}&to=v{new}" if settings.public_url else None
         versions = {"from_release": old, "to_release": new, "from_version": f"v{old}", "to_version": f"v{new}"}
         return {**versions, "compare_url": compare_url, "reverts": None, "settled": False, "agents": impact}

@@ -1,0 +1,80 @@
+"""What a real release does with the agents. Where it differs from the audit's findings, the program is right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from scrapers.release.launches import Candidate, Launch, launch_all
+from scrapers.release.program import Program
+from service.audit.auditing import Report
+from service.audit.checks._loading import is_documentation
+from service.audit.definition import Definition, Flaw, Role
+from service.audit.discovery import FileKind
+from service.audit.findings import Finding, Level
+from service.audit.toolbox import RENAMED
+
+_VERDICTS = {"skipped": "not-loaded", "refused": "no-usable-tool"}
+
+
+@dataclass(frozen=True)
+class MeasuredAgent:
+    """`outcome` is `runs`, `refused` or `skipped`. Where it did not start, its tools are None."""
+
+    path: str
+    outcome: str
+    foreground: list[str] | None
+    background: list[str] | None
+    # By place: the tools that it lists and did not get. MCP tools are not tried.
+    missing: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Measured:
+    release: str
+    sandboxed: bool
+    agents: list[MeasuredAgent]
+
+
+def measure_agents(files: list[Definition], program: Program) -> Measured:
+    agents = list(filter(_is_subagent, files))
+    candidates = [Candidate(a.content, a.name, a.file.plugin is not None, a.project.variables) for a in agents]
+    with program.at_hand() as path:
+        program.say("Launching the agents against the mock API")
+        found = launch_all(path, candidates, program.stop)
+    return Measured(found.release, found.sandboxed, [_told(*pair) for pair in zip(agents, found.agents, strict=True)])
+
+
+def corrected(report: Report, measured: Measured, files: list[Definition]) -> Report:
+    by_path = {file.file.path.as_posix(): file for file in files}
+    verdicts = {agent.path: _VERDICTS.get(agent.outcome) for agent in measured.agents}
+    findings = [
+        f for f in report.findings if f.check not in _VERDICTS.values() or verdicts.get(f.path, f.check) == f.check
+    ]
+    told = {(finding.path, finding.check) for finding in findings}
+    for agent in measured.agents:
+        if (
+            (check := verdicts[agent.path])
+            and (agent.path, check) not in told
+            and not by_path[agent.path].ignores(check, 1)
+        ):
+            message = f"Claude Code v{measured.release} {agent.outcome} this agent when it was tried."
+            fix = "Run `claude --debug` in the project, and ask for the agent, to see why."
+            findings.append(Finding(check, Level.ERROR, agent.path, 1, "", message, fix))
+    return replace(report, findings=findings)
+
+
+def _is_subagent(file: Definition) -> bool:
+    is_read = not (file.problem and file.problem.flaw is Flaw.UNREADABLE)
+    return file.file.kind is FileKind.AGENT and file.role is not Role.MAIN and is_read and not is_documentation(file)
+
+
+def _told(agent: Definition, launch: Launch) -> MeasuredAgent:
+    places = {"foreground": launch.foreground, "background": launch.background}
+    listed = [name for name in agent.tool_entries("tools") if name != "*" and not name.startswith("mcp__")]
+    missing = {
+        place: [name for name in listed if RENAMED.get(name, name) not in {RENAMED.get(tool, tool) for tool in tools}]
+        for place, tools in places.items()
+        if tools is not None
+    }
+    outcome = "runs" if missing else "refused" if launch.is_loaded else "skipped"
+    return MeasuredAgent(agent.file.path.as_posix(), outcome, launch.foreground, launch.background, missing)

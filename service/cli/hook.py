@@ -1,0 +1,60 @@
+"""`hook`: Claude Code runs it after each file that Claude writes, so it imports little until it has work to do."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from scrapers.errors import RuledriftError
+from service.printable import printable
+
+MAX_SECONDS = 20
+MAX_FINDINGS = 15
+
+
+def hook(arguments: Namespace) -> int:
+    """Always 0. An exit with 2 would reach Claude as a refusal."""
+    path = None
+    try:
+        if (path := _written_file(json.load(sys.stdin.buffer))) and (report := _report(path, arguments)):
+            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": report}}))
+    except Exception as error:
+        cause = printable(str(error)) if isinstance(error, RuledriftError | ValueError) else type(error).__name__
+        print(f"ruledrift: the hook checked nothing: {cause}", file=sys.stderr)
+        if path:
+            print(json.dumps({"systemMessage": f"ruledrift could not check {printable(path.name)}: {cause}"}))
+    return 0
+
+
+def _written_file(event: object) -> Path | None:
+    if not (isinstance(event, dict) and isinstance(given := event.get("tool_input"), dict)):
+        raise ValueError("expected the JSON of a PostToolUse event on standard input")
+    path = Path(event.get("cwd") or "", str(given.get("file_path", "")))
+    return path if path.suffix.lower() == ".md" and os.path.isfile(path) else None  # noqa: PTH113 - it never raises
+
+
+def _report(path: Path, arguments: Namespace) -> str:
+    from service.audit.discovery import locate
+
+    if not locate(path, path).is_in_place:
+        return ""
+    from scrapers.http import bounded
+
+    return bounded(lambda: _audited(path, arguments), MAX_SECONDS)
+
+
+def _audited(path: Path, arguments: Namespace) -> str:
+    from service.audit import auditing
+    from service.audit.discovery import FileKind
+    from service.audit.findings import Level
+    from service.audit.toolbox import known_tools
+    from service.cli.common import Points, settings_for
+
+    with Points(settings_for(arguments)) as points:
+        files = auditing.read_agents([path], points.settings.audit, list(FileKind))
+        report = auditing.audit(files, points.side("latest"), known_tools(points.store))
+    findings = [finding for finding in report.findings if finding.level.reaches(Level.WARNING)]
+    lines = [f"- {printable(f.path)}:{f.line}: [{f.check}] {f.message} Fix: {f.fix}" for f in findings[:MAX_FINDINGS]]
+    lines += [f"- and {len(findings) - MAX_FINDINGS} more; run `ruledrift audit`."] if findings[MAX_FINDINGS:] else []
+    return "\n".join(["ruledrift: this file won't work as written in a Claude Code subagent.", *lines]) if lines else ""
