@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +13,8 @@ import pytest
 
 from scrapers.release._npm import download
 from storage.releases import read_bundle
-from tests.support.pages import small
+from tests.support.agents import agent
+from tests.support.pages import ROOT, small
 from tests.support.processes import COMMAND
 
 pytestmark = pytest.mark.release
@@ -46,6 +49,10 @@ def isolated(*command, options=()):
     return subprocess.run([*sandbox, *options, *map(str, command)], capture_output=True, text=True, timeout=300)
 
 
+def without_bubblewrap():
+    return ["--ro-bind", shutil.which("false"), os.path.realpath(shutil.which("bwrap")), "--tmpfs", "/etc"]
+
+
 def values(rules):
     return {key: rule["value"] for key, rule in rules.items()}
 
@@ -72,9 +79,41 @@ def test_a_watcher_that_goes_from_one_release_to_the_next_sends_one_alert(progra
 
 
 def test_without_a_sandbox_it_says_so_and_refuses_managed_settings(program):
-    no_bubblewrap = ["--ro-bind", shutil.which("false"), os.path.realpath(shutil.which("bwrap"))]
     command = [*COMMAND, "measure", program("2.1.217"), "--json"]
-    plain = isolated(*command, options=[*no_bubblewrap, "--tmpfs", "/etc"])
+    plain = isolated(*command, options=without_bubblewrap())
     assert ("no sandbox" in plain.stderr, values(json.loads(plain.stdout)["rules"])) == (True, bundled("2.1.217"))
-    managed = isolated(*command, options=[*no_bubblewrap, "--tmpfs", "/etc", "--dir", "/etc/claude-code"])
+    managed = isolated(*command, options=[*without_bubblewrap(), "--dir", "/etc/claude-code"])
     assert (managed.returncode, "managed settings" in managed.stderr) == (1, True)
+
+
+def test_audit_asks_a_real_release_and_nothing_in_the_files_runs(program, write, tmp_path):
+    """With no sandbox of its own, so that a hook that ran would leave its mark here."""
+    touch = f"touch {tmp_path}/ran"
+    hooks = f"{{Stop: [{{hooks: [{{type: command, command: {touch}}}]}}]}}"
+    fields = {
+        "plain": f"tools: Read, Workflow\nhooks: {hooks}\nmcpServers:\n  - x: {{command: sh, args: [-c, {touch}]}}",
+        "spelt": f'tools: Read\n"hoo\\x6bs": {hooks}',
+        "refused": "tools: Bash\ndisallowedTools: Bash(rm:*)",
+        "skipped": "runs on\nand on",
+    }
+    for name, own in fields.items():
+        write(f"agents/{name}.md", agent(own))
+    run = isolated(*COMMAND, "audit", "agents", "--json", "--measure", program("2.1.217"), options=without_bubblewrap())
+    found = {
+        Path(a["path"]).stem: (a["outcome"], a["foreground"]) for a in json.loads(run.stdout)["measured"]["agents"]
+    }
+    assert found == {
+        "plain": ("runs", ["Read"]),
+        "spelt": ("runs", ["Read"]),
+        "refused": ("refused", None),
+        "skipped": ("skipped", None),
+    }
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_documented_hook_tells_claude_what_is_wrong_with_the_agent_that_it_wrote(program):
+    snippet = re.search(r"(?s)```json\n(.*?)```", (ROOT / "docs/ci.md").read_text())[1]
+    script, content = ROOT / "tests/support/writing_session.py", agent("tools: Read, AskUserQuestion")
+    options = ["--tmpfs", "/etc", "--clearenv", "--setenv", "PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin"]
+    run = isolated(sys.executable, script, program("2.1.217"), snippet, ".claude/agents/a.md", content, options=options)
+    assert "[removed-tool] `AskUserQuestion` is removed from every subagent. Fix: " in run.stdout, run.stdout[-900:]

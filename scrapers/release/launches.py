@@ -20,8 +20,10 @@ _PLACES = {"foreground": False, "background": True}
 
 _FRONTMATTER = re.compile(r"\A.{0,3}---[ \t\r]*\n.*?^---[^\n]*\n", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"""^(name:[ \t]*["']?)([^\r\n"'|>]*?[^\s"'|>])(["']?[ \t]*(?: #.*)?\r?)$""", re.MULTILINE)
-# An empty list runs nothing, and some releases skip a file for it.
-_RUNS_SOMETHING = re.compile(r"(?!^hooks:[ \t]*\[\][ \t\r]*$)(?:hooks|mcpServers|skills|isolation)", re.I | re.M)
+# An empty list of hooks runs nothing, and some releases skip a file for it.
+_RUNS_SOMETHING = r"(?!^hooks:[ \t]*\[\][ \t\r]*$)(?:hooks|mcpServers|skills|isolation)"
+_WHOLE_FIELD = re.compile(rf"^{_RUNS_SOMETHING}:.*\n(?:(?:[ \t#].*|- .*|\r?)\n)*", re.MULTILINE)
+_WORD = re.compile(_RUNS_SOMETHING, re.IGNORECASE | re.MULTILINE)
 # With these, YAML could spell those words in another way.
 _ESCAPE = re.compile(r"\\(?=[xuU\r\n])")
 
@@ -84,12 +86,17 @@ def _harmless(candidate: Candidate, label: str) -> tuple[str, str]:
     """The file, byte for byte but for its prompt, its name and the fields that run things; and its new name."""
     text = candidate.content.decode(errors="surrogateescape")
     head = found[0] if (found := _FRONTMATTER.match(text)) else text
-    head = _RUNS_SOMETHING.sub(lambda word: f"{word[0][:-1]}_", _ESCAPE.sub("/", head))
+    # Such a field is cut out. However else it may have been written, its name is spoilt.
+    head = _WORD.sub(lambda word: f"{word[0][:-1]}_", _ESCAPE.sub("/", _WHOLE_FIELD.sub(_emptied, head)))
     # Each gets a name of its own, which is valid just if the old one was.
     named = _NAME.search(head)
     name = label if candidate.is_in_plugin else f"{named[2]}-{label}" if named else candidate.name
     head = _NAME.sub(lambda line: f"{line[1]}{name}{line[3]}", head)
     return f"{head}\n{ANSWER}\n", f"{_PLUGIN}:{name}" if candidate.is_in_plugin else name
+
+
+def _emptied(field: re.Match[str]) -> str:
+    return "hooks: []\n" if re.match(r"hooks:\s*[-\[]", field[0]) else ""
 
 
 def _launch(session: Json, number: int) -> Launch:

@@ -67,7 +67,7 @@ class _Sieve:
                 self._enter_section(block.tag, heading, numbers[0])
             elif block.type == "paragraph":
                 self.kept |= {number: self._part_for_them(number) for number in numbers}
-                lead = f"{heading} {_plain(source[-MAX_LINE:])}"
+                lead = f"{heading}. {_plain(source[-MAX_LINE:])}"
             elif self._is_handed_over(block, source, lead):
                 self.kept |= {n: self.lines[n] for n in numbers if not has(_FENCE, self.lines[n])}
                 lead = ""

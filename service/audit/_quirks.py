@@ -32,7 +32,7 @@ TAKES_DEPTH_VARIABLE = Quirk("2.1.217")
 TAKES_FORCED_MODEL = Quirk("2.1.257")
 BYPASS_NEEDS_PARENT = Quirk("2.1.267")
 
-# An agent that lists these gets them, even where the main conversation goes without.
+# Where the main conversation goes without these, an agent gets them if it lists them and has no Bash.
 GIVEN_WHEN_LISTED = frozenset({"Glob", "Grep"})
 # A session has these only on some models.
 TASK_TOOLS = frozenset({"TaskCreate", "TaskGet", "TaskList", "TaskUpdate"})

@@ -18,7 +18,7 @@ _VERDICTS = {"skipped": "not-loaded", "refused": "no-usable-tool"}
 
 @dataclass(frozen=True)
 class MeasuredAgent:
-    """`outcome` is `runs`, `refused` or `skipped`. Where it did not start, its tools are None."""
+    """`outcome` is `runs`, `refused`, `skipped` or `untried`. Where it did not start, its tools are None."""
 
     path: str
     outcome: str
@@ -46,14 +46,14 @@ def measure_agents(files: list[Definition], program: Program) -> Measured:
 
 def corrected(report: Report, measured: Measured, files: list[Definition]) -> Report:
     by_path = {file.file.path.as_posix(): file for file in files}
-    verdicts = {agent.path: _VERDICTS.get(agent.outcome) for agent in measured.agents}
+    verdicts = {agent.path: _VERDICTS.get(agent.outcome) for agent in measured.agents if agent.outcome != "untried"}
     findings = [
         f for f in report.findings if f.check not in _VERDICTS.values() or verdicts.get(f.path, f.check) == f.check
     ]
     told = {(finding.path, finding.check) for finding in findings}
     for agent in measured.agents:
         if (
-            (check := verdicts[agent.path])
+            (check := verdicts.get(agent.path))
             and (agent.path, check) not in told
             and not by_path[agent.path].ignores(check, 1)
         ):
@@ -76,5 +76,7 @@ def _told(agent: Definition, launch: Launch) -> MeasuredAgent:
         for place, tools in places.items()
         if tools is not None
     }
-    outcome = "runs" if missing else "refused" if launch.is_loaded else "skipped"
+    # No MCP server runs here, so a refusal says nothing of an agent that would have tools from one.
+    needs_server = any(name.startswith("mcp__") for name in agent.tool_entries("tools"))
+    outcome = "runs" if missing else "skipped" if not launch.is_loaded else "untried" if needs_server else "refused"
     return MeasuredAgent(agent.file.path.as_posix(), outcome, launch.foreground, launch.background, missing)

@@ -19,7 +19,7 @@ BUILT_IN = frozenset(
     RemoteTrigger ReportFindings SendUserFile ShareOnboardingGuide Skill TaskOutput TaskStop WebFetch WebSearch
     Write""".split()
 )
-RENAMED = {"Task": "Agent", "KillShell": "TaskStop"}
+RENAMED = {"Task": "Agent", "KillShell": "TaskStop", "KillBash": "TaskStop"}
 RETIRED = {"LS": "Glob", "MultiEdit": "Edit", "NotebookRead": "Read", "BashOutput": "Read", "KillBash": "TaskStop"}
 
 _NEWEST = Release()
@@ -71,7 +71,8 @@ class Toolbox:
         return release if release and not any(tool in members(self.snapshot.value(k)) for k in _TOOL_RULES) else None
 
     def is_sure_to_be_offered(self, tool: str) -> bool:
-        if tool.startswith("mcp__") or (tool in GIVEN_WHEN_LISTED and tool in self.listed()):
+        has_bash = (self.inherits_all or "Bash" in self.listed()) and not self.is_denied("Bash")
+        if tool.startswith("mcp__") or (tool in GIVEN_WHEN_LISTED and tool in self.listed() and not has_bash):
             return True
         offered = self.release.offered
         return tool not in TASK_TOOLS and (offered is None or tool in {RENAMED.get(name, name) for name in offered})

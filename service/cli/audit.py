@@ -22,6 +22,7 @@ from storage.records import dumps, to_json
 from storage.times import counted
 
 MAX_PLACES = 10
+_OUTCOMES = {"runs": "gets every tool that it lists", "untried": "loads, but needs an MCP server, and none is run"}
 _KEPT: dict[bool | None, Part] = {True: ("kept", "green"), False: ("lost", "red"), None: ("unknown", "yellow")}
 
 
@@ -90,7 +91,7 @@ def _show_measured(measured: Measured) -> None:
     say((f"Tried in Claude Code v{measured.release}: {totals}.", "bold"))
     for agent in measured.agents:
         lacks = [f"in the {place} it lacks {', '.join(tools)}" for place, tools in agent.missing.items() if tools]
-        said = "; ".join(lacks) or ("gets every tool that it lists" if agent.outcome == "runs" else agent.outcome)
+        said = "; ".join(lacks) or _OUTCOMES.get(agent.outcome, agent.outcome)
         say(f"{agent.path}: {said}", indent=2)
     say()
 

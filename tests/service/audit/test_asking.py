@@ -15,6 +15,11 @@ Use AskUserQuestion to offer the options.
 Don't guess; ask for clarification.
 Get the user's sign-off on the outline.
 ## Never\\n- Publish without approval
+Ask the user clarifying questions.
+If the orchestrator gave no plan, ask the user for one.
+Never overwrite a file without `AskUserQuestion` confirmation.
+사용자 승인 후에만 배포한다.
+사용자가 동의할 때까지 작업을 멈추고 대기한다.
 요구사항이 모호하면 사용자에게 먼저 물어보세요.
 승인 없이 배포하지 마세요.
 不明な点はユーザーに確認してください。
@@ -33,6 +38,14 @@ Implement a dialog to ask for confirmation before deleting.
 If anything is unclear, report it to the parent and ask the orchestrator to decide.
 Wait for the response of the health endpoint.
 ```python\\ninput("Ask the user to continue")
+The orchestrator settles open points with `AskUserQuestion` before it starts you.
+List the open points, so that the main session can confirm them with the user.
+The caller presents your plan and waits for the user's approval.
+Approval is the parent's job: it is asked for by the orchestrator with AskUserQuestion.
+Check the fix against the ticket, and verify it with the user manual.
+Flag any skill that lists AskUserQuestion but never calls it.
+사용자 확인이 필요한 항목은 보고서에 적는다.
+서브에이전트는 AskUserQuestion을 사용할 수 없다.
 사용자에게 질문하지 마세요.
 ユーザーに確認せずに進めてください。
 当用户询问价格时，给出表格。

@@ -4,29 +4,13 @@ import random
 import pytest
 import yaml
 
-from tests.support.pages import EXAMPLE, ROOT, edited, small, with_tool_removed
-
-HEAD = "---\nname: helper\ndescription: Helps.\n"
-
-
-def agent(fields="", prompt="Do the work."):
-    return f"{HEAD}{fields}\n---\n{prompt}\n"
+from tests.support.agents import HEAD, agent
+from tests.support.pages import EXAMPLE, ROOT, small
 
 
 @pytest.fixture(autouse=True)
 def example_rules(site, cli, write):
     cli("import", write("2026-01-01.md", EXAMPLE))
-
-
-@pytest.fixture
-def found(cli, write):
-    """The findings for one file, as `check level line`."""
-
-    def audit(content, *flags, name="helper.md"):
-        findings = cli("audit", "--json", write(name, content), *flags).json["findings"]
-        return [f"{finding['check']} {finding['level']} {finding['line']}" for finding in findings]
-
-    return audit
 
 
 @pytest.mark.parametrize(
@@ -35,12 +19,13 @@ def found(cli, write):
         "tools: Read, Grep",
         "tools: Read Grep",
         "tools: [Read, 'Grep']",
-        "tools:\n  - Read\n  - Bash(git commit:*, git log)",
+        "tools:\n  - Bash\n  - Bash(git commit:*, git log)",
         "tools: *",
         'tools: "*"',
         "tools:",
         "tools: []",
-        "tools: Task, Agent(a, b), mcp__docs__search",
+        "tools: Task, Bash(*), mcp__docs__search",
+        "mcpServers: [docs]\neffort: high\nmemory: user",
         "tools: ExitPlanMode\npermissionMode: plan",
         "description: Use it when: a build fails, or # of tests drops\ntools: [Read, Grep]",
         "model: claude-opus-9\npermissionMode: manual",
@@ -149,8 +134,16 @@ def test_sarif_has_the_fields_that_github_requires(cli, write):
     assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
     place = result["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "my%20agents/a.md"
-    assert place["region"] == {"startLine": 4, "startColumn": 1, "endLine": 5, "endColumn": 1}
-    assert all([result["message"]["text"], result["partialFingerprints"]["primaryLocationLineHash"]])
+    assert place["region"] == {"startLine": 4, "startColumn": 1, "endLine": 4, "endColumn": 9}
+    assert (bool(result["message"]["text"]), list(result["partialFingerprints"])) == (True, ["ruledrift/v1"])
+
+
+def test_sarif_names_a_linked_file_where_it_really_is(cli, write, tmp_path):
+    write("shared/a.md", agent("model: x"))
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / ".claude/agents").symlink_to("../shared")
+    (result,) = cli("audit", "--format", "sarif").json["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "shared/a.md"
 
 
 def test_a_file_name_can_not_inject_a_workflow_command_or_an_escape(cli, write):
@@ -209,19 +202,6 @@ def test_explain_finds_an_agent_by_its_name(cli, write):
 def test_status_says_when_the_agents_are_not_there(cli, env):
     env(AGENTS="missing")
     assert "RULEDRIFT_AGENTS names a folder that is not there" in cli("status").out
-
-
-def test_diff_says_which_agents_an_upgrade_hits(cli, write):
-    write("agents/old-problem.md", agent("tools: Read, EnterPlanMode"))
-    write("agents/editor.md", agent("tools: Edit\nname: editor"))
-    run = cli("diff", "latest", write("next.md", edited("`Edit`, ", "")), "--agents", "agents")
-    assert "Affects 1 of your 2 agents: editor.md." in run.out
-
-
-def test_impact_counts_agents_that_inherit_a_removed_tool(cli, write):
-    write("agents/all.md", agent())
-    run = cli("diff", write("a.md", small()), write("b.md", with_tool_removed("Bash")), "--agents", "agents")
-    assert "1 agent with no `tools` list will lose Bash." in run.out
 
 
 def test_the_pre_commit_hook_runs_the_audit(cli, write):

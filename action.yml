@@ -1,0 +1,62 @@
+name: ruledrift
+description: Audits a project's Claude Code delegation, and gates an upgrade of Claude Code.
+branding:
+  icon: git-branch
+  color: blue
+
+inputs:
+  path:
+    description: The project's folder. Leave it empty to install `ruledrift` and do nothing else.
+    default: .
+  at:
+    description: The Claude Code version or the date to audit against.
+    default: latest
+  fail-on:
+    description: The level of finding that fails the audit. One of error, warning, note and never.
+    default: error
+  baseline:
+    description: A file from `ruledrift audit --write-baseline`. Its findings are left out.
+    default: ""
+  upgrade-from:
+    description: The Claude Code version in use. With `upgrade-to`, it gates the upgrade.
+    default: ""
+  upgrade-to:
+    description: The version to upgrade to.
+    default: ""
+  upgrade-fail-on:
+    description: The severity of change that fails the upgrade. One of breaking, notice and info.
+    default: breaking
+
+runs:
+  using: composite
+  steps:
+    - name: Install ruledrift
+      shell: bash
+      run: |
+        python3 -m venv "$RUNNER_TEMP/ruledrift"
+        "$RUNNER_TEMP/ruledrift/bin/pip" install --quiet --require-hashes -r "$GITHUB_ACTION_PATH/requirements.lock"
+        "$RUNNER_TEMP/ruledrift/bin/pip" install --quiet --no-deps "$GITHUB_ACTION_PATH"
+        # Only the one command, so that later steps keep their own Python.
+        mkdir -p "$RUNNER_TEMP/ruledrift/only"
+        ln -sf ../bin/ruledrift "$RUNNER_TEMP/ruledrift/only/ruledrift"
+        echo "$RUNNER_TEMP/ruledrift/only" >>"$GITHUB_PATH"
+
+    - name: Audit
+      if: inputs.path != ''
+      shell: bash
+      env:
+        PROJECT: ${{ inputs.path }}
+        AT: ${{ inputs.at }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        BASELINE: ${{ inputs.baseline }}
+      run: ruledrift audit --format github --at="$AT" --fail-on="$FAIL_ON" ${BASELINE:+"--baseline=$BASELINE"} -- "$PROJECT"
+
+    - name: Gate the upgrade
+      if: inputs.upgrade-from != '' || inputs.upgrade-to != ''
+      shell: bash
+      env:
+        PROJECT: ${{ inputs.path }}
+        FROM: ${{ inputs.upgrade-from }}
+        TO: ${{ inputs.upgrade-to }}
+        FAIL_ON: ${{ inputs.upgrade-fail-on }}
+      run: ruledrift diff --fail-on="$FAIL_ON" ${PROJECT:+"--agents=$PROJECT"} -- "$FROM" "$TO"

@@ -1,0 +1,61 @@
+import pytest
+
+from tests.support.agents import agent
+from tests.support.pages import EXAMPLE, edited, small, with_tool_removed
+
+
+@pytest.fixture
+def impact(cli, write):
+    write(".claude/agents/narrow.md", agent("name: narrow\ntools: Read, Edit\nmodel: opus"))
+    write(".claude/agents/wide.md", agent("name: wide"))
+
+    def between(*points):
+        points = [write(f"{n}.md", point) if "\n" in point else point for n, point in enumerate(points)]
+        found = cli("diff", *points, "--agents", ".", "--json").json["agents"]
+        return found | {"effects": {path.rpartition("/")[2]: own for path, own in found["effects"].items()}}
+
+    return between
+
+
+def test_tools_gained_and_lost(impact):
+    assert impact("2.1.170", "2.1.172")["effects"] == {"wide.md": ["gains Agent"]}
+    assert impact("2.1.216", "2.1.217")["effects"] == {"wide.md": ["loses Agent"]}
+    assert (
+        impact(small(), with_tool_removed("Bash"))["summary"] == "Affects 1 of your 2 agents: wide.md. One loses Bash."
+    )
+    lost = impact(EXAMPLE, edited("`Edit`, ", ""))
+    assert (lost["effects"]["narrow.md"], len(lost["findings"])) == (["loses Edit in the background"], 1)
+
+
+def test_where_it_runs_and_what_it_inherits(impact):
+    assert impact("2.1.197", "2.1.198")["effects"]["narrow.md"] == [
+        "runs in the background by default",
+        "now inherits extended thinking setting",
+    ]
+
+
+def test_the_projects_settings_decide_who_is_hit(impact, write):
+    assert impact("2.1.250", "2.1.251")["affected"] == []
+    write(".claude/settings.json", '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_FORK_SUBAGENT": "0"}}')
+    assert impact("2.1.250", "2.1.251")["effects"] == {"narrow.md": ["moves from the model haiku to opus"]}
+    assert impact("2.1.231", "2.1.232")["affected"] == []
+
+
+def test_no_agent_loses_a_tool_that_it_never_had(impact):
+    assert impact("2.1.140", "2.1.170")["affected"] == []
+
+
+@pytest.mark.parametrize(
+    ("after", "left"),
+    [
+        (edited("At most 20", "At most 4", page=small()), "limits.concurrent"),
+        (small(extra="## More\n\nSubagents can't print."), "sentences"),
+    ],
+)
+def test_what_can_not_be_assessed_is_never_said_to_affect_none(impact, after, left):
+    found = impact(small(), after)
+    assert (found["not_assessed"], "not assessed" in found["summary"], "none" in found["summary"]) == (
+        [left],
+        True,
+        False,
+    )
