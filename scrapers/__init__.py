@@ -2,6 +2,6 @@
 
 from scrapers import compat
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 compat.install()

@@ -38,14 +38,15 @@ _TOLD_TO_ASK = (
 )
 _DOUBT = (
     r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided?|given?|specif\w+|suppl\w+|found)|"
-    r"missing|vague|incomplete|unknown)\b"
+    r"missing|absent|vague|incomplete|unknown)\b"
 )
 
 _QUESTIONS = (
     r"\binquire\b|\b(?:solicit|invite) the user's|\bthe user and ask\b",
     # The tool's name counts where it is what an order is carried out with.
     r"(?:^|[:(→] ?|\b(?:us(?:e|ing)|call(?:ing)?|invoke|run|fire|(?<!ed )(?:via|with|through|by)) (?:an? |the |\d )?)"
-    r"askuserquestion(?![a-z])(?!(?: tool)? (?:is|are|was|does|will|can|belongs|has)\b(?! required| mand))",
+    r"askuserquestion(?![a-z]| ?[^\W\x00-\x7f])"
+    r"(?!(?: tool)? (?:is|are|was|does|will|can|belongs|has)\b(?! required| mand))",
     rf"\b{_ASK} (?:the |a |your )?{_PERSON}|\bask them\b|stop-and-ask|\(or ask\)|\b(?:just|please|always) ask\W*$",
     rf"\b{_ASK} (?:\w+ly )?(?:for )?(?:[\w-]+ ){{0,3}}"
     r"(?:clarification|confirmation|permission|approval|guidance|feedback)\b",
@@ -68,7 +69,8 @@ _QUESTIONS = (
 _WAITS = (
     rf"\b(?:wait\w* for|needs?|requires?) (?:[\w-]+ ){{1,3}}from the user\b{_ENDS_NOUN}",
     r"\bthe user (?:must|has to|needs to) (?:approve|confirm|sign off)",
-    rf"\b(?:request|seek|get|obtain|await|requires?|needs?|solicit|secure)(?:ing)? {_EXPLICIT} (?:{_ASSENT}|yes\b)",
+    rf"\b(?:request|seek|get|obtain|receive|await|requires?|needs?|solicit|secure)(?:ing)? {_EXPLICIT} "
+    rf"(?:{_ASSENT}|yes\b)",
     r"\b(?:get|request|seek|obtain|await) (?:confirmation|approval|permission|sign-?off) (?:before|first)",
     rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
     rf"(?:(?:an?|the|clear) )*\"?(?:{_ASSENT}|(?:yes|reply|answers?)\b(?! (?:of|from) (?!the user)))|"

@@ -124,18 +124,25 @@ def read_definition(file: AgentFile, settings: AuditSettings) -> Definition:
         cause = getattr(error, "strerror", None) or str(error)
         return Definition(file, problem=Problem(Flaw.UNREADABLE, cause), ignored=frozenset(ignored))
 
-    name, project = fields["name"].text if "name" in fields else file.path.stem, project_of(file.path, file.plugin)
-    looks_main = ("initialPrompt" in fields and file.plugin is None) or project.main_agent == name
-    looks_main &= file.kind is FileKind.AGENT
-    role = Role.SUBAGENT
-    if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
-        role = Role.TEAMMATE
-    elif looks_main or "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main):
-        role = Role.MAIN
+    project = project_of(file.path, file.plugin)
+    role = _role(file, fields, marks, project, settings) if file.kind is FileKind.AGENT else Role.SUBAGENT
     encoding = "UTF-16 or UTF-32" if b"\0" in content else None
     return Definition(
         file, tuple(lines), fields, prompt_start, problem, encoding, role, frozenset(ignored), project, content
     )
+
+
+def _role(
+    file: AgentFile, fields: dict[str, Field], marks: set[str], project: Project, settings: AuditSettings
+) -> Role:
+    name = fields["name"].text if "name" in fields else file.path.stem
+    if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
+        return Role.TEAMMATE
+    is_declared = "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main)
+    description = fields["description"].text if "description" in fields else ""
+    says_so = re.search(rf"--agent[ =]{re.escape(name[:300])}(?![\w-])", description)
+    looks_main = says_so or project.main_agent == name or ("initialPrompt" in fields and file.plugin is None)
+    return Role.MAIN if is_declared or looks_main else Role.SUBAGENT
 
 
 def _matches(file: AgentFile, glob: str) -> bool:

@@ -46,6 +46,7 @@ Check the fix against the ticket, and verify it with the user manual.
 Flag any skill that lists AskUserQuestion but never calls it.
 사용자 확인이 필요한 항목은 보고서에 적는다.
 서브에이전트는 AskUserQuestion을 사용할 수 없다.
+AskUserQuestion を使わない。
 사용자에게 질문하지 마세요.
 ユーザーに確認せずに進めてください。
 当用户询问价格时，给出表格。

@@ -28,6 +28,7 @@ def explained(cli, write):
         ("tools:\n  - Read\n  - Bash(make test, make lint)", ["specifier-ignored warning 6"]),
         ("tools: Task(one, two)", ["agent-list-ignored warning 4"]),
         ("tools: Agent(one, two)\ninitialPrompt: Go", []),
+        ("tools: Agent(one, two)\ndescription: Start it with `claude --agent helper`.", []),
         ("permissionMode: bypassPermissions", ["bypass-needs-parent warning 4"]),
         (HOOK, ["needs-trust note 4"]),
         ("mcpServers:\n  - docs: {command: serve}", ["needs-trust note 4"]),
