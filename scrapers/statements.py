@@ -17,7 +17,7 @@ _CARRIES_OVER = phrase(
 # The first family whose words a sentence has is the one that it is about.
 _FAMILY_WORDS = {
     "nesting": phrase(
-        r"\bnest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?\b(?! director)|\bdepth\b|\blayers?\b|subagents? nested|"
+        r"\b(?:nest(?:s|ing|ed (?:sub)?agents?|ed spawn\w*)?(?! director)|depth|layers?)\b|subagents? nested|"
         r"spawn (?:(?:\w+ ){0,2}subagents of|(?:its|their) own subagents)",
         "at the depth limit",
     ),
@@ -27,16 +27,16 @@ _FAMILY_WORDS = {
     ),
     "forks": phrase(r"(?<!non-)\bfork", "a fork"),
     "limits": phrase(
-        r"\blimit(?:s|ed)?\b(?! tool)|\bconcurren|\bat most\b|\bmaximum\b|\bup to \d|\bcap(?:s|ped)?\b|\btimes? ?out|"
-        r"\bquota|\bmaxturns|\bmore than \d",
+        r"\b(?:limit(?:s|ed)?\b(?! tool)|concurren|at most\b|maximum\b|up to \d|cap(?:s|ped)?\b|times? ?out|"
+        r"quota|maxturns|more than \d)",
         "at most 20",
     ),
-    "permissions": phrase(r"permission|\bapprov|\bsandbox|\bauto mode|\bdontask|\bacceptedits|\bauto-den", "approve"),
-    "tools": phrase(r"tools?\b|\baskuserquestion|\bfilters?\b|\bask (?:you|the user)\b|\bclarifying", "its tools"),
-    "model": phrase(r"\bmodels?\b|_model\b|availablemodels|\b(?:sonnet|opus|haiku|thinking|effort)\b", "on haiku"),
+    "permissions": phrase(r"permission|\b(?:approv|sandbox|auto mode|dontask|acceptedits|auto-den)", "approve"),
+    "tools": phrase(r"tools?\b|\b(?:askuserquestion|filters?\b|ask (?:you|the user)\b|clarifying)", "its tools"),
+    "model": phrase(r"_model\b|availablemodels|\b(?:models?|sonnet|opus|haiku|thinking|effort)\b", "on haiku"),
     "context": phrase(
-        r"\binherit|claude\.md|\bgit status|\b(?:initial|fresh|own|isolated) context|conversation history|"
-        rf"\bsystem prompt|\bpreload|\bauto memory|\boutput style|{_CARRIES_OVER}",
+        r"claude\.md|conversation history|\b(?:inherit|git status|(?:initial|fresh|own|isolated) context|"
+        rf"system prompt|preload|auto memory|output style)|{_CARRIES_OVER}",
         "a fresh context",
     ),
 }

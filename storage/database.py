@@ -9,15 +9,31 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    MetaData,
+    String,
+    Table,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from scrapers.errors import RuledriftError, UsageError
 from storage._lease import Lease
-from storage.schema import REVISION, pages
+from storage.schema import REVISION, metadata, pages
 
 LOCK_WAIT_SECONDS = 20.0
+_ALEMBIC = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 _TURN_WAIT_SECONDS = 180.0
 # The server ends the transaction of a writer that freezes. Set for each transaction, as a pooler needs.
 _BOUND_WAITS = text(
@@ -112,17 +128,13 @@ class Database:
         # Two that open a new SQLite file at once would race to set its journal mode.
         with self.exclusive("migrate") if self.is_sqlite else nullcontext():
             with self.read() as connection:
-                revision = None
-                if inspect(connection).has_table("alembic_version"):
-                    revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
-            if revision == REVISION:
-                return
-            from storage import migrations
-
-            if revision and revision not in migrations.known_revisions():
-                raise StorageError("the database was made by a newer ruledrift, or by another program")
+                if _revision(connection) == REVISION:
+                    return
             with self.write() as connection:
-                migrations.upgrade(connection)
+                if (revision := _revision(connection)) is None:
+                    _create(connection)
+                elif revision != REVISION:
+                    _upgrade(connection, revision)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -142,6 +154,25 @@ class Database:
             cause = cause.replace(self._url.password, "***")
         hint = next((f" ({hint})" for words, hint in _HINTS.items() if words in cause), "")
         return StorageError(f"database {self._url.database}: {cause}{hint}")
+
+
+def _revision(connection: Connection) -> str | None:
+    return connection.scalar(select(_ALEMBIC.c.version_num)) if inspect(connection).has_table(_ALEMBIC.name) else None
+
+
+def _create(connection: Connection) -> None:
+    """A new database needs no migration, nor Alembic."""
+    metadata.create_all(connection, checkfirst=False)
+    _ALEMBIC.create(connection, checkfirst=True)
+    connection.execute(_ALEMBIC.insert(), {"version_num": REVISION})
+
+
+def _upgrade(connection: Connection, revision: str) -> None:
+    from storage import migrations
+
+    if revision not in migrations.known_revisions():
+        raise StorageError("the database was made by a newer ruledrift, or by another program")
+    migrations.upgrade(connection)
 
 
 def parse_url(url: str) -> URL:

@@ -34,9 +34,10 @@ _CONTRAST = phrase(
     "on Opus instead of Haiku",
 )
 _DATED = phrase(
-    rf"\b(?:before|prior to|until|through|up to|older than) {RELEASE}|{RELEASE},? (?:and|or) (?:earlier|older)|"
-    rf"{RELEASE} ?(?:to|-|–|and) ?{RELEASE}|\b(?:earlier|older|previous) (?:claude code )?(?:versions?|releases?)|"
-    r"\b(?:previously|formerly|originally|in the past)\b|(?<!is )(?<!are )(?<!be )\bused to\b",
+    rf"\.\d+\.\d+(?:,? (?:and|or) (?:earlier|older)| ?(?:to|-|–|and) ?{RELEASE})|"
+    rf"\b(?:(?:before|prior to|until|through|up to|older than) {RELEASE}|"
+    r"(?:earlier|older|previous) (?:claude code )?(?:version|release)|"
+    r"(?:previously|formerly|originally|in the past|used to(?<!is used to)(?<!are used to)(?<!be used to))\b)",
     "before v2.1.200",
 )
 _PAST_TENSE = phrase(r"\b(?:could|was|were|did|had|ran|defaulted)\b", "subagents could nest")

@@ -101,7 +101,7 @@ RULES = (
         title="Subagents per session",
         read=OneValue(
             Anchor(
-                (r"\btotal\b|lifetime|^(?!.*(?:concurren|running)).*\bsession\b", "subagents"),
+                ("subagents", r"\btotal\b|lifetime|^(?!.*(?:concurren|running)).*\bsession\b"),
                 "Claude can spawn at most 200 subagents per session.",
                 words=f"{_LIMIT_WORDS} course finish lifetime single how whole need overall",
                 given=_REACHES_LIMIT,

@@ -16,7 +16,7 @@ _SOURCES = {
     "frontmatter": phrase(r"frontmatter|definition|model field", "the model field"),
     "main_conversation": phrase(r"\bparent\b|session's model", "parent's model"),
 }
-_ORDER = phrase(r"\border\b|precedence|priority|\bfirst\b|\bwins\b|\bresol|\boverrides\b", "in this order")
+_ORDER = phrase(r"\b(?:order|precedence|priority|first|wins|resol\w*|overrides)\b", "in this order")
 _LOWEST_FIRST = phrase(
     r"\blowest\b.*\bhighest\b|\b(?:last|later)\b.*\b(?:wins?|overrid)|\boverrides [^.]*\b(?:before|above)",
     "from lowest to highest",
@@ -33,7 +33,7 @@ _ANCHOR = Anchor(
 def resolution_order(sentences: list[Sentence]) -> Iterator[Finding]:
     for lead in sentences:
         header = " ".join(lead.entries[0].header).lower() if lead.entries else ""
-        if has(_ORDER, f"{lead.folded} {header}") and "model" in lead.context + header and _is_own_passage(lead):
+        if "model" in lead.context + header and has(_ORDER, f"{lead.folded} {header}") and _is_own_passage(lead):
             yield from _weigh(lead)
 
 

@@ -24,7 +24,10 @@ def database(database_url):
 
 def test_the_migrations_give_the_schema_that_the_code_uses(database):
     assert migrations.known_revisions()[0] == REVISION
-    with database.read() as connection:
+    with database.write() as connection:
+        metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        migrations.upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
