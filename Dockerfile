@@ -28,7 +28,7 @@ CMD ["serve"]
 
 # For RULEDRIFT_MEASURE: docker build --target measure
 FROM watch AS measure
-USER root
+USER 0
 # hadolint ignore=DL3008
 RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap git npm && rm -rf /var/lib/apt/lists/*
 USER 10001

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -62,6 +63,11 @@ class Change:
     def source(self) -> Evidence | None:
         """The passage to show: the new one, or the old one if the page has dropped it."""
         return next(iter(self.evidence or self.evidence_before), None)
+
+    @property
+    def way(self) -> int:
+        """A short hash, alike for each time that the page changes in just this way."""
+        return zlib.crc32(ascii((self.rule, self.before, self.after)).encode()) >> 1
 
     @property
     def words(self) -> str:

@@ -1,6 +1,5 @@
 """Queries over the recorded changes."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -110,15 +109,13 @@ def count_changes(connection: Connection, page: Page, wanted: Filter) -> int:
     return connection.scalar(select(func.count()).where(changes.c.page_id == page.id, *wanted.conditions())) or 0
 
 
-def occurrences(connection: Connection, page: Page, found: list[RecordedChange]) -> dict[str, int]:
+def occurrences(connection: Connection, found: list[RecordedChange]) -> dict[str, int]:
     """By id: whether each is the first, second or later time that the page changed in just that way."""
-    alike = or_(changes.c.rule.in_({c.rule for c in found if c.rule}), changes.c.words.in_({c.words for c in found}))
-    seen: Counter[str] = Counter()
-    numbers = {}
-    for change in sorted(_found(connection, page, [alike]), key=lambda c: (c.seen_at, c.version_id)):
-        seen[way := repr((change.rule, change.before, change.after))] += 1
-        numbers[change.id] = seen[way]
-    return numbers
+    order = (changes.c.seen_at, changes.c.version_id, changes.c.position)
+    nth = func.row_number().over(partition_by=(changes.c.way, changes.c.page_id), order_by=order)
+    query = select(changes.c.version_id, changes.c.position, nth)
+    rows = connection.execute(query.where(changes.c.way.in_({change.way for change in found})))
+    return {f"{version_id}-{position}": number for version_id, position, number in rows}
 
 
 def changes_naming_a_release(connection: Connection, page: Page) -> list[RecordedChange]:

@@ -186,6 +186,7 @@ def _write_changes(store: Versions, version: Version, found: list[Change]) -> No
             "kind": change.kind,
             "severity": change.severity,
             "words": change.words,
+            "way": change.way,
             "change": to_json(change),
         }
         for position, change in enumerate(found)

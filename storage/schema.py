@@ -99,6 +99,8 @@ changes = Table(
     Column("severity", Text, nullable=False),
     Column("words", Text, nullable=False),
     Column("change", PackedJson, nullable=False),
+    Column("way", Integer),
+    Index("changes_by_way", "way"),
     Index("changes_by_time", "page_id", "seen_at"),
     Index("changes_by_rule", "page_id", "rule", "seen_at"),
 )

@@ -77,7 +77,7 @@ def quote_naming(quote: str, names: Sequence[str]) -> str:
     """The page's words on one line; of a long list, only the lead-in and the items with these names."""
     lead, *items = quote.split("\n")
     wanted = [name.replace("_", " ").lower() for name in names[:50] if name]
-    telling = [item for item in items if any(name in item[:60].lower() for name in wanted)]
+    telling = [item for item in items if any(name in item[:60].replace("_", " ").lower() for name in wanted)]
     if telling and len(quote) > 200:
         return " … ".join([lead, *telling])
     return f"{lead} {'; '.join(items)}".strip()

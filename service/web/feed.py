@@ -53,7 +53,7 @@ def feed(request: Request, installation: Installed, wanted: FilteredForPeople, l
 
 def _entry_ids(store: Versions, changes: list[RecordedChange]) -> dict[str, str]:
     """By what changed, because an import may move dates and renumber changes. Entries from release 1.0 keep theirs."""
-    nth, kept = history.occurrences(store.connection, store.page, changes), load_feed_ids(store.connection, store.page)
+    nth, kept = history.occurrences(store.connection, changes), load_feed_ids(store.connection, store.page)
     ids = {c.id: _urn(store.page.address, c.rule, c.before, c.after, nth[c.id]) for c in changes}
     return {change: kept.get(urn, urn) for change, urn in ids.items()}
 

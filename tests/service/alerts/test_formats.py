@@ -137,6 +137,13 @@ def test_an_alert_of_sentences_alone_says_so_and_shows_the_changed_words(message
     assert "stopped by hand" not in text
 
 
+def test_the_quote_of_a_long_list_is_the_item_that_changed(message):
+    page = with_tool_removed("Filler`, " + "which has a note that is long " * 20 + "about `it")
+    assert "… `open_tab`”" in message(
+        "slack", page, edited("* `ScheduleWakeup`", "* `ScheduleWakeup`\n* `open_tab`", page=page)
+    )
+
+
 def test_what_is_left_out_has_a_command_that_shows_it(message, cli):
     sentences = "\n\n".join(f"Subagents can't open port {number}." for number in range(8))
     command = re.search(r"`ruledrift (.*?)`", message("slack", small(), small(extra=f"## More\n\n{sentences}")))[1]
