@@ -45,6 +45,7 @@ class Launch:
     is_loaded: bool
     foreground: list[str] | None
     background: list[str] | None
+    refused_in: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,13 +102,13 @@ def _emptied(field: re.Match[str]) -> str:
 
 def _launch(session: Json, number: int) -> Launch:
     tools: dict[str, list[str]] = {}
-    errors = []
+    errors = {}
     for place in _PLACES:
         result = session["results"].get(f"{place}-{number}", {})
         if result.get("error"):
-            errors.append(result["text"])
+            errors[place] = result["text"]
         elif request := session["seen"].get(f"{place}-{number}"):
             # The file or the settings may decide where it runs, whatever was asked for.
             tools["foreground" if result.get("waited") else "background"] = request["tools"]
-    is_loaded = bool(tools) or not any("not found" in error for error in errors)
-    return Launch(is_loaded, tools.get("foreground"), tools.get("background"))
+    is_loaded = bool(tools) or not any("not found" in error for error in errors.values())
+    return Launch(is_loaded, tools.get("foreground"), tools.get("background"), tuple(errors) if is_loaded else ())

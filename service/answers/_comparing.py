@@ -15,7 +15,7 @@ from service.answers.drift import with_measured
 from storage import history, points, times
 from storage.changes import Change, most_severe_first
 from storage.differ import diff
-from storage.differ.releases import agrees, diff_releases, within
+from storage.differ.releases import agrees, diff_releases, spoken_for, within
 from storage.versions import Source, Versions
 
 
@@ -144,7 +144,7 @@ def _untried_and_known(key: str, side: Side, other: Side) -> set[str]:
 
 
 def _tried(key: str, side: Side) -> list[str] | None:
-    return side.measurement.tried.get(key) if side.measurement else None
+    return spoken_for(key, side.measurement) if side.measurement else None
 
 
 def _widened(side: Side, other: Side) -> Measurement:

@@ -1,12 +1,14 @@
 """Finds the lines of a prompt that ask the user something, or wait for them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from scrapers.reading.words import fold, has
 from service.audit import asking_cjk, asking_english
 
 MAX_LINE = 2000
+_MAX_RUN = 12
 
 _LANGUAGES = (asking_english, asking_cjk)
 _FORBIDDING_TITLE = (
@@ -20,19 +22,56 @@ _FORBIDDING_TITLE = (
 def asking_lines(lines: Sequence[str], start: int = 0) -> Iterator[int]:
     """Line numbers, counted from 1."""
     heading_forbids = lead_forbids = False
-    for number, raw in prose_lines(lines, start):
-        text = fold(re.sub(r"^[\s>#*+•-]*(?:\d+[.)] )?(?:\[.\] )?|\*|\b_+|_+\b", "", raw)).strip()
+    for run in _runs(prose_lines(lines, start)):
+        raw, texts = run[0][1], {number: _plain(line) for number, line in run}
+        text = " ".join(texts.values())
         is_item = has(r"^\s*(?:[-*+•]|\d+[.)]) ", raw)
-        forbids = has(_FORBIDDING_TITLE, re.sub(r"^\W+|\W+$", "", text)) and len(text) < 60
+        forbids = len(text) < 60 and has(_FORBIDDING_TITLE, re.sub(r"^\W+|\W+$", "", text))
         if raw.startswith("#"):
             heading_forbids, lead_forbids = forbids, False
         elif not is_item or (forbids and text.endswith(":")):
             lead_forbids = forbids
             heading_forbids = heading_forbids and not text.endswith(":")
         is_forbidden = (is_item and (heading_forbids or lead_forbids)) or has(r"^[❌🚫✗](?! ?(?:never|do not))", text)
-        sentences = re.split(r"(?<=[.!?]) |(?<=[。！？])", text)
-        if any(language.asks(s, is_forbidden=is_forbidden) for s in sentences for language in _LANGUAGES):
-            yield number
+        yield from sorted(set(_asking_among(texts, is_forbidden=is_forbidden)))
+
+
+def runs_on(line: str, following: str) -> bool:
+    """Whether a sentence was wrapped from one line to the next."""
+    return has(r"^\s*(?!#).*[\w,`*]\s*$", line) and has(r"^[\s>]*[a-z`](?![\w-]*:)", following)
+
+
+def _runs(lines: Iterable[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+    run: list[tuple[int, str]] = []
+    for number, line in lines:
+        if run and not (run[-1][0] == number - 1 and len(run) < _MAX_RUN and runs_on(run[-1][1], line)):
+            yield run
+            run = []
+        run.append((number, line))
+    yield from [run] if run else []
+
+
+def _asking_among(texts: dict[int, str], *, is_forbidden: bool) -> Iterator[int]:
+    """A wrapped sentence is judged whole, and is found on the line that has the asking words."""
+
+    def asks(text: str) -> bool:
+        return any(language.asks(text, is_forbidden=is_forbidden) for language in _LANGUAGES)
+
+    sentences: list[list[tuple[int, str]]] = [[]]
+    for number, text in texts.items():
+        first, *others = re.split(r"(?<=[.!?]) |(?<=[。！？])", text)
+        sentences[-1].append((number, first))
+        sentences += [[(number, other)] for other in others]
+    for parts in sentences:
+        if asks(" ".join(words for _, words in parts)):
+            pairs = zip(parts, [*parts[1:], (0, "")], strict=True)
+            alone = (number for number, words in parts if asks(words))
+            split = (number for (number, words), (_, rest) in pairs if asks(f"{words} {rest}"))
+            yield next(chain(alone, split), parts[0][0])
+
+
+def _plain(line: str) -> str:
+    return fold(re.sub(r"^[\s>#*+•-]*(?:\d+[.)] )?(?:\[.\] )?|\*|\b_+|_+\b", "", line)).strip()
 
 
 def prose_lines(lines: Sequence[str], start: int) -> Iterator[tuple[int, str]]:

@@ -20,8 +20,9 @@ def identity(finding: Finding) -> tuple[str, ...]:
 
 
 def repository_path(path: str) -> str:
-    """With links resolved, from the repository's root, or else from the working folder."""
-    real, top = Path(os.path.realpath(path)), folders_up_from(Path.cwd())[-1]
+    """With links resolved, from its repository's root, or else from the working folder."""
+    real = Path(os.path.realpath(path))
+    top = folders_up_from(real.parent)[-1]
     root = top if os.path.lexists(top / ".git") else Path.cwd()
     return real.relative_to(root).as_posix() if real.is_relative_to(root) else path
 

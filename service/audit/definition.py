@@ -81,6 +81,13 @@ class Definition:
         return list(asking_lines(words_for_subagents(self.lines, self.prompt_start, has_agents=has_agents)))
 
     @property
+    def cut_on_line(self) -> int | None:
+        """Where a `---` ends the frontmatter before fields that were meant to be in it."""
+        head = self.lines[1 : max(self.prompt_start - 1, 1)]
+        cut = next((index for index, line in enumerate(head) if "---" in line), len(head))
+        return cut + 2 if any(re.match(r"[\w-]+:", line) for line in head[cut + 1 :]) else None
+
+    @property
     def is_forked(self) -> bool:
         """Whether it is a skill or a command that runs in a subagent."""
         return self.file.kind in {FileKind.SKILL, FileKind.COMMAND} and self.text("context").lower() == "fork"
@@ -176,7 +183,7 @@ def _read_frontmatter(text: str) -> tuple[dict[str, Field], int, Problem | None]
     if match := _FRONTMATTER.match(text):
         prompt_start = match[0].count("\n") + 1
         try:
-            return read_fields(match[1]), prompt_start, None
+            return read_fields(match[1].partition("---")[0]), prompt_start, None
         except FrontmatterError as error:
             return (
                 {},

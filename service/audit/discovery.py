@@ -11,10 +11,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from service.audit._project import absolute, folders_up_from, project_of, read_json
+from service.audit._plugins import is_plugin, plugin_places
+from service.audit._project import absolute, folders_up_from, project_of
 from service.settings.parsers import file_text
 
-_NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__", "worktrees"}
+_NEVER_SEARCHED = {".git", ".venv", "venv", "node_modules", "__pycache__"}
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 
 
@@ -68,14 +69,12 @@ def discover(paths: Iterable[Path], kinds: Iterable[FileKind] = (FileKind.AGENT,
 def locate(path: Path, given: Path) -> AgentFile:
     folders = absolute(path).parents
     by_name = FileKind.INSTRUCTIONS if path.name in _INSTRUCTIONS else None
-    for folder, child in zip(folders, [None, *folders], strict=False):
+    for folder in folders:
         if folder.name in _FOLDERS and folder.parent.name == ".claude":
             return AgentFile(path, folder, None, by_name or _FOLDERS[folder.name])
-        if _is_plugin(folder):
-            if any(item in folders or item == folders[0] / path.name for item in _plugin_agents(folder)):
-                return AgentFile(path, folder, folder, by_name or FileKind.AGENT)
-            if child and child.name in _FOLDERS:
-                return AgentFile(path, folder, folder, by_name or _FOLDERS[child.name])
+        for name, own_kind in _FOLDERS.items() if is_plugin(folder) else ():
+            if any(place in folders or place == absolute(path) for place in plugin_places(folder, name)):
+                return AgentFile(path, folder, folder, by_name or own_kind)
     kind = by_name or _kind_out_of_place(path)
     return AgentFile(path, given if given.is_dir() else folders[0], None, kind, is_in_place=bool(by_name))
 
@@ -93,8 +92,14 @@ def _kind_out_of_place(path: Path) -> FileKind:
 
 
 def _project_paths(start: Path) -> list[Path]:
-    folders = (Path(os.path.relpath(folder)) for folder in folders_up_from(start))
-    return [path for folder in folders for path in (*_paths_in(folder / ".claude"), *_instructions_in(folder))]
+    paths = []
+    for folder in (Path(os.path.relpath(folder)) for folder in folders_up_from(start)):
+        paths += [
+            *_paths_in(folder / ".claude"),
+            *_instructions_in(folder),
+            *filter(Path.exists, _plugin_paths(folder)),
+        ]
+    return paths
 
 
 def _paths_in(home: Path) -> list[Path]:
@@ -105,29 +110,35 @@ def _instructions_in(folder: Path) -> list[Path]:
     return [folder / name for name in _INSTRUCTIONS if (folder / name).is_file()]
 
 
+def _plugin_paths(folder: Path, names: Iterable[str] = _FOLDERS) -> list[Path]:
+    return [place for name in names for place in plugin_places(folder, name)] if is_plugin(folder) else []
+
+
 def _files_under(root: Path) -> list[Path]:
-    """In a repository, only what Claude Code would look at; in any other folder, every Markdown file."""
-    if absolute(root).name in _FOLDERS and absolute(root).parent.name == ".claude":
+    """In a project, only what Claude Code would look at; in any other folder, every Markdown file."""
+    if ".claude" in absolute(root).parts[-3:-1] and _FOLDERS.keys() & absolute(root).parts[-2:]:
         return _markdown_in([root])
     walked = dict(_walk(root))
-    homes, plugins = [f for f in walked if absolute(f).name == ".claude"], list(filter(_is_plugin, walked))
-    agents = [home / "agents" for home in homes if (home / "agents").is_dir()]
-    agents += [place for plugin in plugins for place in _plugin_agents(plugin)]
-    if not (agents or homes or (root / ".git").exists()):
+    homes = [root] if absolute(root).name == ".claude" else [f / ".claude" for f in walked if (f / ".claude").is_dir()]
+    places = [path for home in homes for path in _paths_in(home)]
+    places += [path for folder in walked for path in _plugin_paths(folder) if path.exists()]
+    if not (places or homes or (root / ".git").exists()):
         files = _markdown_in([root])
         # A subfolder with no agents in it stands for its project.
-        is_own = ".claude" in absolute(root).parts or any(map(_has_name, files))
+        is_own = any(_has_name(file) or locate(file, root).plugin for file in files)
         return files if is_own or not (project := _project_paths(root)) else _markdown_in(project)
-    others = [home / name for home in (*homes, *plugins) for name in _FOLDERS if name != "agents"]
-    others += [
-        folder / name for folder, names in walked.items() for name in names if name in {*_INSTRUCTIONS, "SKILL.md"}
-    ]
-    return _markdown_in([*(agents or (folder for folder in walked if absolute(folder).name == "agents")), *others])
+    if not any(place.name == "agents" for place in places):
+        places += [folder for folder in walked if absolute(folder).name == "agents"]
+    places += [f / name for f, names in walked.items() for name in names if name in {*_INSTRUCTIONS, "SKILL.md"}]
+    # A package in a larger repository also has what lies above it.
+    top = folders_up_from(root)[-1]
+    is_package = top != absolute(root) and (top / ".git").exists() and root not in homes and not is_plugin(root)
+    return _markdown_in(places + (_project_paths(absolute(root).parent) if is_package else []))
 
 
 def _has_name(path: Path) -> bool:
     with suppress(UsageError):
-        return path.is_file() and bool(re.search(r"(?m)^name:", file_text(str(path))))
+        return path.is_file() and bool(re.match(r"\s*---.{0,20000}?\nname:", file_text(str(path)), re.DOTALL))
     return True
 
 
@@ -146,23 +157,9 @@ def _walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
     entered: set[str] = set()
     for folder, children, names in os.walk(root, onerror=refuse, followlinks=True):
         real = os.path.realpath(folder)
-        children[:] = [] if real in entered else sorted(set(children) - _NEVER_SEARCHED)
+        # Other checkouts of the same project, unless it is the name of a skill or a group of agents.
+        copies = set() if _FOLDERS.keys() & absolute(Path(folder)).parts[-2:] else {"worktrees"}
+        children[:] = [] if real in entered else sorted(set(children) - _NEVER_SEARCHED - copies)
         if real not in entered:
             entered.add(real)
             yield Path(folder), sorted(names)
-
-
-def _is_plugin(folder: Path) -> bool:
-    parent = folder.absolute().parent
-    manifests = [folder / ".claude-plugin/plugin.json"]
-    # A marketplace's plugins need no manifest of their own.
-    manifests += [parent.parent / ".claude-plugin/marketplace.json"] if parent.name == "plugins" else []
-    return any(map(os.path.isfile, manifests))
-
-
-def _plugin_agents(plugin: Path) -> list[Path]:
-    declared = []
-    with suppress(UsageError):
-        declared = read_json(plugin / ".claude-plugin/plugin.json").get("agents", [])
-    names = [name for name in (declared if isinstance(declared, list) else [declared]) if isinstance(name, str)]
-    return [plugin / "agents", *(plugin / name for name in names if name.startswith("./") and ".." not in name)]

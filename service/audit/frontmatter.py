@@ -46,7 +46,7 @@ def read_fields(source: str) -> dict[str, Field]:
     try:
         root = _compose(source)
     except FrontmatterError:
-        root = _compose(_TOP_LEVEL.sub(_quoted, source))
+        root = _compose(_TOP_LEVEL.sub(_quoted, re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), source)))
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode):

@@ -20,6 +20,7 @@ from service.audit._quirks import Release
 from service.audit.auditing import findings_under, read_agents, skipped_checks
 from service.audit.checks import CHECKS, Checks
 from service.audit.definition import Definition, Flaw
+from service.audit.discovery import FileKind
 from service.audit.findings import Finding
 from service.audit.toolbox import Toolbox, tools_named_by
 from service.printable import printable
@@ -40,7 +41,7 @@ _ASSESSED = COMPARED.union(*(check.rules for check in CHECKS.values()))
 
 @dataclass(frozen=True)
 class Impact:
-    """`effects` says, by path, what becomes of each agent. `not_assessed` has rules, and perhaps `sentences`."""
+    """`effects` says, by path, what becomes of each agent. `not_assessed` has rules, `sentences` or `forked skills`."""
 
     summary: str
     checked: int = 0
@@ -65,6 +66,8 @@ def impact(
     )
     changes = diff(earlier, after) if changes is None else changes
     known |= tools_named_by(earlier) | tools_named_by(after)
+    has_forked = any(file.is_forked for file in agents)
+    agents = [file for file in agents if file.file.kind is FileKind.AGENT]
     before, then = _undone(after, changes), replace(then, tried=now.tried, uncertain=now.uncertain)
 
     existing = set(map(_identity, findings_under(agents, before, known, then)[0]))
@@ -78,6 +81,7 @@ def impact(
     assessed = [c.rule for c in changes if c.rule in _ASSESSED and c.kind is Kind.CHANGED and c.rule is not None]
     left = {change.rule for change in changes if change.is_material} | set(unknown)
     not_assessed = [key for key in RULES if key in left and key not in assessed] + ["sentences"] * (None in left)
+    not_assessed += ["forked skills"] if has_forked and changes else []
     found = Impact("", len(agents) - unread, len(paths), paths, findings, hits, not_assessed)
     parts = _summary(found, assessed)
     parts += [f"{counted(unread, 'file')} could not be read."] if unread else []
@@ -106,11 +110,11 @@ def _value_before(change: Change, whole: Value | None) -> Value | None:
 
 
 def _summary(found: Impact, assessed: list[str]) -> list[str]:
-    if not found.checked:
-        return ["No agents were found to check."]
     agents, left = f"your {counted(found.checked, 'agent')}", _some(found.not_assessed, 4)
     left = left.replace("sentences", "edited sentences")
-    if found.affected:
+    if not found.checked:
+        parts = ["No agents were found to check."]
+    elif found.affected:
         names = [PurePosixPath(path).name for path in found.affected]
         ways = Counter(effect for own in found.effects.values() for effect in own).most_common(3)
         parts = [f"Affects {len(names)} of {agents}: {_some(names, MAX_NAMED)}."]
@@ -138,7 +142,8 @@ def bounded_impact(
     """Small enough for a webhook. Nothing that goes wrong with the agents may hold back the alert."""
     try:
         whole = bounded(
-            lambda: impact(read_agents(settings.agents, settings.audit), old, new, known, changes), MAX_SECONDS
+            lambda: impact(read_agents(settings.agents, settings.audit, list(FileKind)), old, new, known, changes),
+            MAX_SECONDS,
         )
     except Exception as error:
         cause = str(error) if isinstance(error, RuledriftError) else f"internal error ({type(error).__name__})"

@@ -26,6 +26,9 @@ class MeasuredAgent:
     background: list[str] | None
     # By place: the tools that it lists and did not get. MCP tools are not tried.
     missing: dict[str, list[str]]
+    # What it got although it has a list without them, and where its launch was refused.
+    unlisted: list[str]
+    refused_in: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -79,4 +82,8 @@ def _told(agent: Definition, launch: Launch) -> MeasuredAgent:
     # No MCP server runs here, so a refusal says nothing of an agent that would have tools from one.
     needs_server = any(name.startswith("mcp__") for name in agent.tool_entries("tools"))
     outcome = "runs" if missing else "skipped" if not launch.is_loaded else "untried" if needs_server else "refused"
-    return MeasuredAgent(agent.file.path.as_posix(), outcome, launch.foreground, launch.background, missing)
+    got = {RENAMED.get(tool, tool) for tools in places.values() for tool in tools or ()}
+    has_list = "tools" in agent.fields and "*" not in agent.tool_entries("tools")
+    unlisted = sorted(got - {RENAMED.get(name, name) for name in listed}) if has_list else []
+    path, refused_in = agent.file.path.as_posix(), () if needs_server else launch.refused_in
+    return MeasuredAgent(path, outcome, launch.foreground, launch.background, missing, unlisted, refused_in)

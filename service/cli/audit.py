@@ -13,7 +13,7 @@ from service.audit.definition import Definition
 from service.audit.discovery import FileKind, default_paths
 from service.audit.explaining import Explanation
 from service.audit.findings import Finding, Level
-from service.audit.measuring import Measured
+from service.audit.measuring import Measured, MeasuredAgent
 from service.audit.toolbox import known_tools
 from service.cli.common import NO_SANDBOX, Points, settings_for, warn
 from service.cli.terminal import Part, labelled, level, say, table
@@ -22,7 +22,6 @@ from storage.records import dumps, to_json
 from storage.times import counted
 
 MAX_PLACES = 10
-_OUTCOMES = {"runs": "gets every tool that it lists", "untried": "loads, but needs an MCP server, and none is run"}
 _KEPT: dict[bool | None, Part] = {True: ("kept", "green"), False: ("lost", "red"), None: ("unknown", "yellow")}
 
 
@@ -90,10 +89,17 @@ def _show_measured(measured: Measured) -> None:
     totals = f"{outcomes['runs']} ran, {outcomes['refused']} refused, {outcomes['skipped']} skipped"
     say((f"Tried in Claude Code v{measured.release}: {totals}.", "bold"))
     for agent in measured.agents:
-        lacks = [f"in the {place} it lacks {', '.join(tools)}" for place, tools in agent.missing.items() if tools]
-        said = "; ".join(lacks) or _OUTCOMES.get(agent.outcome, agent.outcome)
-        say(f"{agent.path}: {said}", indent=2)
+        say(f"{agent.path}: {_what_it_got(agent)}", indent=2)
     say()
+
+
+def _what_it_got(agent: MeasuredAgent) -> str:
+    if agent.outcome != "runs":
+        return "loads, but needs an MCP server, and none is run" if agent.outcome == "untried" else agent.outcome
+    said = [f"refused in the {place}" for place in agent.refused_in]
+    said += [f"in the {place} it lacks {', '.join(tools)}" for place, tools in agent.missing.items() if tools]
+    said += [f"it also gets {', '.join(agent.unlisted)}"] if agent.unlisted else []
+    return "; ".join(said) or f"gets {', '.join(agent.foreground or agent.background or ['no tool'])}"
 
 
 def _show_totals(report: Report) -> None:

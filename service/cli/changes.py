@@ -109,10 +109,11 @@ def _report_pair(arguments: Namespace, points: Points, answer: DiffAnswer, old: 
     affected = None
     if arguments.agents:
         from service.audit.auditing import read_agents
+        from service.audit.discovery import FileKind
         from service.audit.impact import impact
         from service.audit.toolbox import known_tools
 
-        agents = read_agents(arguments.agents, points.settings.audit)
+        agents = read_agents(arguments.agents, points.settings.audit, list(FileKind))
         affected = impact(agents, old, new, known_tools(points.store), answer.changes, answer.unknown)
     if arguments.json:
         print(dumps({**to_json(answer), "agents": affected}))

@@ -52,9 +52,16 @@ def _audited(path: Path, arguments: Namespace) -> str:
     from service.cli.common import Points, settings_for
 
     with Points(settings_for(arguments)) as points:
-        files = auditing.read_agents([path], points.settings.audit, list(FileKind))
-        report = auditing.audit(files, points.side("latest"), known_tools(points.store))
-    findings = [finding for finding in report.findings if finding.level.reaches(Level.WARNING)]
+        (written,) = auditing.read_agents([path], points.settings.audit, list(FileKind))
+        beside = (
+            auditing.read_agents([path.parent], points.settings.audit) if written.file.kind is FileKind.AGENT else []
+        )
+        namesakes = [file for file in beside if file.name == written.name and file.file.path != path]
+        report = auditing.audit([*namesakes, written], points.side("latest"), known_tools(points.store))
+    # Claude seldom writes notes among the agents, except as a README.
+    is_meant = path.stem.upper() != "README"
+    own = (finding for finding in report.findings if finding.path == path.as_posix())
+    findings = [f for f in own if f.level.reaches(Level.WARNING) or (f.check == "not-loaded" and is_meant)]
     lines = [f"- {printable(f.path)}:{f.line}: [{f.check}] {f.message} Fix: {f.fix}" for f in findings[:MAX_FINDINGS]]
     lines += [f"- and {len(findings) - MAX_FINDINGS} more; run `ruledrift audit`."] if findings[MAX_FINDINGS:] else []
     return "\n".join(["ruledrift: this file won't work as written in a Claude Code subagent.", *lines]) if lines else ""

@@ -34,9 +34,18 @@ def agrees(key: str, documented: Value, measurement: Measurement, about: Collect
     return within(documented, tried) == within(measured, tried)
 
 
+def spoken_for(key: str, measurement: Measurement) -> list[str] | None:
+    """The members that were tried, for this rule or for the milder one that takes some over from it."""
+    tried = measurement.tried.get(key)
+    milder = (
+        name for rule in RULES.values() if rule.milder_than == key for name in measurement.tried.get(rule.key, ())
+    )
+    return None if tried is None else [*tried, *milder]
+
+
 def overlaid(key: str, documented: Value | None, measurement: Measurement) -> Value:
     """The measured value. On the members of a set that were not tried, the page stands."""
-    measured, tried = measurement.rules[key].value, measurement.tried.get(key)
+    measured, tried = measurement.rules[key].value, spoken_for(key, measurement)
     if documented is None or tried is None:
         return measured
     untried = within(documented, set(members(documented)) - set(tried))

@@ -50,7 +50,7 @@ def test_each_upgrade_is_named_by_diff_and_compare(rules_at, changed, serve):
 
 def test_what_the_page_caught_up_with_is_no_part_of_an_upgrade(changed):
     found = changed("v2.1.216", "v2.1.217")
-    assert set(found) == {"nesting.max_depth", "tools.removed_conditionally"}
+    assert set(found) == set(changed("2.1.170", "2.1.172")) == {"nesting.max_depth", "tools.removed_conditionally"}
     assert changed("2026-07-23", "2026-07-23")["tools.removed"]["measured"] == (
         "TaskOutput: already so since v2.1.50 or earlier; Workflow: already so since v2.1.154"
     )

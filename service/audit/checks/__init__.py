@@ -43,6 +43,7 @@ CHECKS = {
         find=_loading.broken_plugin_agent,
         blocks=True,
     ),
+    "frontmatter-cut": Check("A `---` inside the frontmatter ends it early.", find=_loading.cut_short),
     "no-usable-tool": Check("Nothing in `tools` resolves, so the launch is refused.", find=_tools.no_usable_tool),
     "unknown-tool": Check("A name in a list of tools that Claude Code doesn't know.", find=_tools.unknown_tool),
     "removed-tool": Check(

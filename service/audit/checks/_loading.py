@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from scrapers.errors import closest
 from scrapers.rules.rule import members
@@ -18,12 +19,16 @@ _AGENT_FIELDS = {"description", "tools", "model"}
 
 
 def is_documentation(file: Definition) -> bool:
-    """Outside Claude Code's folders, with no name, and either among docs or with the frontmatter of a document."""
-    if file.file.kind is not FileKind.AGENT or file.file.is_in_place or _has_name(file):
+    """Outside Claude Code's folders: a document about agents, or another product's agent."""
+    if file.file.kind is not FileKind.AGENT or file.file.is_in_place:
         return False
-    is_among_docs = any(part.lower() in {"doc", "docs"} for part in file.file.path.absolute().parts[-4:-1])
-    has_other_fields = bool(file.fields.keys() - _AGENT_FIELDS) and not _misspelt("name", file)
-    return not file.fields.keys() & {"tools", "model"} and (is_among_docs or has_other_fields)
+    folders, fields = [part.lower() for part in file.file.path.absolute().parts[-4:-1]], file.fields.keys()
+    if any(name == "agents" and owner.startswith(".") and owner != ".agents" for owner, name in pairwise(folders)):
+        return True
+    if fields & {"tools", "model"}:
+        return False
+    is_nameless = not (_has_name(file) or _misspelt("name", file))
+    return bool({"doc", "docs"}.intersection(folders) or (is_nameless and fields - _AGENT_FIELDS))
 
 
 def unreadable(agent: Toolbox) -> Iterator[Fault]:
@@ -48,6 +53,12 @@ def not_loaded(agent: Toolbox) -> Iterator[Fault]:
         if not agent.definition.problem:
             yield from _without_identity(agent)
             yield from _skipped_by_release(agent)
+
+
+def cut_short(agent: Toolbox) -> Iterator[Fault]:
+    if line := agent.definition.cut_on_line:
+        message = "Claude Code ends the frontmatter at this `---`, and reads what follows as the prompt."
+        yield Fault(line, "---", message, "Write it without three hyphens in a row.")
 
 
 def _has_name(file: Definition) -> bool:
@@ -77,6 +88,9 @@ def _without_identity(agent: Toolbox) -> Iterator[Fault]:
             # Claude Code takes a file with no name for documentation, which it may well be.
             level = Level.ERROR if key != "name" else Level.WARNING if fields.keys() & _AGENT_FIELDS else Level.NOTE
             yield Fault(1, key, f"Claude Code skips this file: it has no `{key}`.", fix, "frontmatter.required", level)
+        elif fields[key].is_list or fields[key].has_mapping:
+            message = f"Claude Code skips this file: YAML reads `{key}` as a list or a table."
+            yield Fault(fields[key].line, key, message, "Put it in quotes.", level=Level.ERROR)
     if name.startswith("-") or ":" in name or len(name) > 256:
         message = "Claude Code skips this file: a name can't start with `-`, hold `:` or exceed 256 characters."
         yield Fault(fields["name"].line, "name", message, "Rename the agent.", level=Level.ERROR)

@@ -30,6 +30,9 @@ def no_usable_tool(agent: Toolbox) -> Iterator[Fault]:
 
 
 def unknown_tool(agent: Toolbox) -> Iterator[Fault]:
+    if (tools := agent.definition.fields.get("tools")) and tools.has_mapping and not tools.items:
+        message = "`tools` is a table, in which Claude Code finds no tool, so the agent gets none."
+        yield Fault(tools.line, "tools", message, "Write a list, such as `Read, Grep`.")
     for key in ("disallowedTools",) if _is_refused(agent) else ("tools", "disallowedTools"):
         listed = agent.listed(key)
         unknown = [tool for tool in listed if tool != "*" and not agent.exists(tool)]

@@ -67,3 +67,10 @@ def test_a_line_that_asks_is_found(case):
 @pytest.mark.parametrize("case", LOOK_ALIKES.strip().splitlines())
 def test_a_look_alike_is_not(case):
     assert not last_line_asks(case)
+
+
+def test_a_wrapped_sentence_is_judged_whole():
+    text = (
+        "Nobody watches, so do not\nask the user. The orchestrator will\nask the user. To delete, ask the\nuser first."
+    )
+    assert list(asking_lines(text.split("\n"))) == [3]

@@ -59,3 +59,8 @@ def test_what_can_not_be_assessed_is_never_said_to_affect_none(impact, after, le
         True,
         False,
     )
+
+
+def test_a_forked_skill_is_not_assessed(impact, write):
+    write(".claude/skills/a/SKILL.md", "---\ncontext: fork\n---\n")
+    assert impact("2.1.170", "2.1.172")["not_assessed"] == ["forked skills"]

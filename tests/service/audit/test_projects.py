@@ -26,6 +26,14 @@ SKILL, COMMAND = ".claude/skills/tidy/SKILL.md", ".claude/commands/tidy.md"
         (COMMAND, "Send the agent this:\n\n    Tidy it.\n\n    Ask the user first.\n\nAsk the user.", [5]),
         (COMMAND, "1. Launch the agent:\n\n    Then ask the user to review it.", []),
         (COMMAND, "Launch the agent, and then ask the user.\n\n```\nAsk the user to go on.\n```", []),
+        (COMMAND, "Spawn a subagent with these instructions:\n\n1. Tidy it.\n2. Ask me.\n\nAsk me.", [4]),
+        (COMMAND, "Spawn a subagent with this prompt:\n<prompt>Ask the user.</prompt>", [2]),
+        (COMMAND, 'Start an agent with the prompt "Tidy it.\nIf unsure, ask me." Then wait.\nAsk me.', [2]),
+        (COMMAND, "Start an agent with this prompt: 'Don't guess; ask the user.' Then go on.", [1]),
+        (COMMAND, "After you run the agent, show the following:\n\n```\nAsk the user to pick.\n```", []),
+        (COMMAND, "Subagents should return their questions, and you ask the user.", []),
+        (COMMAND, "Use the planner subagent to ask the user about it.", [1]),
+        ("CLAUDE.md", "Every subagent must ask the\nuser before it writes.", [1]),
         (COMMAND, "Tell the agent to ask the user before it deletes.", [1]),
         ("CLAUDE.md", "Ask me before you delegate.\n\n- All agents must get my approval first.", [3]),
         ("CLAUDE.md", "Subagents must:\n\n- keep it short\n- ask the user when in doubt", [4]),
@@ -60,10 +68,35 @@ def test_from_a_subfolder_it_walks_up_to_the_repositorys_root(cli, write, monkey
     assert cli("audit", "--json", *arguments).json["kinds"] == {"agent": 2, "skill": 1, "command": 1, "instructions": 1}
 
 
+def test_a_package_also_has_the_agents_above_it(cli, write):
+    for name in ("repo/.git/HEAD", f"repo/web/{SKILL}", "repo/lib/README.md"):
+        write(name, "Text.\n```\nname: CI\n```")
+    write("repo/.claude/agents/worktrees/a.md", agent())
+    write("repo/.claude/worktrees/copy/.claude/agents/a.md", agent())
+    assert [cli("audit", "--json", f"repo/{name}").json["kinds"] for name in ("", "web", "lib")] == [
+        {"agent": 1, "skill": 1},
+        {"agent": 1, "skill": 1},
+        {"agent": 1},
+    ]
+
+
+@pytest.mark.parametrize("arguments", [(), ("..",)])
+def test_plugins_are_found_where_their_manifests_say(cli, write, monkeypatch, tmp_path, arguments):
+    write("market/.claude-plugin/marketplace.json", '{"plugins": [{"source": "./kit"}]}')
+    write("market/kit/agents/a.md", agent("hooks: {}"))
+    write("market/kit/own/.claude-plugin/plugin.json", '{"commands": "./verbs"}')
+    write("market/kit/own/verbs/go.md", "Go.")
+    monkeypatch.chdir(tmp_path / "market/kit/own")
+    found = cli("audit", "--json", *arguments).json
+    assert (found["kinds"], found["findings"][0]["check"]) == ({"agent": 1, "command": 1}, "ignored-in-plugin")
+
+
 def test_documentation_is_never_an_error_through_pre_commit_either(found):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     assert all(re.search(hook["files"], name) for name in (SKILL, COMMAND, "CLAUDE.md", "docs/agents/all.md"))
     assert found("---\ntitle: All\ndescription: Of them\n---\n", name="site/agents/all.md") == []
+    assert found("---\nname: Reviewer\nposition: 2\n---\n", name="docs/agents/reviewer.md") == []
+    assert found(agent("tools: [codebase]"), name=".github/agents/other.md") == []
     assert found("# All\n", name="docs/agents/all.md") == []
     assert found("---\ntitle: All\n---\n", name=".claude/agents/all.md") == ["not-loaded note 1"]
     assert found("---\ntitle: All\nof\nthem\n---\n", name=".claude/agents/all.md") == ["not-loaded note 3"]
@@ -91,9 +124,11 @@ def test_measuring_reports_what_the_program_does_and_overrules_the_audit(cli, wr
     write("agents/a.md", agent("tools: Read, CronCreate"))
     write("agents/b.md", "---\nname: b\ndescription: b\ntools: Edit\n---\n")
     write("agents/c.md", "---\nname: c\ndescription: c\nhooks: []\n---\n")
+    write("agents/d.md", agent("name: d\ntools: CronCreate").replace("name: helper\n", ""))
     run = cli("audit", "agents", "--measure", stand_in(tmp_path / "claude", "2.1.219"), "--json")
-    runs, refused, skipped = run.json["measured"]["agents"]
+    runs, refused, skipped, timer = run.json["measured"]["agents"]
     assert runs["missing"] == {"foreground": [], "background": ["CronCreate"]}
+    assert (timer["outcome"], timer["refused_in"]) == ("runs", ["background"])
     assert (refused["outcome"], skipped["outcome"], run.code) == ("refused", "skipped", 1)
     assert [f["check"] for f in run.json["findings"] if f["level"] == "error"] == ["no-usable-tool", "not-loaded"]
 
@@ -112,6 +147,13 @@ def test_the_hook_tells_claude_the_fault_and_the_fix(hook, write):
     told = run.json["hookSpecificOutput"]
     assert (run.code, told["hookEventName"]) == (0, "PostToolUse")
     assert "a.md:4: [removed-tool] `Workflow` is removed from every subagent. Fix: " in told["additionalContext"]
+
+
+def test_the_hook_speaks_of_the_written_file_alone(hook, write):
+    write(".claude/settings.json", "{,}")
+    write(".claude/agents/z.md", agent("model: x"))
+    told = hook({"tool_input": {"file_path": str(write(".claude/agents/a.md", agent()))}}).out
+    assert re.findall(r"\[([\w-]+)\]", told) == ["duplicate-name"]
 
 
 def test_the_hook_is_silent_on_other_files_and_opens_no_database(hook, write, tmp_path):

@@ -36,6 +36,10 @@ def explained(cli, write):
         ("effort: highest\nmemory: shared", ["unknown-effort warning 4", "unknown-memory warning 5"]),
         ("tools: CronList\nbackground: true", ["no-usable-tool error 4", "background-tool warning 4"]),
         ("tools: lookup\nmemory: user", ["unknown-tool warning 4"]),
+        ("# --- Limits ---\ntools: Read", ["frontmatter-cut warning 4"]),
+        ("tools:\n\t- Read\n\t- Bash", []),
+        ("tools:\n  read: true", ["unknown-tool warning 4"]),
+        ("description: [to do]", ["not-loaded error 4"]),
         ("tools: Read, TaskOutput", ["unknown-tool note 4"]),
     ],
 )
