@@ -77,6 +77,13 @@ class Releases:
         """Oldest first."""
         return [Step(old, new, changes) for old, new in pairwise(self.all) if (changes := diff_releases(old, new))]
 
+    def made_by(self, key: str | None, one: str, other: str) -> str | None:
+        """The last release between these two that changed the rule, if it is known exactly."""
+        low, high = sorted(map(release_order, (one, other)))
+        between = [step for step in self.steps if low < release_order(step.new.release) <= high]
+        own = [step for step in between if any(change.rule == key for change in step.changes)]
+        return f"v{own[-1].new.release}" if own and own[-1].is_exact else None
+
     def around(self, release: str) -> list[Measurement]:
         """The release itself if it was measured; else its two measured neighbours; else nothing."""
         order = release_order(release)

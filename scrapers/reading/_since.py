@@ -23,6 +23,6 @@ def with_releases(reading: Reading, sentences: list[Sentence]) -> Reading:
     since: dict[str, str] = {}
     for sentence in (sentence for sentence in sentences if sentence.section.title in sections):
         if note := pattern(_ROW_NOTE).match(sentence.folded) or pattern(_NOT_YET).match(sentence.folded):
-            name = note.groupdict().get("name") or sentence.label.strip("`").lower()
+            name = note.groupdict().get("name") or sentence.label.strip("`").lower().replace(" ", "_")
             since |= {names[name]: note["release"]} if name in names else {}
     return replace(reading, since=since)

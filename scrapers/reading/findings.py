@@ -16,6 +16,7 @@ _SINCE = phrase(
     r"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5})\b",
     "as of v2.1.198",
 )
+_BEFORE = phrase(r"before (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5}),", "before v2.1.9,")
 
 
 class Says(Enum):
@@ -40,10 +41,18 @@ class Finding:
     @property
     def evidence(self) -> Evidence:
         sentence = self.sentence
-        sequel = sentence.next.folded if sentence.next and sentence.next.folded.startswith("requires") else ""
-        since = pattern(_SINCE).search(f"{sentence.folded} {sequel}")
         quote = (self.quote or sentence.text)[:MAX_QUOTE]
-        return Evidence(quote, sentence.section.title, sentence.url, since[1] if since else None)
+        return Evidence(quote, sentence.section.title, sentence.url, _release_of(sentence))
+
+
+def _release_of(sentence: Sentence) -> str | None:
+    """The one that it names, or that a note on it does: "Before v…" next to it, "Requires v…" in its paragraph."""
+    named, later = pattern(_SINCE).search(sentence.folded), sentence.next
+    named = named or (pattern(_BEFORE).match(later.folded) if later else None)
+    while later and not named:
+        named = pattern(_SINCE).match(later.folded) if later.folded.startswith("requires") else None
+        later = later.next
+    return named[1] if named else None
 
 
 Reader = Callable[[list[Sentence]], Iterable[Finding]]

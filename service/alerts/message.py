@@ -128,6 +128,8 @@ def _changes_message(data: Json, link: Link) -> Message:
         notes = [_sections(statements)]
     if reverts := data.get("reverts"):
         notes.append(f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']}).")
+    if data.get("reversed"):
+        notes.append("This is a downgrade: the changes go from the later release back to the earlier.")
     if data.get("settled"):
         notes.append("The page was flipping between versions, and has settled on this one.")
     if agents := data.get("agents"):

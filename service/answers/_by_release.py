@@ -35,7 +35,10 @@ def gap_warning(gap: Gap) -> str:
 
 
 def side_of_release(store: Versions, release: str) -> Side:
-    measurement, (captures, warning) = store.releases.at(release), _captures(store, release)
+    measurement = store.releases.at(release)
+    captures, warning = _captures(store, release, is_measured=measurement is not None)
+    if len(store.releases.around(release)) == 2 and release not in store.releases.published:
+        warning = f"v{release} is not in the list of published releases. {warning or ''}".strip()
     if not captures and measurement is None:
         # The errors for an empty history, and for a release older than all of it.
         points.resolve(store, release)
@@ -75,7 +78,7 @@ def _named(captures: list[Version]) -> str:
     return f"the page of {' and of '.join(f'{version.seen_at:%Y-%m-%d}' for version in captures)}"
 
 
-def _captures(store: Versions, release: str) -> tuple[list[Version], str | None]:
+def _captures(store: Versions, release: str, *, is_measured: bool) -> tuple[list[Version], str | None]:
     """The capture that followed its publication, or those on both sides of a gap. Then what to warn of."""
     published = _published(store, release)
     following = store.first(versions.c.last_seen_at >= published) if published else None
@@ -88,7 +91,8 @@ def _captures(store: Versions, release: str) -> tuple[list[Version], str | None]
     if any(release_order(cited) >= release_order(release) for cited in store.citations()):
         with suppress(points.NoSuchVersionError):
             return [points.resolve(store, release).version], None
-    return [], f"No stored page is known to follow v{release}. `ruledrift measure {release}` asks the program itself."
+    how = "`ruledrift check` reads the page" + f", and `ruledrift measure {release}` the program" * (not is_measured)
+    return [], f"No stored page is known to follow v{release}. {how}."
 
 
 def _published(store: Versions, release: str) -> datetime | None:

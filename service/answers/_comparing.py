@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from scrapers.release.measurement import Measurement
 from scrapers.rules import RULES
@@ -12,8 +12,9 @@ from scrapers.snapshot import Snapshot, release_order
 from service.answers._basis import Basis, Side
 from service.answers._points import side_at
 from service.answers.drift import with_measured
+from service.answers.wording import members_concerned
 from storage import history, points, times
-from storage.changes import Change, most_severe_first
+from storage.changes import Change, Kind, most_severe_first
 from storage.differ import diff
 from storage.differ.releases import agrees, diff_releases, spoken_for, within
 from storage.versions import Source, Versions
@@ -59,9 +60,15 @@ def sides_to_compare(store: Versions, old_point: str, new_point: str, *, stateme
     """The same day twice stands for the start and the end of that day."""
     start, end = (times.parse_time(old_point, end_of_day=at_end) for at_end in (False, True))
     if start and start != end and end == times.parse_time(new_point, end_of_day=True) and (first := store.first()):
-        old_point = times.iso(max(start - timedelta(microseconds=1), first.seen_at))
+        return _sides_of_day(store, max(start - timedelta(microseconds=1), first.seen_at), new_point, statements)
     has_text = statements and not (points.release_in(old_point) or points.release_in(new_point))
     return side_at(store, old_point, statements=has_text), side_at(store, new_point, statements=has_text)
+
+
+def _sides_of_day(store: Versions, start: datetime, day: str, has_text: bool) -> tuple[Side, Side]:
+    """What was first seen on the day that ends a gap is shown too, with the gap's warning."""
+    old, new = (side_at(store, point, statements=has_text) for point in (times.iso(start), day))
+    return replace(old, unknown=frozenset()) if old.basis.version != new.basis.version else old, new
 
 
 def compare_points(store: Versions, old_point: str, new_point: str) -> DiffAnswer:
@@ -125,11 +132,11 @@ def _of_releases(old: Side, new: Side, store: Versions | None) -> DiffAnswer:
     unknown = set(old.unknown | new.unknown)
     if old.measurement and new.measurement:
         measured = diff_releases(_widened(old, new), _widened(new, old))
-        changes += [replace(change, claude_code_version=_made_by(change, old, new, store)) for change in measured]
+        changes += [_sourced(change, old, new, store) for change in measured]
     for key in RULES:
         if key not in unknown and not (old.is_measured(key) and new.is_measured(key)):
             found = _from_page(key, old, new)
-            changes += found or []
+            changes += [change if new.is_measured(key) else _unmeasured(change) for change in found or ()]
             unknown |= set() if found is not None else {key}
     return _answer(old, new, most_severe_first(changes), unknown, False, store)
 
@@ -156,14 +163,26 @@ def _widened(side: Side, other: Side) -> Measurement:
     return replace(side.measurement, rules=rules, tried=tried)
 
 
-def _made_by(change: Change, old: Side, new: Side, store: Versions | None) -> str | None:
-    """The one release between the two that is known to have changed this rule."""
-    low, high = sorted(release_order(side.basis.release or "0") for side in (old, new))
-    steps = store.releases.steps if store else []
-    own = [
-        s for s in steps if low < release_order(s.new.release) <= high and any(c.rule == change.rule for c in s.changes)
-    ]
-    return f"v{own[-1].new.release}" if own and own[-1].is_exact else None
+def _sourced(change: Change, old: Side, new: Side, store: Versions | None) -> Change:
+    """A change of a measured rule may still be one of members that only the page speaks of."""
+    key = change.rule or ""
+    names, tried = members_concerned(change), {*(_tried(key, old) or ()), *(_tried(key, new) or ())}
+    if names and tried and tried.isdisjoint(names):
+        before, after = (side.page.rules[key].evidence if key in side.page.rules else () for side in (old, new))
+        since = {release for side in (old, new) for name in names if (release := _named_for(key, name, side))}
+        release = max(since, key=release_order, default=None)
+        return _unmeasured(replace(change, evidence=after, evidence_before=before, claude_code_version=release))
+    releases = (side.basis.release or "0" for side in (old, new))
+    return replace(change, claude_code_version=store.releases.made_by(key, *releases) if store else None)
+
+
+def _named_for(key: str, name: str, side: Side) -> str | None:
+    return side.page.rules[key].since.get(name) if key in side.page.rules else None
+
+
+def _unmeasured(change: Change) -> Change:
+    doubt = "" if change.claude_code_version else ", which names no release, so an earlier one may have made the change"
+    return replace(change, measured=f"no; it is from the page{doubt}")
 
 
 def _from_page(key: str, old: Side, new: Side) -> list[Change] | None:
@@ -171,10 +190,7 @@ def _from_page(key: str, old: Side, new: Side) -> list[Change] | None:
     before, after = old.snapshot.rules.get(key), new.snapshot.rules.get(key)
     if before is None or after is None:
         is_silent = not (before or after or key in old.snapshot.unreadable or key in new.snapshot.unreadable)
-        named = after and old.basis.release and [i.claude_code_version for i in after.evidence if i.claude_code_version]
-        if named and release_order(named[0]) > release_order(old.basis.release or "0"):
-            return diff(Snapshot({}, known_rules=(key,)), new.snapshot)
-        return [] if is_silent else None
+        return [] if is_silent else _introduced(key, old, new)
     measured, other = (old, after) if old.is_measured(key) else (new, before)
     if measured.measurement and measured.is_measured(key):
         is_agreed, tried = agrees(key, other.value, measured.measurement), _tried(key, measured)
@@ -188,3 +204,14 @@ def _from_page(key: str, old: Side, new: Side) -> list[Change] | None:
     return diff(
         Snapshot({key: before}, known_rules=(key,)), replace(new.snapshot, rules={**new.snapshot.rules, key: after})
     )
+
+
+def _introduced(key: str, old: Side, new: Side) -> list[Change] | None:
+    """A rule that only the new side has is part of the upgrade if its passage names a release within it."""
+    stated = new.page.rules.get(key)
+    named = next(filter(None, (item.claude_code_version for item in stated.evidence)), None) if stated else None
+    if not (stated and named and old.basis.release and release_order(named) > release_order(old.basis.release)):
+        return None
+    summary = f"New: {RULES[key].state(stated.value)}"
+    found = diff(Snapshot({}, known_rules=(key,)), new.page)
+    return [replace(change, kind=Kind.CHANGED, summary=summary) for change in found if change.rule == key]

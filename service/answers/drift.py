@@ -36,6 +36,7 @@ class Disagreement:
     documented: Value | None
     measured: Value
     seen: str
+    unreadable: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,13 @@ class Lag:
     in_gap: bool
     # Whether the page's next word on the rule was one that can't be read. `documented_at` is then the date of that.
     unreadable: bool = False
+    # Whether the page's history starts too late to tell.
+    before_history: bool = False
 
     @property
     def lateness(self) -> str:
+        if self.before_history:
+            return "can't be told"
         if self.days is None:
             return "never said so"
         if self.unreadable:
@@ -104,7 +109,8 @@ def drift(store: Versions) -> DriftAnswer:
             agreed.append(key)
         else:
             shown = None if documented is None else within(documented, newest.tried.get(key))
-            disagreements.append(Disagreement(key, shown, reading.value, reading.evidence[0].quote or ""))
+            seen = reading.evidence[0].quote or ""
+            disagreements.append(Disagreement(key, shown, reading.value, seen, key in page.unreadable))
     return DriftAnswer(newest.release, disagreements, agreed, list(reversed(list(_lags(store)))), basis)
 
 
@@ -114,6 +120,8 @@ def _lags(store: Versions) -> Iterator[Lag]:
 
     def lag(key: str, member: str | None, summary: str, release: Measurement, *, exact: bool) -> Lag:
         published, said = release.published_at, _first_said(tracks[key], key, member, release)
+        if published and published < (start := tracks[key][0].since) and said in (start, None):
+            return Lag(key, summary, release.release, exact, published, None, None, False, before_history=True)
         following = next((stated for stated in tracks[key] if published and stated.since > published), None)
         unreadable = following.since if said is None and following and following.is_unreadable else None
         said = said or unreadable
@@ -175,7 +183,9 @@ def with_measured(change: C, releases: Releases, seen_at: datetime) -> C:
             if change.kind is Kind.UNREADABLE
             else change
         )
-    names = members_concerned(change) if change.before is not None else ()
+    # A list that is newly documented is judged whole, unless the program shows a part of it to be wrong.
+    is_whole = change.before is None and agrees(key, change.after, known[-1]) is not False
+    names = () if is_whole or RULES[key].ordered else members_concerned(change)
     verdicts: dict[str, list[str]] = {}
     for name in names or [""]:
         if verdict := _verdict(key, change.after, name, known, seen_at):

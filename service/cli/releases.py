@@ -58,9 +58,10 @@ def drift(arguments: Namespace) -> int:
     )
     for found in answer.disagreements:
         show = RULES[found.rule].show
+        stated = "can't be read" if found.unreadable else "is silent" if found.documented is None else ""
         say(
             (found.rule, "bold"),
-            f": the page has {show(found.documented)}, and the program {show(found.measured)}",
+            f": the page {stated or f'has {show(found.documented)}'}, and the program has {show(found.measured)}",
             indent=2,
         )
         say((found.seen, "dim"), indent=4)

@@ -49,7 +49,7 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
     elif answer.rules:
         last_column = ["From"] if answer.basis.release else ["Last changed"] if answer.basis.version else []
         rows: list[list[Part]] = [
-            [(key, "bold"), _value(key, found), (f"{found.since:%Y-%m-%d}" if found.since else found.source, "dim")]
+            [(key, "bold"), _value(key, found), (f"{found.since:%Y-%m-%d}" if found.since else _sources(found), "dim")]
             for key, found in answer.rules.items()
         ]
         table(("Rule", "Value", *last_column), [row[: 2 + len(last_column)] for row in rows], wrapping="Value")
@@ -71,6 +71,11 @@ def _show_rule(key: str, found: RuleValue) -> None:
         names = [name for name, moment in found.members_since.items() if moment.date() == day]
         say((f"Listed since {day}: {', '.join(names)}", "dim"), indent=2)
     _quote(found.evidence)
+
+
+def _sources(found: RuleValue) -> str:
+    """The members of a measured set that were not tried are the page's."""
+    return "both" if found.source == "measured" and any(item.url for item in found.evidence) else found.source
 
 
 def _value(key: str, found: RuleValue) -> str:

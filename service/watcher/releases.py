@@ -7,10 +7,12 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from scrapers.errors import RuledriftError, UsageError
 from scrapers.release.measurement import MeasureError, Measurement
 from scrapers.release.program import Program
+from scrapers.snapshot import release_order
 from service import answers
 from service.alerts import audience, events
 from service.installation import Installation
@@ -18,6 +20,7 @@ from service.settings import Settings
 from service.watcher.decide import FAILURES_BEFORE_ALERT
 from service.watcher.state import Outage, ReleaseState, load_release_state
 from storage import releases, times
+from storage.changes import Change
 from storage.differ.releases import diff_releases
 from storage.outbox import Alert
 from storage.records import to_json
@@ -62,7 +65,7 @@ class ReleaseWatcher:
         with self.installation.database.write() as connection:
             releases.save_measurement(connection, found)
         settings = self._everyone()
-        changes = diff_releases(previous, found) if previous else []
+        changes = self._changes(previous, found) if previous else []
         alerts = []
         if previous and (wanted := [change for change in changes if events.is_wanted(settings, change)]):
             about = self._about(previous.release, found.release)
@@ -70,6 +73,12 @@ class ReleaseWatcher:
         detail = f"measured v{found.release}" + (f", with {times.counted(len(changes), 'change')}" if previous else "")
         detail += "" if found.sandboxed else ", with no sandbox"
         return self._commit(replace(state, release=found.release, outage=None), alerts, detail)
+
+    def _changes(self, old: Measurement, new: Measurement) -> list[Change]:
+        """A release in between may have made a change."""
+        with self.installation.history() as store:
+            made_by = partial(store.releases.made_by, one=old.release, other=new.release)
+            return [replace(change, claude_code_version=made_by(change.rule)) for change in diff_releases(old, new)]
 
     def _about(self, old: str, new: str) -> dict[str, object]:
         settings, impact = self.installation.settings, None
@@ -82,7 +91,13 @@ class ReleaseWatcher:
                 changes = answers.compare(*sides).changes
             impact = bounded_impact(settings, known, *sides, changes)
         compare_url = f"{settings.public_url}/compare?from=v{old}&to=v{new}" if settings.public_url else None
-        versions = {"from_release": old, "to_release": new, "from_version": f"v{old}", "to_version": f"v{new}"}
+        versions: dict[str, object] = {
+            "from_release": old,
+            "to_release": new,
+            "from_version": f"v{old}",
+            "to_version": f"v{new}",
+        }
+        versions["reversed"] = release_order(new) < release_order(old)
         return {**versions, "compare_url": compare_url, "reverts": None, "settled": False, "agents": impact}
 
     def _failed(self, state: ReleaseState, error: RuledriftError, now: datetime) -> str:

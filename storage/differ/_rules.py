@@ -25,7 +25,7 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
             summary = f"{rule.title}: the page's wording can't be read"
             advice = "Read the passage yourself. Until it can be read again, the last value may be out of date."
             change = _change(rule, Kind.UNREADABLE, summary, last, None)
-            return replace(change, evidence=new.unreadable[rule.key], advice=advice)
+            return replace(change, evidence=_edited_first(new.unreadable[rule.key], old), advice=advice)
         if rule.key not in new.unreadable and (was_read or was_unreadable):
             change = _change(rule, Kind.UNDOCUMENTED, f"{rule.title}: no longer documented", last, None)
             return replace(change, advice="The page is silent now, which doesn't mean that the behaviour is gone.")
@@ -44,6 +44,11 @@ def _rule_change(rule: Rule, old: Snapshot, new: Snapshot) -> Change | None:
         return None
     opening = "Now documented" if not was_unreadable else "Readable again" if last else "Now readable"
     return _change(rule, Kind.DOCUMENTED, f"{opening}: {rule.state(now.value)}", None, now)
+
+
+def _edited_first(passages: tuple[Evidence, ...], old: Snapshot) -> tuple[Evidence, ...]:
+    earlier = {statement.text for statement in old.statements or ()}
+    return tuple(sorted(passages, key=lambda passage: passage.quote in earlier))
 
 
 def _only_freed(rule: Rule, old: Snapshot, before: Value, after: Value) -> dict[str, str]:
@@ -72,7 +77,7 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Reading | None, now: Rea
         after=after,
         added=added,
         removed=removed,
-        claude_code_version=_newly_named_version(last, now),
+        claude_code_version=_newly_named_version(last, now) or _named_for_member(last, now, added + removed),
         advice=rule.caution or _NO_ACTION if before is not None and after is not None and not breaking else advice,
         evidence=evidence,
         evidence_before=_most_telling_first(last, now, removed),
@@ -98,6 +103,10 @@ def _newly_named_version(last: Reading | None, now: Reading | None) -> str | Non
     """A version that the old passage named too dates the old rule, not this change."""
     old, new = ({item.claude_code_version for item in r.evidence} if r else set() for r in (last, now))
     return max(filter(None, new - old), key=release_order, default=None)
+
+
+def _named_for_member(last: Reading | None, now: Reading | None, names: tuple[str, ...]) -> str | None:
+    return now.since.get(names[0]) if last and now and len(names) == 1 else None
 
 
 def _changed_summary(rule: Rule, before: Value, after: Value) -> str:

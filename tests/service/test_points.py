@@ -50,7 +50,8 @@ def test_each_upgrade_is_named_by_diff_and_compare(rules_at, changed, serve):
 
 def test_what_the_page_caught_up_with_is_no_part_of_an_upgrade(changed):
     found = changed("v2.1.216", "v2.1.217")
-    assert set(found) == set(changed("2.1.170", "2.1.172")) == {"nesting.max_depth", "tools.removed_conditionally"}
+    assert set(changed("2.1.170", "2.1.172")) == {"nesting.max_depth", "tools.removed_conditionally"}
+    assert set(found) == {"nesting.max_depth", "tools.removed_conditionally", "limits.concurrent"}
     assert changed("2026-07-23", "2026-07-23")["tools.removed"]["measured"] == (
         "TaskOutput: already so since v2.1.50 or earlier; Workflow: already so since v2.1.154"
     )
@@ -65,6 +66,32 @@ def test_a_passage_that_names_a_release_dates_its_member(rules_at):
     )
     assert rules["nesting.max_depth"]["origin"] == "measured in v2.1.280 and v2.1.319, on both sides of it"
     assert rules["tools.removed"]["uncertain"] == []
+
+
+def test_a_note_beside_a_passage_names_the_release_of_its_change(changed):
+    assert changed("2.1.237", "2.1.238")["frontmatter.needs_trust"]["added"] == ["mcpServers"]
+    assert changed("2.1.205", "2.1.206")["context.loaded"]["added"] == ["sibling_roster"]
+    assert changed("2.1.211", "2.1.212")["limits.per_session"]["after"] == 200
+    assert changed("2.1.238", "2.1.239") == {}
+
+
+def test_a_change_that_only_the_page_shows_says_so_and_links_the_page(changed):
+    change = changed("2.1.319", "2.1.358")["tools.removed"]
+    assert ("names no release" in change["measured"], change["evidence"][0]["url"][:5]) == (True, "https")
+
+
+def test_a_list_that_was_partly_wrong_is_judged_member_by_member(cli):
+    (change,) = cli("history", "--search", "AskUserQuestion", "--json").json["changes"]
+    assert "AskUserQuestion, EnterPlanMode: already so since v2.0.60 or earlier" in change["measured"]
+
+
+def test_a_number_that_was_never_published_is_named(rules_at):
+    assert "not in the list of published releases" in rules_at("2.1.180")["basis"]["warning"]
+
+
+def test_the_day_that_ends_a_gap_has_its_changes(cli):
+    text = cli("diff", "2026-11-18", "2026-11-18").out
+    assert ("now win over environment" in text, "was not read between" in text) == (True, True)
 
 
 def test_without_evidence_it_can_not_be_told(cli):
@@ -125,7 +152,13 @@ def test_drift_says_how_late_the_page_was(cli):
 
 def test_drift_shows_where_a_page_and_the_newest_release_differ(rig, cli):
     rig.check(small(8))
-    assert "nesting.max_depth: the page has 8, and the program 3" in cli("drift").out
+    assert "nesting.max_depth: the page has 8, and the program has 3" in cli("drift").out
+
+
+def test_drift_does_not_date_what_came_before_the_pages_history(rig, cli):
+    rig.check(small(3), days=360)
+    lags = cli("drift", "--json").json["changes"]
+    assert {(lag["before_history"], lag["days"]) for lag in lags} == {(True, None)}
 
 
 @pytest.mark.parametrize("search", ["nesting depth", '"nesting depth"', "can’t be read"])

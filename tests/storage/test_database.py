@@ -92,3 +92,15 @@ def test_the_database_of_release_1_0_opens_whole(cli, env, tmp_path):
     assert status["held"]["summaries"] == ["Subagents can nest less deeply: depth 5 → 3"]
     assert status["failures_in_a_row"] == 1
     assert cli("reparse", "--json").json == {"reparsed": 4}
+
+
+def test_the_database_of_release_1_1_opens_whole(cli, env, tmp_path):
+    shutil.copy(FIXTURES / "release-1.1.db", tmp_path / "test.db")
+    env(URL="http://127.0.0.1:8901/sub-agents.md")
+    assert [change["rule"] for change in cli("history", "--json").json["changes"]] == [
+        "tools.removed",
+        "nesting.max_depth",
+    ]
+    assert "depth 5 → 3" in cli("diff", "v9.0.0", "v9.0.1").out
+    status = cli("status", "--json").json
+    assert (status["release"], status["deliveries"]["waiting"], status["deliveries"]["delivered"]) == ("9.0.1", 1, 3)

@@ -2,6 +2,8 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.support.pages import FIXTURES, small
 
 
@@ -48,14 +50,16 @@ def test_an_unknown_value_gets_a_message(cli, write):
     assert (run.code, "background.permission_prompts has the unknown value 'telepathy'" in run.err) == (1, True)
 
 
-def test_an_export_of_release_1_0_opens_whole(database_url, cli, env):
+@pytest.mark.parametrize("export", sorted(FIXTURES.glob("release-*.jsonl")), ids=lambda path: path.stem)
+def test_the_export_of_each_release_opens_whole(database_url, cli, env, export):
     env(URL="http://127.0.0.1:8901/sub-agents.md")
-    export = FIXTURES / "release-1.0.jsonl"
     assert cli("import", export).code == 0
+
+    kinds = {"version", "check", "alert", "measurement", "listener"}
 
     def records(text):
         lines = [next(iter(json.loads(line).items())) for line in text.splitlines()]
-        return [(kind, data.get("body") or data) for kind, data in lines if kind in {"version", "check", "alert"}]
+        return [(kind, data.get("body") or data) for kind, data in lines if kind in kinds]
 
     assert records(cli("export").out) == records(export.read_text())
     assert cli("status", "--json").json["deliveries"]["waiting"] == 1

@@ -31,6 +31,14 @@ def test_only_a_release_that_differs_is_announced(database_url, release, receive
     assert ("nesting.max_depth", 5, 1) in [(c["rule"], c["before"], c["after"]) for c in data["changes"]]
 
 
+def test_a_downgrade_says_so_and_names_no_release_that_may_not_have_made_the_change(release, receiver, cli):
+    for version, depth in (("9.0.5", 5), ("9.0.1", 1)):
+        release(version, depth=depth)
+        cli("check")
+    data = receiver.events()[-1]["data"]
+    assert (data["reversed"], data["changes"][0]["claude_code_version"]) == (True, None)
+
+
 def test_lasting_failure_is_announced_once_and_is_a_problem_until_it_ends(release, receiver, cli):
     release("9.0.0", fault="crashes")
     assert [cli("check").code for _ in range(5)] == [0] * 5
