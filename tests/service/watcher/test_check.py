@@ -324,8 +324,8 @@ def test_an_alert_names_the_one_agent_that_the_change_breaks(rig, receiver, env,
     env(AGENTS="/no/such/folder")
     rig.check(edited("20 subagents", "8 subagents"))
     assert [event["data"]["agents"]["summary"] for event in receiver.events("rules.changed")] == [
-        "Affects 1 of your 2 agents: browser.md.",
-        "Affects none of your 2 agents.",
+        "Affects 1 of your 2 agents: browser.md. One loses WebFetch in the background.",
+        "The effect on your 2 agents is not assessed, for limits.concurrent.",
         "Your agents could not be checked: /no/such/folder: no such file or folder.",
     ]
 
