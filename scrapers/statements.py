@@ -61,21 +61,21 @@ _SAYS_WHAT_SUBAGENTS_DO = phrase(
 )
 # What breaks a run in silence, whatever the topic: something is skipped, refused, ignored, capped or required.
 _STOPS_SOMETHING = phrase(
-    r"(?<!to )(?<!can )\b(?:skip(?:s|ped)|refuse[sd]|reject(?:s|ed)|ignore[sd]|(?:is|are) (?:blocked|denied|"
-    r"dropped))\b|"
-    r"\b(?:code|it) (?:blocks|denies|drops)\b|\bha(?:s|ve) no effect\b|\bnot (?:load|run|apply|fire)\b|"
-    r"\b(?:capped|truncated|at most \d|(?:up to|only|limited to) (?:the first )?\d)|"
-    r"\b(?:only (?:after|once|when|if|while)|must|(?:is|are) (?:now )?required|now (?:requires?|needs?))\b|"
-    r"\b(?:requires?|needs?) (?!claude code|v\d)(?:\w+ ){0,3}(?:trust|approval|permission)",
+    r"\b(?:(?<!to )(?<!can )(?:skip(?:s|ped)|refuse[sd]|reject(?:s|ed)|ignore[sd]|"
+    r"(?:is|are) (?:blocked|denied|dropped))\b|"
+    r"(?:(?:code|it) (?:blocks|denies|drops)|ha(?:s|ve) no effect|not (?:load|run|apply|fire))\b|"
+    r"capped|truncated|at most \d|(?:up to|only|limited to) (?:the first )?\d|"
+    r"(?:only (?:after|once|when|if|while)|must|(?:is|are) (?:now )?required|now (?:requires?|needs?))\b|"
+    r"(?:requires?|needs?) (?!claude code|v\d)(?:\w+ ){0,3}(?:trust|approval|permission))",
     "claude code skips its hooks",
 )
 _DISPLAY = phrase(r"\bpanel\b|typeahead|\brows?\b", "its row in the panel")
 # Matters that the page covers, but that do not decide what a delegated task can do.
 _SIDE_TOPICS = phrase(
-    rf"{_DISPLAY}|\bhooks?\b|transcript|/tasks|/btw|/agents|\btrust|compact|memory\.md|"
-    r"persistent memory|--agent\b|main session agent|\bskills?\b|sendmessage|\bresum|mcp ?servers?|mcp-config|/mcp|"
-    r"protected|\.git\b|background session|\bstatusline|claude.code.guide|\bscope\b|\bworking directory|"
-    r"\bshows (?:a )?(?:warning|hint)|\byou can (?!not)",
+    rf"{_DISPLAY}|transcript|/tasks|/btw|/agents|compact|memory\.md|persistent memory|--agent\b|main session agent|"
+    r"sendmessage|mcp ?servers?|mcp-config|/mcp|protected|\.git\b|background session|claude.code.guide|"
+    r"\b(?:(?:hooks?|skills?|scope)\b|trust|resum|statusline|working directory|shows (?:a )?(?:warning|hint)|"
+    r"you can (?!not))",
     "the transcript",
 )
 _CONSTRAINS = phrase(

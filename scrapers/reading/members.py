@@ -114,10 +114,8 @@ def list_quote(lead: Sentence) -> str:
 
 def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
     """The passages in a sentence, with the list it introduces, whose members match the expression `kind`."""
-    may_have_names = sentence.entries or has(
-        r"`|_|: |.[A-Z]|^[A-Z]\w* (?:and|\w+s)\b", sentence.text.replace("Claude Code", "")
-    )
-    if not (may_have_names and sentence.clauses):
+    may_have_names = has(r"`|_|: |.[A-Z]|^[A-Z]\w* (?:and|\w+s)\b", sentence.text.replace("Claude Code", ""))
+    if not ((sentence.entries or (may_have_names and "`" in sentence.marked)) and sentence.clauses):
         return
     listed = [entry_members(entry, kind, sentence.vocabulary) for entry in sentence.entries]
     has_list = any(listed) and sum(map(bool, listed)) * 2 >= len(listed)

@@ -78,7 +78,7 @@ def _explore(sentences: list[Sentence]) -> Iterator[Finding]:
 
 _DEFAULT_MODEL = OneValue(
     Anchor(
-        (rf"default|{_NO_MODEL_FIELD}", r"model|runs? on"),
+        (r"model|runs? on", rf"default|{_NO_MODEL_FIELD}"),
         "By default, a subagent runs on the same model as the main conversation.",
         given=_NO_MODEL_FIELD,
     ),

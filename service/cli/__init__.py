@@ -36,7 +36,7 @@ def run() -> None:
     sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
     warnings.filterwarnings("ignore", "The soupsieve package")
     # Most of a short run is imports, which make many objects and no garbage.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # As PID 1, a process ignores a signal that it has no handler for.
