@@ -22,6 +22,14 @@ from sqlalchemy import (
 
 REVISION = "0004"
 
+# Most rows are one short change, of which this is half. Stored rows need it, so it must never be edited.
+_DICTIONARY = (
+    b'{"rule":null,"family":null,"kind":"statement","severity":"notice","severity":"info","summary":"Changed under '
+    b'","before":null,"after":null,"added":[],"removed":[],"claude_code_version":null,"advice":null,"evidence":[{'
+    b'"quote":"","section":"","url":"https://code.claude.com/docs/en/sub-agents#","claude_code_version":null}],'
+    b'"evidence_before":[],"belongs_to":null,"measured":null}'
+)
+
 
 class UtcTime(TypeDecorator[datetime]):
     """SQLite drops an offset without converting, so times are stored as naive UTC."""
@@ -43,10 +51,13 @@ class PackedJson(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
-        return None if value is None else zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+        if value is None:
+            return None
+        packer = zlib.compressobj(zdict=_DICTIONARY)
+        return packer.compress(json.dumps(value, separators=(",", ":")).encode()) + packer.flush()
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(zlib.decompress(value))
+        return None if value is None else json.loads(zlib.decompressobj(zdict=_DICTIONARY).decompress(value))
 
 
 metadata = MetaData()

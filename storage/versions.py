@@ -10,10 +10,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, case, delete, extract, func, insert, or_, select
 
 from scrapers.errors import PageError
 from scrapers.snapshot import PARSER_VERSION, Snapshot
@@ -23,6 +22,9 @@ from storage.releases import Releases
 from storage.schema import bodies, readings, versions
 
 log = logging.getLogger(__name__)
+
+# By whether the page was being watched. An archive keeps a capture only when the page changes.
+_LONGEST_SILENCE = {True: timedelta(days=3), False: timedelta(days=60)}
 
 
 class Source(StrEnum):
@@ -53,9 +55,9 @@ class Gap:
 
 
 def gap_between(earlier: Version, later: Version) -> Gap | None:
-    """An archive keeps a capture only when the page changes, so between two of those only a long silence is a gap."""
-    longest_silence = timedelta(days=3 if Source.LIVE in {earlier.source, later.source} else 60)
-    return Gap(earlier.last_seen_at, later.seen_at) if later.seen_at - earlier.last_seen_at > longest_silence else None
+    is_watched = Source.LIVE in {earlier.source, later.source}
+    is_gap = later.seen_at - earlier.last_seen_at > _LONGEST_SILENCE[is_watched]
+    return Gap(earlier.last_seen_at, later.seen_at) if is_gap else None
 
 
 def digest_of(body: bytes) -> str:
@@ -87,7 +89,17 @@ class Versions:
         return Releases(self.connection, bundled=self._bundled)
 
     def gaps(self) -> list[Gap]:
-        return [gap for earlier, later in pairwise(self.all()) if (gap := gap_between(earlier, later))]
+        """As `gap_between` finds them, without loading every version."""
+        own = versions.c
+        earlier = [
+            func.lag(c, type_=c.type).over(order_by=(own.seen_at, own.id)) for c in (own.last_seen_at, own.source)
+        ]
+        pairs = select(*earlier, own.seen_at, own.source).where(own.page_id == self.page.id).subquery()
+        start, earlier_source, end, source = pairs.c
+        watched, archived = (_LONGEST_SILENCE[is_watched].total_seconds() for is_watched in (True, False))
+        longest = case((or_(earlier_source == Source.LIVE, source == Source.LIVE), watched), else_=archived)
+        query = select(start, end).where(extract("epoch", end) - extract("epoch", start) > longest).order_by(end)
+        return [Gap(*row) for row in self.connection.execute(query)]
 
     def all(self) -> list[Version]:
         """Oldest first."""

@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -9,7 +10,7 @@ from storage.database import Database
 from storage.history import Filter, find_changes
 from storage.pages import ensure_page
 from storage.recording import Capture
-from storage.versions import Source, Versions, digest_of
+from storage.versions import Source, Versions, digest_of, gap_between
 from tests.support.pages import UNREADABLE, read, small
 
 
@@ -77,3 +78,13 @@ def test_a_live_version_is_the_latest_even_if_the_clock_went_back(new_store):
     for day, depth in ((5, 3), (1, 2)):
         recording.append(store, capture(day, small(depth), Source.LIVE))
     assert store.snapshot(store.latest()).value("nesting.max_depth") == 2
+
+
+def test_a_gap_is_a_long_silence_of_the_archive_or_a_short_one_of_the_watcher(database_url, rig, cli, write):
+    for day, depth in (("2025-01-01", 1), ("2025-02-01", 2), ("2025-11-01", 3)):
+        cli("import", write(f"{day}.md", small(depth)))
+    for depth, days in ((4, 0), (5, 2), (6, 4)):
+        rig.check(small(depth), days=days)
+    with rig.installation() as installation, installation.history() as store:
+        assert store.gaps() == [gap for pair in pairwise(store.all()) if (gap := gap_between(*pair))]
+        assert [f"{gap.end:%m-%d}" for gap in store.gaps()] == ["11-01", "01-05", "01-11"]
