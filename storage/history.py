@@ -118,7 +118,7 @@ def occurrences(connection: Connection, found: list[RecordedChange]) -> dict[str
     return {f"{version_id}-{position}": number for version_id, position, number in rows}
 
 
-def changes_naming_a_release(connection: Connection, page: Page) -> list[RecordedChange]:
+def changes_naming_a_release(connection: Connection, page: Page, since: datetime | None = None) -> list[RecordedChange]:
     """Changes of rules whose passage says which Claude Code version made them, oldest first."""
-    cites = (changes.c.rule.is_not(None), changes.c.words.like("% v%.%.%"))
-    return [change for change in reversed(_found(connection, page, list(cites))) if change.claude_code_version]
+    cites = [changes.c.rule.is_not(None), changes.c.words.like("% v%.%.%"), *Filter(since=since).conditions()]
+    return [change for change in reversed(_found(connection, page, cites)) if change.claude_code_version]

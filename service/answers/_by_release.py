@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from scrapers.rules import RULES
 from scrapers.rules.rule import members
@@ -15,6 +15,8 @@ from storage.differ.releases import overlaid, within
 from storage.history import RecordedChange
 from storage.schema import versions
 from storage.versions import Gap, Version, Versions, gap_between
+
+_MONTH = timedelta(days=30)
 
 
 @dataclass
@@ -113,7 +115,9 @@ def _page_view(store: Versions, release: str, captures: list[Version], stored: S
         sides = [set(members(side.value(key))) for side in (earlier, stored)]
         if all(sides) and not RULES[key].ordered and sides[0] != sides[1]:
             view.uncertain[key] = sorted(sides[0] ^ sides[1])
-    for change in history.changes_naming_a_release(store.connection, store.page):
+    # The page doesn't tell of a later release long before this one is out.
+    told_from = min(captures[0].seen_at, published - _MONTH) if (published := _published(store, release)) else None
+    for change in history.changes_naming_a_release(store.connection, store.page, told_from):
         _apply_named_change(view, change, release, captures)
     for key in list(view.rules):
         since = {
