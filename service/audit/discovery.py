@@ -94,11 +94,7 @@ def _kind_out_of_place(path: Path) -> FileKind:
 def _project_paths(start: Path) -> list[Path]:
     paths = []
     for folder in (Path(os.path.relpath(folder)) for folder in folders_up_from(start)):
-        paths += [
-            *_paths_in(folder / ".claude"),
-            *_instructions_in(folder),
-            *filter(Path.exists, _plugin_paths(folder)),
-        ]
+        paths += [*_paths_in(folder / ".claude"), *_instructions_in(folder), *_plugin_paths(folder)]
     return paths
 
 
@@ -110,8 +106,9 @@ def _instructions_in(folder: Path) -> list[Path]:
     return [folder / name for name in _INSTRUCTIONS if (folder / name).is_file()]
 
 
-def _plugin_paths(folder: Path, names: Iterable[str] = _FOLDERS) -> list[Path]:
-    return [place for name in names for place in plugin_places(folder, name)] if is_plugin(folder) else []
+def _plugin_paths(folder: Path) -> list[Path]:
+    names = _FOLDERS if is_plugin(folder) else ()
+    return [place for name in names for place in plugin_places(folder, name) if place.exists()]
 
 
 def _files_under(root: Path) -> list[Path]:
@@ -121,7 +118,7 @@ def _files_under(root: Path) -> list[Path]:
     walked = dict(_walk(root))
     homes = [root] if absolute(root).name == ".claude" else [f / ".claude" for f in walked if (f / ".claude").is_dir()]
     places = [path for home in homes for path in _paths_in(home)]
-    places += [path for folder in walked for path in _plugin_paths(folder) if path.exists()]
+    places += [path for folder in walked for path in _plugin_paths(folder)]
     if not (places or homes or (root / ".git").exists()):
         files = _markdown_in([root])
         # A subfolder with no agents in it stands for its project.
