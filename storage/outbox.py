@@ -77,9 +77,8 @@ def next_due(connection: Connection, destination: str, now: datetime) -> Deliver
 
 def save(connection: Connection, delivery: Delivery) -> None:
     """A failed attempt doesn't undo what another process, or a person, has settled meanwhile."""
-    same = (deliveries.c.alert_id == delivery.alert_id, deliveries.c.destination == delivery.destination)
     unsettled = () if delivery.state is State.DELIVERED else (_PENDING,)
-    connection.execute(update(deliveries).where(*same, *unsettled).values(vars(delivery)))
+    connection.execute(update(deliveries).where(_row_of(delivery), *unsettled).values(vars(delivery)))
 
 
 def undelivered(connection: Connection, destinations: Collection[str]) -> list[Delivery]:
@@ -90,15 +89,13 @@ def undelivered(connection: Connection, destinations: Collection[str]) -> list[D
 
 def dismiss(connection: Connection, chosen: Iterable[Delivery], detail: str = "") -> None:
     for delivery in chosen:
-        same = (deliveries.c.alert_id == delivery.alert_id, deliveries.c.destination == delivery.destination)
         columns = {"state": State.CANCELLED, "next_attempt_at": None, "detail": f"{_DISMISSED}{detail}"}
-        connection.execute(update(deliveries).where(*same, _UNDELIVERED).values(columns))
+        connection.execute(update(deliveries).where(_row_of(delivery), _UNDELIVERED).values(columns))
 
 
 def add_delivery(connection: Connection, delivery: Delivery) -> None:
     """Does nothing if the alert has one for that destination already."""
-    same = (deliveries.c.alert_id == delivery.alert_id, deliveries.c.destination == delivery.destination)
-    if connection.scalar(select(deliveries.c.id).where(*same)) is None:
+    if connection.scalar(select(deliveries.c.id).where(_row_of(delivery))) is None:
         page_id = connection.scalar(select(alerts.c.page_id).where(alerts.c.id == delivery.alert_id))
         connection.execute(
             insert(deliveries), {"id": next_id(connection, deliveries), "page_id": page_id, **vars(delivery)}
@@ -127,6 +124,10 @@ def list_alerts(connection: Connection, page: Page | None, limit: int | None = N
         Alert(row.id, row.created_at, row.event, ()) for row in connection.execute(query.limit(limit).offset(offset))
     ]
     return [replace(alert, deliveries=_deliveries_of(connection, alert)) for alert in found]
+
+
+def _row_of(delivery: Delivery) -> ColumnElement[bool]:
+    return and_(deliveries.c.alert_id == delivery.alert_id, deliveries.c.destination == delivery.destination)
 
 
 def _of(page: Page | None, table: Table) -> list[ColumnElement[bool]]:

@@ -45,7 +45,7 @@ class Catalogue:
 
 
 def catalogue(stop: threading.Event | None = None) -> Catalogue:
-    found = _npm(["view", PACKAGE, "versions", "time", "dist-tags"], Path.cwd(), 120, stop)
+    found = _npm(["view", PACKAGE, "versions", "time", "dist-tags"], 120, stop)
     listed = found.get("versions", [])
     releases = sorted((v for v in listed if re.fullmatch(r"\d+\.\d+\.\d+", v)), key=release_order)
     times = found.get("time", {})
@@ -56,13 +56,13 @@ def catalogue(stop: threading.Event | None = None) -> Catalogue:
 def download(release: str, folder: Path, stop: threading.Event | None = None) -> Path:
     """`npm pack` checks the package's integrity and runs no script. Its cache goes with the folder."""
     # Later releases have a native program in a package for each platform.
-    native = _npm(["view", f"{PACKAGE}@{release}", "name", "optionalDependencies"], Path.cwd(), 120, stop)
+    native = _npm(["view", f"{PACKAGE}@{release}", "name", "optionalDependencies"], 120, stop)
     parts = native.get("optionalDependencies", {}) if isinstance(native, dict) else {}
     package = _native_package() if any(name.startswith(f"{PACKAGE}-") for name in parts) else PACKAGE
     if package != PACKAGE and package not in parts:
         raise MeasureError(f"release {release} has no build for this platform ({package})")
     options = ["--ignore-scripts", "--pack-destination", str(folder), "--cache", str(folder / "cache")]
-    _npm(["pack", f"{package}@{release}", *options], Path.cwd(), 900, stop)
+    _npm(["pack", f"{package}@{release}", *options], 900, stop)
     try:
         with tarfile.open(next(folder.glob("*.tgz"))) as archive:
             for member in archive:
@@ -86,10 +86,10 @@ def _native_package() -> str:
     return f"{PACKAGE}-{sys.platform}-{processor}{'-musl' * is_musl}"
 
 
-def _npm(arguments: list[str], folder: Path, seconds: float, stop: threading.Event | None) -> Any:
+def _npm(arguments: list[str], seconds: float, stop: threading.Event | None) -> Any:
     if (npm := shutil.which("npm")) is None:
         raise MeasureError("fetching a release needs npm, which comes with Node.js; or give the path of a program")
-    done = _processes.run([npm, *arguments, "--json"], folder, seconds, stop)
+    done = _processes.run([npm, *arguments, "--json"], Path.cwd(), seconds, stop)
     try:
         answer = json.loads(done.stdout)
     except ValueError:

@@ -36,6 +36,10 @@ def gap_warning(gap: Gap) -> str:
     )
 
 
+def differing_rules(old: Snapshot, new: Snapshot) -> set[str]:
+    return {key for key in RULES if old.value(key) != new.value(key)}
+
+
 def side_of_release(store: Versions, release: str) -> Side:
     measurement = store.releases.at(release)
     captures, warning = _captures(store, release, is_measured=measurement is not None)
@@ -109,7 +113,7 @@ def _page_view(store: Versions, release: str, captures: list[Version], stored: S
     if not captures:
         return view
     earlier, latest = store.snapshot(captures[0]), store.snapshot(store.latest() or captures[-1])
-    view.unknown = {key for key in RULES if earlier.value(key) != stored.value(key)}
+    view.unknown = differing_rules(earlier, stored)
     view.origins = dict.fromkeys(view.rules, _named(captures))
     for key in view.unknown:
         sides = [set(members(side.value(key))) for side in (earlier, stored)]

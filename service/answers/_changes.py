@@ -34,7 +34,7 @@ def changes(store: Versions, wanted: Filter, limit: int | None = None, offset: i
         history.find_changes(connection, page, wanted, limit and limit + 1, offset), limit, offset
     )
     less_severe = 0
-    if wanted.search:
+    if wanted.search and wanted.severity is not Severity.INFO:
         any_severity = replace(wanted, severity=Severity.INFO)
         less_severe = history.count_changes(connection, page, any_severity) - history.count_changes(
             connection, page, wanted

@@ -5,10 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from scrapers.rules import RULES
-from scrapers.snapshot import Snapshot
 from service.answers._basis import Basis, Side, newest_basis
-from service.answers._by_release import gap_warning, side_of_release
+from service.answers._by_release import differing_rules, gap_warning, side_of_release
 from storage import points, times
 from storage.schema import versions
 from storage.versions import Versions, gap_between
@@ -43,9 +41,5 @@ def _at_moment(store: Versions, side: Side, moment: datetime) -> Side:
         return replace(side, basis=replace(basis, warning=warning), is_unread=True)
     if (gap := gap_between(version, later)) is None:
         return replace(side, basis=basis)
-    unknown = _differing(side.snapshot, store.snapshot(later))
+    unknown = frozenset(differing_rules(side.snapshot, store.snapshot(later)))
     return replace(side, basis=replace(basis, warning=gap_warning(gap)), unknown=unknown)
-
-
-def _differing(old: Snapshot, new: Snapshot) -> frozenset[str]:
-    return frozenset(key for key in RULES if old.value(key) != new.value(key))

@@ -15,6 +15,11 @@ def clip(text: str, limit: int) -> str:
     return text[: space if space > 0 else limit - 1].rstrip(" ,;") + "…"
 
 
+def first_few(names: Sequence[str], limit: int) -> str:
+    """`Read, Grep and 3 more`."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
+
+
 def before_and_after(change: Change) -> str:
     """A rule's two values; for a long set, only the members that came or went."""
     rule = RULES.get(change.rule or "")

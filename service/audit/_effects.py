@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scrapers.rules import RULES
 from scrapers.rules.rule import members
+from service.answers.wording import first_few
 from service.audit.definition import Role
 from service.audit.explaining import context_of, model_of, tool_fates
 from service.audit.toolbox import Toolbox
@@ -46,8 +47,7 @@ def _tools(old: Toolbox, new: Toolbox) -> Iterator[str]:
                 *(side.rules.value("nesting.max_depth") for side in (old, new))
             )
     for words, tools in moves.items():
-        more = f" and {len(tools) - _MAX_TOOLS} more" if tools[_MAX_TOOLS:] else ""
-        yield words.format(", ".join(tools[:_MAX_TOOLS]) + more)
+        yield words.format(first_few(tools, _MAX_TOOLS))
 
 
 def _model(old: Toolbox, new: Toolbox) -> Iterator[str]:

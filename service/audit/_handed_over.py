@@ -62,8 +62,8 @@ class _Sieve:
     # The level of the heading whose section addresses subagents, while in one.
     section: str | None = None
 
-    def sift(self, blocks: list[SyntaxTreeNode], heading: str = "") -> None:
-        lead = heading
+    def sift(self, blocks: list[SyntaxTreeNode]) -> None:
+        lead = heading = ""
         for block in blocks:
             numbers = range(*block.map or (0, 0))
             source = "\n".join(self.lines[number] for number in numbers)

@@ -88,6 +88,10 @@ class Definition:
         return cut + 2 if any(re.match(r"[\w-]+:", line) for line in head[cut + 1 :]) else None
 
     @property
+    def is_unreadable(self) -> bool:
+        return self.problem is not None and self.problem.flaw is Flaw.UNREADABLE
+
+    @property
     def is_forked(self) -> bool:
         """Whether it is a skill or a command that runs in a subagent."""
         return self.file.kind in {FileKind.SKILL, FileKind.COMMAND} and self.text("context").lower() == "fork"

@@ -14,12 +14,12 @@ from scrapers.rules import RULES
 from scrapers.rules.rule import members
 from scrapers.snapshot import Reading, Snapshot, Value
 from service.answers import Side
-from service.answers.wording import clip
+from service.answers.wording import clip, first_few
 from service.audit._effects import COMPARED, effects
 from service.audit._quirks import Release
 from service.audit.auditing import findings_under, read_agents, skipped_checks
 from service.audit.checks import CHECKS, Checks
-from service.audit.definition import Definition, Flaw
+from service.audit.definition import Definition
 from service.audit.discovery import FileKind
 from service.audit.findings import Finding
 from service.audit.toolbox import Toolbox, tools_named_by
@@ -76,7 +76,7 @@ def impact(
     hits = {b.definition.file.path.as_posix(): effects(a, b) for a, b in pairs if Checks(b).blocker() is None}
     hits = {path: own for path, own in hits.items() if own}
     paths = list(dict.fromkeys([*(finding.path for finding in findings), *hits]))
-    unread = sum(agent.problem is not None and agent.problem.flaw is Flaw.UNREADABLE for agent in agents)
+    unread = sum(agent.is_unreadable for agent in agents)
 
     assessed = [c.rule for c in changes if c.rule in _ASSESSED and c.kind is Kind.CHANGED and c.rule is not None]
     left = {change.rule for change in changes if change.is_material} | set(unknown)
@@ -110,26 +110,22 @@ def _value_before(change: Change, whole: Value | None) -> Value | None:
 
 
 def _summary(found: Impact, assessed: list[str]) -> list[str]:
-    agents, left = f"your {counted(found.checked, 'agent')}", _some(found.not_assessed, 4)
+    agents, left = f"your {counted(found.checked, 'agent')}", first_few(found.not_assessed, 4)
     left = left.replace("sentences", "edited sentences")
     if not found.checked:
         parts = ["No agents were found to check."]
     elif found.affected:
         names = [PurePosixPath(path).name for path in found.affected]
         ways = Counter(effect for own in found.effects.values() for effect in own).most_common(3)
-        parts = [f"Affects {len(names)} of {agents}: {_some(names, MAX_NAMED)}."]
+        parts = [f"Affects {len(names)} of {agents}: {first_few(names, MAX_NAMED)}."]
         parts += [f"{'One' if count == 1 else f'Each of {count}'} {effect}." for effect, count in ways]
     elif not left:
         return [f"Affects none of {agents}."]
     elif not assessed:
         return [f"The effect on {agents} is not assessed, for {left}."]
     else:
-        parts = [f"Affects none of {agents} through {_some(assessed, 4)}."]
+        parts = [f"Affects none of {agents} through {first_few(assessed, 4)}."]
     return parts + ([f"The effect is not assessed for {left}."] if left else [])
-
-
-def _some(names: list[str], limit: int) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
 
 
 def bounded_impact(

@@ -8,7 +8,7 @@ from scrapers.release.launches import Candidate, Launch, launch_all
 from scrapers.release.program import Program
 from service.audit.auditing import Report
 from service.audit.checks._loading import is_documentation
-from service.audit.definition import Definition, Flaw, Role
+from service.audit.definition import Definition, Role
 from service.audit.discovery import FileKind
 from service.audit.findings import Finding, Level
 from service.audit.toolbox import RENAMED
@@ -67,8 +67,8 @@ def corrected(report: Report, measured: Measured, files: list[Definition]) -> Re
 
 
 def _is_subagent(file: Definition) -> bool:
-    is_read = not (file.problem and file.problem.flaw is Flaw.UNREADABLE)
-    return file.file.kind is FileKind.AGENT and file.role is not Role.MAIN and is_read and not is_documentation(file)
+    is_agent = file.file.kind is FileKind.AGENT and file.role is not Role.MAIN
+    return is_agent and not file.is_unreadable and not is_documentation(file)
 
 
 def _told(agent: Definition, launch: Launch) -> MeasuredAgent:

@@ -97,21 +97,18 @@ def decide(stored: Stored, seen: Seen | PageError, alert: AlertRef) -> Decision:
 
 
 def _failed(state: WatchState, error: PageError, now: datetime) -> Decision:
-    before = state.outage or Outage(now, 0, "")
     wait = error.wait_seconds if isinstance(error, FetchError) else None
     outage = replace(
-        before,
-        failures=before.failures + 1,
-        cause=str(error),
+        Outage.after_failure(state.outage, str(error), now),
         no_fetch_before=now + min(timedelta(seconds=wait), MAX_RETRY_AFTER) if wait else None,
         shrunken=error.fingerprint if isinstance(error, ShrunkenPageError) else None,
     )
     notices = {}
     if is_failure_due(outage, now):
-        facts = {"failures": outage.failures, "since": outage.since, "cause": outage.cause}
-        notices["watcher.failing"] = {**facts, "last_success_at": state.last_success_at}
+        notices["watcher.failing"] = {**outage.facts(), "last_success_at": state.last_success_at}
         outage = replace(outage, announced_at=now)
-    recheck_at = now + CONFIRM_AFTER if outage.shrunken and not before.shrunken else None
+    was_shrunken = state.outage and state.outage.shrunken
+    recheck_at = now + CONFIRM_AFTER if outage.shrunken and not was_shrunken else None
     return Decision(replace(state, outage=outage, recheck_at=recheck_at), Outcome.FAILED, outage.cause, notices=notices)
 
 

@@ -101,11 +101,10 @@ class ReleaseWatcher:
         return {**versions, "compare_url": compare_url, "reverts": None, "settled": False, "agents": impact}
 
     def _failed(self, state: ReleaseState, error: RuledriftError, now: datetime) -> str:
-        before = state.outage or Outage(now, 0, "")
-        outage, alerts = replace(before, failures=before.failures + 1, cause=str(error)), []
+        outage, alerts = Outage.after_failure(state.outage, str(error), now), []
         if outage.failures >= FAILURES_BEFORE_ALERT and not outage.announced_at:
-            facts = {"failures": outage.failures, "since": outage.since, "cause": outage.cause}
-            alerts.append(events.watcher_alert(self._everyone(), events.new_alert_ref(now), "release.failing", **facts))
+            ref = events.new_alert_ref(now)
+            alerts.append(events.watcher_alert(self._everyone(), ref, "release.failing", **outage.facts()))
             outage = replace(outage, announced_at=now)
         return self._commit(replace(state, outage=outage), alerts, f"failed: {error}")
 

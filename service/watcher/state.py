@@ -88,6 +88,14 @@ class Outage:
     # The state of a shrunken page that the next check has to confirm.
     shrunken: str | None = None
 
+    @classmethod
+    def after_failure(cls, before: Outage | None, cause: str, now: datetime) -> Outage:
+        return replace(before, failures=before.failures + 1, cause=cause) if before else cls(now, 1, cause)
+
+    def facts(self) -> dict[str, object]:
+        """What an alert says of it."""
+        return {"failures": self.failures, "since": self.since, "cause": self.cause}
+
 
 @dataclass(frozen=True)
 class Doubt:

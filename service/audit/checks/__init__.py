@@ -9,7 +9,6 @@ from service.answers.wording import clip, quote_naming
 from service.audit._quirks import MODE_ALIASES
 from service.audit.checks import _fields, _loading, _prompts, _tools
 from service.audit.checks._fault import Fault
-from service.audit.definition import Flaw
 from service.audit.discovery import FileKind
 from service.audit.findings import Finding, Level
 from service.audit.toolbox import Toolbox
@@ -117,9 +116,8 @@ class Checks:
 
     def blocker(self) -> Finding | None:
         """What stops the file from being read as written."""
-        is_unreadable = self._file.problem and self._file.problem.flaw is Flaw.UNREADABLE
-        names = ["unreadable-file"] if is_unreadable else [name for name, check in CHECKS.items() if check.blocks]
-        return next(self._found(names), None)
+        blocking = [name for name, check in CHECKS.items() if check.blocks]
+        return next(self._found(["unreadable-file"] if self._file.is_unreadable else blocking), None)
 
     def finding(
         self, check: str, level: Level, line: int, subject: str, message: str, fix: str, rule: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scrapers.errors import closest
 from scrapers.rules.rule import with_way_to_foreground
-from service.answers.wording import clip
+from service.answers.wording import clip, first_few
 from service.audit.checks._fault import STOP_AND_REPORT, Fault
 from service.audit.definition import Entry, Role
 from service.audit.findings import Level
@@ -125,5 +125,4 @@ def _corrections(agent: Toolbox, tools: list[str]) -> str:
 
 
 def _some(names: list[str]) -> str:
-    shown = ", ".join(f"`{clip(name, 40)}`" for name in names[:MAX_UNKNOWN_NAMED])
-    return shown + (f" and {len(names) - MAX_UNKNOWN_NAMED} more" if len(names) > MAX_UNKNOWN_NAMED else "")
+    return first_few([f"`{clip(name, 40)}`" for name in names], MAX_UNKNOWN_NAMED)
