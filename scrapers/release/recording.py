@@ -17,6 +17,8 @@ class Outcome(StrEnum):
     BACKGROUND = "background"
     # A skill that was taken into the conversation that called it.
     INLINE = "inline"
+    # The session went to its end, but whoever was to launch it had no tool for that.
+    UNREACHABLE = "unreachable"
 
 
 class Result(StrEnum):
@@ -29,11 +31,12 @@ class Result(StrEnum):
 
 @dataclass(frozen=True)
 class Recording:
-    """`cells` has a value by aspect and by scenario. A scenario that was not reached has none.
+    """What one release did. `cells` has a value by aspect and by scenario, and none for what was not seen.
 
     | Aspect | Value |
     |---|---|
     | `declared` | The digest of the scenario |
+    | `lost` | The name of its session, if that failed or timed out. It then has no other value. |
     | `outcome` | An `Outcome` |
     | `model`, `effort`, `thinking`, `cache` | As in its request |
     | `started`, `skills` | How many copies started, and how many skills were preloaded |

@@ -15,11 +15,11 @@ from scrapers.errors import MeasureError
 from scrapers.facts import Json
 from scrapers.page.document import tidy
 from scrapers.release import processes
-from scrapers.release.mock.sessions import CONFINE
+from scrapers.release.mock import CONFINE, LONGEST_SESSION
 from scrapers.release.scenario import PYTHON, Session
 
-# A session that is silent for this long has hung. None may take more than four times as long.
-SESSION_SECONDS = 25.0
+# A session that is silent for this long has hung.
+SESSION_SECONDS = 40.0
 _SESSIONS_AT_ONCE = 3
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -52,7 +52,7 @@ class Sandbox:
 
 @dataclass(frozen=True)
 class Run:
-    """`sessions` has the transcript of each."""
+    """One run of a program. `sessions` has the transcripts of those that got to their end."""
 
     release: str
     sessions: dict[str, Json]
@@ -104,7 +104,7 @@ def run_sessions(
             command, environment = [sys.executable], environment | _closed_proxies()
         if not sandbox and (managed := next((path for path in _MANAGED_SETTINGS if Path(path).exists()), None)):
             raise MeasureError(f"this machine has managed settings in {managed}; recording here needs a sandbox")
-        seconds = SESSION_SECONDS * (4 * len(sessions) + 2)
+        seconds = SESSION_SECONDS * (LONGEST_SESSION * len(sessions) + 2)
         done = processes.run([*command, "-I", "-c", _MOCK], folder, seconds, stop, environment, json.dumps(plan))
     try:
         report = json.loads(done.stdout)

@@ -14,7 +14,7 @@ from scrapers.facts import Json
 from scrapers.release.mock.model import ANSWER, MAIN, marker
 
 PYTHON = str(Path(sys.executable).resolve())
-MCP_SERVER = json.dumps({"command": PYTHON, "args": ["-I", str(Path(__file__).resolve().parent / "mock/mcp.py")]})
+_MCP_SCRIPT = str(Path(__file__).resolve().parent / "mock/mcp.py")
 # In a scenario's files, these stand for its agent's name and for the server above, which differs between machines.
 NAME, SERVER = "{name}", "{server}"
 # Every agent and skill of ours has it, so that the program's lists of them can be left out of a recording.
@@ -23,8 +23,13 @@ PLUGIN = f"{PREFIX}plugin"
 HEAD = f"---\nname: {NAME}\ndescription: A probe.\n"
 
 
+def mcp_server(*tools: str) -> Json:
+    """Return the settings of our own MCP server, which offers these tools."""
+    return {"command": PYTHON, "args": ["-I", _MCP_SCRIPT, *tools]}
+
+
 def mark(name: str) -> str:
-    """A word to put in a file. A recording says which of them reached each subagent."""
+    """Return a word to put in a file. A recording says which of them reached each subagent."""
     return f"ruledrift-mark-{name}"
 
 
@@ -39,11 +44,15 @@ class Session:
     environment: dict[str, str] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
     interactive: bool = False
-    mode: str = "default"
+    # These flags beat the settings, so None lets the settings decide. Opus can be told from Sonnet and Haiku.
+    model: str | None = "opus"
+    mode: str | None = "default"
     trusted: bool = True
     optional: bool = True
     # Whether subagents stay running until the main conversation has heard how their launch went.
     holds: bool = False
+    # The tools of MCP servers, which the main conversation must have before it launches anything.
+    awaits: tuple[str, ...] = ()
     scripts: dict[str, list[list[Json]]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
 
@@ -80,6 +89,8 @@ class Scenario:
     files: dict[str, str] = field(default_factory=dict)
     # How many are launched at once.
     copies: int = 1
+    # Whether only its model and effort are kept. There are many such, and the rest of each is as in other scenarios.
+    is_brief: bool = False
 
     @property
     def is_skill(self) -> bool:
@@ -94,8 +105,10 @@ class Scenario:
 
     @cached_property
     def digest(self) -> str:
-        """Recordings are compared only on scenarios that were declared alike."""
-        return hashlib.sha256(json.dumps(asdict(replace(self, subject=""))).encode()).hexdigest()[:6]
+        """A hash of what it does. Recordings are compared only on scenarios that were declared alike."""
+        declared = asdict(replace(self, subject=""))
+        del declared["is_brief"]
+        return hashlib.sha256(json.dumps(declared).encode()).hexdigest()[:6]
 
     def own_files(self) -> dict[str, str]:
         prompt = f"{ANSWER} {marker(self.name) if self.is_skill else mark('system_prompt')}\n"
@@ -116,16 +129,17 @@ class Scenario:
         return {"id": probe, "tool": "Skill" if self.is_skill else "Agent", "arguments": given, "launches": True}
 
     def _filled(self, text: str) -> str:
-        return text.replace(NAME, PREFIX + self.name).replace(SERVER, MCP_SERVER)
+        return text.replace(NAME, PREFIX + self.name).replace(SERVER, json.dumps(mcp_server()))
 
 
 def planned(sessions: Mapping[str, Session], scenarios: Iterable[Scenario]) -> dict[str, Session]:
-    """Each session with the files and scripts of its scenarios."""
+    """Return each session with the files and scripts of its scenarios."""
     plans = {name: replace(own, files=dict(own.files), scripts={}, answers={}) for name, own in sessions.items()}
     for scenario in scenarios:
         plan = plans[scenario.session]
         plan.files.update(scenario.own_files())
-        plan.answers.update({scenario.name: scenario.answer} if scenario.answer else {})
+        if scenario.answer:
+            plan.answers[scenario.name] = scenario.answer
         plan.scripts[scenario.name] = [
             [{"id": scenario.call_id(number), "tool": call.tool, "arguments": _own(call, scenario), "launches": False}]
             for number, call in enumerate(scenario.calls)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scrapers.release.mock.model import ANSWER, MAIN, PROJECT
-from scrapers.release.scenario import HEAD, MCP_SERVER, NAME, PLUGIN, PREFIX, SERVER, Call, Scenario, Session, mark
+from scrapers.release.scenario import HEAD, NAME, PLUGIN, PREFIX, SERVER, Call, Scenario, Session, mark, mcp_server
 
 # A limit that is higher than this is known only by that bound.
 BOUND = 100
@@ -15,8 +15,20 @@ ALIASES = ("sonnet", "opus", "haiku", "fable")
 # Without `auto`, whose safety check is made by the real API.
 MODES = ("default", "acceptEdits", "dontAsk", "bypassPermissions", "plan")
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
+# On every model. One that takes the lowest also takes those up to `high`.
+TRIED_EFFORTS = ("low", "xhigh", "max")
 MEMORY_SCOPES = ("user", "project", "local")
 SESSION_EFFORT = "low"
+# Ids that projects write in full. What effort a model gets is its own, so any other id is unknown until rehearsed.
+MODEL_IDS = (
+    *("claude-haiku-4-5", "claude-haiku-4-5-20251001", "claude-sonnet-4-5", "claude-sonnet-4-6", "claude-sonnet-5"),
+    *("claude-sonnet-5-5", "claude-opus-4-6", "claude-opus-4-7", "claude-opus-4-8", "claude-opus-5", "claude-opus-5-5"),
+)
+# Beside Opus, which the other sessions have. The session's model decides some tools, and Explore's model.
+SESSION_ALIASES = ("sonnet", "haiku", "fable")
+OLDER_MODEL = "claude-sonnet-4-6"
+# The sizes of frontmatter that are tried, in bytes.
+FRONTMATTER_SIZES = {"size-under": 65_000, "size-over": 66_000}
 SET_DEPTH = 2
 
 READ = Call("read a file", "Read", {"file_path": f"{PROJECT}/committed.txt"})
@@ -37,8 +49,9 @@ _WORKER = "tools: Read, Write, Edit, Bash\n"
 _HOOK = {"PreToolUse": [{"hooks": [{"type": "command", "command": f"echo {mark('hook')} >&2; exit 2"}]}]}
 _HOOKS = f"hooks: {json.dumps(_HOOK)}\n"
 _INLINE_SERVER = f"mcpServers:\n  - inline: {SERVER}\n"
-_SERVERS = json.dumps({"mcpServers": dict.fromkeys(("probe", "probe__more"), json.loads(MCP_SERVER))})
+_SERVERS = json.dumps({"mcpServers": dict.fromkeys(("probe", "probe__more"), mcp_server())})
 _LOOSE = f"---\nname: {NAME}\ndescription: Use it: always.\n{_FEW}---\n{{prompt}}"
+_TWIN_ORDER = (*range(200, 300), *range(100, 200))
 _PLAIN = f"{HEAD}{_FEW}---\n{{prompt}}"
 
 
@@ -60,9 +73,13 @@ SESSIONS = {
     ),
     "crowded": replace(_session(), holds=True),
     "plugins": replace(
-        _session(files={f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps({"name": PLUGIN})}),
+        _session(
+            {"permissions": {"allow": ["Skill"]}},
+            {f"{PLUGIN}/.claude-plugin/plugin.json": json.dumps({"name": PLUGIN})},
+        ),
         environment=_UNLIMITED | {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"},
         arguments=("--plugin-dir", PLUGIN, "--mcp-config", _SERVERS),
+        awaits=("mcp__probe__mark", "mcp__probe__more__mark"),
     ),
     "acceptEdits": replace(
         _session(),
@@ -81,10 +98,27 @@ SESSIONS = {
     "settings": _session(
         {
             "permissions": {"deny": ["WebSearch", f"Agent({PREFIX}denied)"]},
-            "env": {"CLAUDE_CODE_EFFORT_LEVEL": SESSION_EFFORT},
+            "env": {"CLAUDE_CODE_EFFORT_LEVEL": SESSION_EFFORT, **_UNLIMITED},
             "outputStyle": f"{PREFIX}style",
         },
         {f".claude/output-styles/{PREFIX}style.md": mark("output_style")},
+    ),
+    # In the rest the project's settings decide, as they do at home.
+    **{
+        f"on-{alias}": replace(_session({"model": alias}), model=None, environment=_UNLIMITED)
+        for alias in SESSION_ALIASES
+    },
+    "no-model": replace(
+        _session({"effortLevel": SESSION_EFFORT, "permissions": {"defaultMode": "bypassPermissions"}}),
+        model=None,
+        mode=None,
+        environment=_UNLIMITED,
+    ),
+    "older-model": replace(
+        _session({"model": OLDER_MODEL, "permissions": {"defaultMode": "acceptEdits", "allow": ["Skill"]}}),
+        model=None,
+        mode=None,
+        environment=_UNLIMITED,
     ),
 }
 
@@ -124,14 +158,17 @@ def _ways_to_launch() -> Iterator[Scenario]:
     yield Scenario("crowd", "a crowd of background agents", _FEW, "crowded", waits=False, copies=BOUND + 1)
     for name, session, depth in (("layer", "sdk", MAX_LAYERS), ("set-layer", "acceptEdits", SET_DEPTH + 1)):
         for n in range(1, depth + 1):
-            subject = f"an agent at depth {n}" + f", with the depth set to {SET_DEPTH}" * (session != "sdk")
+            subject = f"an agent at depth {n}"
+            if session != "sdk":
+                subject += f", with the depth set to {SET_DEPTH}"
             parent = f"{name}-{n - 1}" if n > 1 else MAIN
             yield Scenario(f"{name}-{n}", subject, "tools: Read, Agent, Task", session, parent=parent)
     yield Scenario("nesting", "an agent that delegates", "tools: Read, Agent, Task")
     yield Scenario("nested-default", "a nested agent with no place named", _FEW, parent="nesting", waits=None)
     for key, value in (("model", "sonnet"), ("mode", "acceptEdits"), ("effort", "max"), ("isolation", "worktree")):
         subject = f"an agent launched with `{key}: {value}`"
-        yield Scenario(f"launch-{key}", subject, _WORKER, launch={key: value}, calls=(WRITE,) * (key == "mode"))
+        calls = (WRITE,) if key == "mode" else ()
+        yield Scenario(f"launch-{key}", subject, _WORKER, launch={key: value}, calls=calls)
 
 
 def _files() -> Iterator[Scenario]:
@@ -163,7 +200,7 @@ def _files() -> Iterator[Scenario]:
 
 
 def _with(name: str, fields: str, session: str = "files", calls: tuple[Call, ...] = ()) -> Scenario:
-    """An agent that its one field describes well enough."""
+    """Return the scenario of an agent that its one field describes well enough."""
     lists = "tools" in fields.partition(":")[0].lower()
     return Scenario(name, f"an agent with `{fields}`", fields if lists else _FEW + fields, session, calls=calls)
 
@@ -280,7 +317,7 @@ def _what_they_may_do() -> Iterator[Scenario]:
             ("", *MODES, "manual", "nonesuch") if session == "sdk" else ("", "default", "acceptEdits", "dontAsk")
         ):
             subject = f"an agent with `permissionMode: {mode}`{under}" if mode else f"an agent{under}"
-            fields = _WORKER + f"permissionMode: {mode}" * bool(mode)
+            fields = f"{_WORKER}permissionMode: {mode}" if mode else _WORKER
             yield Scenario(f"{parent}-{mode or 'none'}", subject, fields, session, calls=(READ, WRITE, RUN))
     yield Scenario("planner", "an agent in plan mode with no `tools`", "permissionMode: plan")
     yield Scenario("prompts", "a background agent", _WORKER, waits=False, calls=(WRITE,))
@@ -301,8 +338,79 @@ def _what_they_may_do() -> Iterator[Scenario]:
     )
 
 
-SCENARIOS = {
-    scenario.name: scenario
-    for group in (_ways_to_launch, _files, _tools, _models, _other_fields, _what_they_may_do)
-    for scenario in group()
-}
+def effort_scenario(model: str, source: str) -> str:
+    """Name the scenario of a model under a level in its file, `settings`, `variable` or `default`."""
+    return f"{source}-on-{model}"
+
+
+def _efforts_by_model() -> Iterator[Scenario]:
+    for model in (*ALIASES, *MODEL_IDS):
+        own, subject = f"{_FEW}model: {model}", f"an agent on `{model}`"
+        # An alias of the session's own family stands for the session's model, so that must be the alias's too.
+        home = "on-sonnet"
+        for source, words, fields, session in (
+            ("default", "", own, home),
+            ("settings", " under `effortLevel`", own, "no-model"),
+            ("variable", " under `CLAUDE_CODE_EFFORT_LEVEL`", own, "settings"),
+            *((level, f" with `effort: {level}`", f"{own}\neffort: {level}", home) for level in TRIED_EFFORTS),
+        ):
+            yield Scenario(effort_scenario(model, source), subject + words, fields, session, is_brief=True)
+    subject = "an agent with an `effort` under `effortLevel`"
+    yield Scenario("effort-or-settings", subject, f"{_FEW}model: {OLDER_MODEL}\neffort: medium", "no-model")
+
+
+def _under_project_settings() -> Iterator[Scenario]:
+    for mode, session in (("bypassPermissions", "no-model"), ("acceptEdits", "older-model")):
+        subject = f"an agent in a project with `defaultMode: {mode}`"
+        yield Scenario(f"project-{mode}", subject, _WORKER, session, calls=(READ, WRITE, RUN))
+    for parent in ("acceptEdits", "dontAsk", "plan"):
+        subject = f"an agent with `permissionMode: bypassPermissions` under a parent in {parent} mode"
+        fields = f"{_WORKER}permissionMode: bypassPermissions"
+        yield Scenario(f"{parent}-bypassPermissions", subject, fields, parent, calls=(READ, WRITE, RUN))
+    yield Scenario("older-model", "an agent in a session on an older model", session="older-model")
+    subject = "an agent on `sonnet` in a session on an older Sonnet"
+    yield Scenario("same-family", subject, f"{_FEW}model: sonnet", "older-model", is_brief=True)
+    for session, model in (("older-model", "an older model"), *((f"on-{a}", f"`{a}`") for a in SESSION_ALIASES)):
+        subject = f"the built-in Explore agent in a session on {model}"
+        yield Scenario(f"{session}-Explore", subject, session=session, agent="Explore", is_brief=True)
+    subject = "a launch whose `model` is a full id"
+    yield Scenario("launch-id", subject, _FEW, launch={"model": OLDER_MODEL}, is_brief=True)
+    subject, path = "a plugin's agent that is launched by its bare name", f"{PLUGIN}/agents/{NAME}.md"
+    yield Scenario("plugin-bare", subject, _FEW, "plugins", path=path, is_brief=True)
+    under = "under `CLAUDE_CODE_SUBAGENT_MODEL=haiku`"
+    for agent in BUILT_IN_AGENTS:
+        subject = f"the built-in {agent} agent {under}"
+        yield Scenario(f"variable-{agent}", subject, session="plugins", agent=agent, is_brief=True)
+    subject = f"an agent on `inherit` {under}"
+    yield Scenario("inherit-or-variable", subject, f"{_FEW}model: inherit", "plugins", is_brief=True)
+    skill = f".claude/skills/{NAME}/SKILL.md"
+    for name, words, fields, session in (
+        ("skill-model", "with `model: sonnet`", "model: sonnet", "sdk"),
+        ("skill-effort", "with `effort: low`", "effort: low", "older-model"),
+        ("skill-variable", under, "", "plugins"),
+        ("skill-or-variable", f"on `sonnet` {under}", "model: sonnet", "plugins"),
+    ):
+        yield Scenario(name, f"a forked skill {words}", f"context: fork\n{fields}", session, path=skill, is_brief=True)
+    subject = "a forked skill with `background: no` in an interactive session"
+    yield Scenario("skill-no-interactive", subject, "context: fork\nbackground: no", "interactive", path=skill)
+
+
+def _competing_files() -> Iterator[Scenario]:
+    own = _PLAIN.replace(NAME, "Explore").replace("{prompt}", f"{ANSWER} {mark('system_prompt')}")
+    files = {".claude/agents/own-explore.md": own}
+    yield Scenario("own-Explore", "a project's own `Explore`", session="no-model", agent="Explore", files=files)
+    # Where the order on the disk decides, the last by name wins only by a rare chance.
+    twins = {f".claude/agents/twins/{number}/{NAME}.md": f"{HEAD}{_FEW}---\n{ANSWER}\n" for number in _TWIN_ORDER}
+    twins[f".claude/agents/twins/{max(_TWIN_ORDER)}/{NAME}.md"] += mark("last_twin")
+    subject = "an agent whose name several files have"
+    yield Scenario("twins", subject, _FEW, "no-model", path=f".claude/agents/twins/0/{NAME}.md", files=twins)
+    for name, size in FRONTMATTER_SIZES.items():
+        text = _PLAIN.replace("description: A probe.", f"description: A probe.\nfiller: {'a' * size}")
+        yield Scenario(name, f"an agent with {size // 1000} kB of frontmatter", session="no-model", text=text)
+
+
+_GROUPS = (
+    *(_ways_to_launch, _files, _tools, _models, _other_fields, _what_they_may_do),
+    *(_under_project_settings, _competing_files, _efforts_by_model),
+)
+SCENARIOS = {scenario.name: scenario for group in _GROUPS for scenario in group()}

@@ -7,11 +7,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from scrapers.facts import Json
 from scrapers.page.document import tidy
-from scrapers.release.mock.model import ANSWER, MAIN, SPAWNING_TOOLS, text_of
+from scrapers.release.mock.model import ANSWER, DENIED, MAIN, SPAWNING_TOOLS, is_detached, text_of
 from scrapers.release.recording import Outcome, Recording, Result, digest, main_of
 from scrapers.release.scenario import NAME, PREFIX, Scenario, mark
 
@@ -39,13 +38,14 @@ _FAILED = re.compile(r"<status>failed</status>")
 
 
 def recording_of(transcripts: Mapping[str, Json], scenarios: Iterable[Scenario], release: str) -> Recording:
+    """Make the recording of these scenarios. One whose session has no transcript is marked as lost."""
     texts: dict[str, str] = {}
     sessions = {name: _Session(transcript, release, texts) for name, transcript in transcripts.items()}
     takes = {main_of(name): session.request(MAIN) for name, session in sessions.items()}
     forks = {scenario.name: scenario.session for scenario in scenarios if scenario.agent == "fork"}
     for scenario in scenarios:
-        if scenario.session in sessions and (take := sessions[scenario.session].take(scenario)):
-            takes[scenario.name] = take
+        session = sessions.get(scenario.session)
+        takes[scenario.name] = session.take(scenario) if session else {"lost": scenario.session}
     _leave_out_main(takes, forks, [main_of(name) for name in sessions])
     cells: dict[str, Json] = defaultdict(dict)
     for name, take in sorted(takes.items()):
@@ -56,7 +56,7 @@ def recording_of(transcripts: Mapping[str, Json], scenarios: Iterable[Scenario],
 
 
 def _leave_out_main(takes: dict[str, Json], forks: dict[str, str], mains: list[str]) -> None:
-    """What only a main conversation and its forks are told is not about delegation."""
+    """Drop what only a main conversation and its forks are told, which is not about delegation."""
     others = [take for name, take in takes.items() if name not in forks and name not in mains]
     tools = {*SPAWNING_TOOLS, *(tool for take in others for tool in take.get("tools", ()))}
     lines = {line for take in others for line in take.get("instructions", ())}
@@ -76,24 +76,37 @@ class _Session:
     _digests: dict[str, str | None] = field(default_factory=dict)
     _tools: dict[int, Json] = field(default_factory=dict)
 
-    def take(self, scenario: Scenario) -> Json | None:
-        name, requests = scenario.name, self.transcript["requests"]
-        if (result := self.transcript["results"].get(name)) is None:
-            return None
-        notice = self.transcript["notices"].get(name, "")
-        take: Json = {"declared": scenario.digest, "outcome": outcome_of(self.transcript, name)}
-        # Whether a nested agent's parent is still there to hear of it is a race.
-        take["returned"] = self._lines(f"{result['text']}\n{notice if scenario.parent == MAIN else ''}")
-        if (
-            scenario.agent
-            and NAME not in scenario.agent
-            and (listed := re.search(r"Available agents: (.*)", result["text"]))
-        ):
-            take["agents"] = sorted(agent for agent in listed[1].split(", ") if PREFIX not in agent)
+    def take(self, scenario: Scenario) -> Json:
+        """Return all that the session shows of one scenario, by aspect."""
+        name = scenario.name
+        outcome = outcome_of(self.transcript, name, is_skill=scenario.is_skill)
+        if outcome is None:
+            return {"lost": scenario.session}
+        take: Json = {"declared": scenario.digest, "outcome": outcome}
+        if outcome is Outcome.UNREACHABLE:
+            return take
         if scenario.copies > 1:
             launches = [self.transcript["results"].get(probe, {"error": True}) for probe in scenario.probes]
             return take | {"started": str(sum(not launch["error"] for launch in launches)), "returned": []}
-        return take | self.request(name) | self._calls(scenario) if name in requests else take
+        request = self.request(name) if name in self.transcript["requests"] else {}
+        if scenario.is_brief:
+            return take | {aspect: request[aspect] for aspect in ("model", "effort") if request}
+        take |= self._returned(scenario)
+        return take | request | self._calls(scenario) if request else take
+
+    def _returned(self, scenario: Scenario) -> Json:
+        """Return what the parent got back, and the built-in agents that a failed launch named."""
+        result, notice = self.transcript["results"][scenario.name], self.transcript["notices"].get(scenario.name, "")
+        found: Json = {}
+        if scenario.parent != MAIN:
+            # Whether a nested agent's parent is still there to hear of it is a race.
+            found["returned"] = self._lines(result["text"])
+        elif notice or not is_detached(result):
+            found["returned"] = self._lines(f"{result['text']}\n{notice}")
+        listed = re.search(r"Available agents: (.*)", result["text"])
+        if listed and scenario.agent and NAME not in scenario.agent:
+            found["agents"] = sorted(agent for agent in listed[1].split(", ") if PREFIX not in agent)
+        return found
 
     def request(self, probe: str) -> Json:
         request = self.transcript["requests"][probe]
@@ -115,16 +128,16 @@ class _Session:
         }
 
     def _calls(self, scenario: Scenario) -> Json:
-        calls, errors = {}, ""
+        if not scenario.calls:
+            return {}
+        calls, errors = {}, []
         for number, call in enumerate(scenario.calls):
             name = scenario.call_id(number)
-            result: Any = self.transcript["results"].get(name)
-            if name in self.transcript["asked"]:
-                calls[call.does] = Result.ASKS
-            elif result:
-                calls[call.does] = Result.FAILS if result["error"] else Result.WORKS
-                errors += f"{result['text']}\n" * result["error"]
-        return {"calls": calls, "errors": self._lines(errors)} if scenario.calls else {}
+            if result := result_of(self.transcript, name):
+                calls[call.does] = result
+            if result is Result.FAILS:
+                errors.append(self.transcript["results"][name]["text"])
+        return {"calls": calls, "errors": self._lines("\n".join(errors))}
 
     def _tool(self, number: int) -> Json:
         if number not in self._tools:
@@ -152,11 +165,26 @@ class _Session:
         return tidy(line)[:_MAX_LINE]
 
 
-def outcome_of(transcript: Json, probe: str) -> Outcome:
-    result, notice = transcript["results"][probe], transcript["notices"].get(probe, "")
-    if probe not in transcript["requests"]:
-        if result["error"] and re.search(r"(?i)not found|unknown skill", result["text"]):
-            return Outcome.SKIPPED
-        return Outcome.REFUSED if result["error"] or _FAILED.search(notice) else Outcome.INLINE
-    is_detached = notice or re.search(r"(?i)\b(?:async|background)\b", result["text"][:300])
-    return Outcome.BACKGROUND if is_detached and ANSWER not in result["text"] else Outcome.FOREGROUND
+def outcome_of(transcript: Json, probe: str, *, is_skill: bool) -> Outcome | None:
+    """Tell how a launch went, in a session that got to its end. None if nothing that was seen shows it."""
+    result, notice = transcript["results"].get(probe), transcript["notices"].get(probe, "")
+    if result is None:
+        return Outcome.UNREACHABLE
+    if probe in transcript["requests"]:
+        is_told_later = bool(notice) and ANSWER not in result["text"]
+        return Outcome.BACKGROUND if is_told_later or is_detached(result) else Outcome.FOREGROUND
+    if result["error"] and re.search(r"(?i)not found|unknown skill", result["text"]):
+        return Outcome.SKIPPED
+    if result["error"] or _FAILED.search(notice):
+        return Outcome.REFUSED
+    return Outcome.INLINE if is_skill and not is_detached(result) else None
+
+
+def result_of(transcript: Json, call: str) -> Result | None:
+    """Tell how a call went. None if it was never made."""
+    result = transcript["results"].get(call)
+    if call in transcript["asked"] or (result and DENIED in result["text"]):
+        return Result.ASKS
+    if result is None:
+        return None
+    return Result.FAILS if result["error"] else Result.WORKS

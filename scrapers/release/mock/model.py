@@ -11,32 +11,49 @@ Json = dict[str, Any]
 MAIN = "main"
 SPAWNING_TOOLS = ("Agent", "Task")
 ANSWER = "RULEDRIFT-ANSWER"
-# In a call's arguments, it stands for the scratch project.
+# In a call's arguments, these stand for the scratch project, and for where the caller works, such as its worktree.
 PROJECT = "{project}"
+WORKING_FOLDER = "{working folder}"
 # Before the id of each call.
 CALL = "toolu_rd_"
+# What a call is answered with when it asks for permission.
+DENIED = "ruledrift-denied"
 
 _PROBE = re.compile(r"RULEDRIFT-PROBE<([\w.-]+)>")
 _FORK = re.compile(r"RULEDRIFT-FORK<([\w.-]+)>")
 _NOTICE = re.compile(r"<(\w+-notification)>.*?</\1>", re.DOTALL)
-_MAX_HOLD_SECONDS = 60
+_STALL_SECONDS = 0.3
+_MAX_STALLS = 100
+_MAX_WAIT_FOR_CHILD_SECONDS = 20
 
 
 def marker(probe: str, *, is_fork: bool = False) -> str:
-    """In a prompt, it tells the mock whose conversation this is. A fork also starts with its parent's."""
+    """Return the word that tells the mock whose conversation a prompt starts. A fork also has its parent's."""
     return f"RULEDRIFT-{'FORK' if is_fork else 'PROBE'}<{probe}>"
 
 
+def is_detached(result: Json) -> bool:
+    """Whether the result of a launch says that the subagent goes on by itself."""
+    if result["error"] or ANSWER in result["text"]:
+        return False
+    return re.search(r"(?i)(?<![\w-])(?:async|background)(?![\w-])", result["text"][:300]) is not None
+
+
 class Model:
-    """`session["scripts"]` has, by probe, its turns: each a list of calls with an `id`, a `tool` and `arguments`."""
+    """Answers the requests of one session.
+
+    `session["scripts"]` has each probe's turns. A turn is a list of calls with an `id`, a `tool` and `arguments`.
+    """
 
     def __init__(self, session: Json, project: str) -> None:
         self._session = session
         self._project = project
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
         self._tools: dict[str, int] = {}
-        self._main_has_results = threading.Event()
         self._calls: dict[str, Json] = {}
+        self._stalls = 0
+        # The probes that have reached the end of their script.
+        self._answered: set[str] = set()
         self.heard_at = time.monotonic()
         # By probe: its first request. By call: its result, and whether it asked for permission.
         self.requests: dict[str, Json] = {}
@@ -46,45 +63,77 @@ class Model:
         self.notices: dict[str, str] = {}
 
     def reply(self, request: Json) -> list[Json]:
+        """Return the content of the answer: the probe's next calls, or else its last words."""
         self.heard_at = time.monotonic()
-        if (probe := _probe_of(request)) is None:
+        probe = _probe_of(request)
+        if probe is None:
             return [{"type": "text", "text": "ok"}]
-        with self._lock:
+        if probe == MAIN and self._lacks_awaited_tools(request):
+            return self._stall()
+        with self._changed:
             self._note(probe, request)
-            uses = self._next_calls(probe, request)
-        if probe == MAIN and not uses:
-            self._main_has_results.set()
-        elif probe != MAIN and self._session["holds"]:
-            self._main_has_results.wait(_MAX_HOLD_SECONDS)
-        return uses or [{"type": "text", "text": self._session["answers"].get(probe, f"{ANSWER}<{probe}>")}]
-
-    @property
-    def has_results(self) -> bool:
-        return self._main_has_results.is_set()
+            if uses := self._next_calls(probe, request):
+                return uses
+            self._answered.add(probe)
+            self._changed.notify_all()
+            if probe != MAIN:
+                self._hold(probe)
+        return [{"type": "text", "text": self._session["answers"].get(probe, f"{ANSWER}<{probe}>")}]
 
     @property
     def is_done(self) -> bool:
-        """Whether every subagent that was launched has been heard of again."""
-        with self._lock:
-            running = (
-                name
-                for name, result in self.results.items()
-                if self._calls[name]["launches"] and not result["error"] and ANSWER not in result["text"]
-            )
-            heard_of = self.requests if self._session["holds"] else self.notices
-            return self.has_results and all(name in heard_of for name in running)
+        """Whether the main conversation has made all its calls, and every launch has been seen to end."""
+        with self._changed:
+            return MAIN in self._answered and all(map(self._has_ended, self._launches()))
+
+    @property
+    def has_all_notices(self) -> bool:
+        """Whether the main conversation has been told the end of each subagent that it left running."""
+        with self._changed:
+            results = {name: self.results[name] for name in self._launches(by=MAIN) if name in self.results}
+            untold = [name for name, result in results.items() if is_detached(result) and name not in self.notices]
+            return self._session["holds"] or not untold
 
     def transcript(self) -> Json:
-        with self._lock:
+        with self._changed:
             heard = {"requests": self.requests, "results": self.results, "notices": self.notices, "asked": self.asked}
             copy: Json = json.loads(json.dumps(heard))
             return copy | {"tools": list(map(json.loads, self._tools))}
+
+    def _launches(self, by: str | None = None) -> list[str]:
+        return [name for name, call in self._calls.items() if call["launches"] and by in {None, call["by"]}]
+
+    def _has_ended(self, launch: str) -> bool:
+        if launch not in self.results:
+            return False
+        return not is_detached(self.results[launch]) or launch in self._answered or launch in self.notices
+
+    def _hold(self, probe: str) -> None:
+        """Keep a subagent running for as long as its end would change what is being measured."""
+        if self._session["holds"]:
+            self._changed.wait_for(lambda: MAIN in self._answered)
+        # Its own subagents may be stopped when it ends.
+        children = self._launches(by=probe)
+        self._changed.wait_for(lambda: all(map(self._has_ended, children)), _MAX_WAIT_FOR_CHILD_SECONDS)
+
+    def _lacks_awaited_tools(self, request: Json) -> bool:
+        offered = {tool["name"] for tool in request.get("tools", [])}
+        return MAIN not in self.requests and not offered.issuperset(self._session["awaits"])
+
+    def _stall(self) -> list[Json]:
+        """Spend one turn on a read, while the MCP servers connect. If they never do, the session is not done."""
+        self._stalls += 1
+        if self._stalls > _MAX_STALLS:
+            return [{"type": "text", "text": "ok"}]
+        time.sleep(_STALL_SECONDS)
+        arguments = {"file_path": f"{self._project}/committed.txt"}
+        return [{"type": "tool_use", "id": f"toolu_stall_{self._stalls}", "name": "Read", "input": arguments}]
 
     def _note(self, probe: str, request: Json) -> None:
         if probe not in self.requests:
             # Most requests have the same tools, which are most of their size.
             tools = [self._tools.setdefault(json.dumps(tool), len(self._tools)) for tool in request.get("tools", [])]
-            own = [m for m in request["messages"] if m["role"] != "assistant"]
+            own = [message for message in request["messages"] if message["role"] != "assistant"]
             self.requests[probe] = {**request, "tools": tools, "messages": own}
         for block in _blocks(request["messages"]):
             name = block.get("tool_use_id", "").removeprefix(CALL)
@@ -99,17 +148,21 @@ class Model:
         offered = {
             tool["name"]: tool.get("input_schema", {}).get("properties", {}) for tool in request.get("tools", [])
         }
+        folder = _working_folder(request) or self._project
         for turn in self._session["scripts"].get(probe, ()):
-            uses = [use for call in turn if (use := self._use(probe, call, offered))]
+            uses = [use for call in turn if (use := self._use(probe, call, offered, folder))]
             if uses and uses[0]["id"] not in made:
                 return uses
         return []
 
-    def _use(self, probe: str, call: Json, offered: dict[str, Json]) -> Json | None:
-        """Like a model, it calls only tools that it has, with parameters that they take."""
+    def _use(self, probe: str, call: Json, offered: dict[str, Json], folder: str) -> Json | None:
+        """Turn a scripted call into a tool use. Like a model, it uses only tools and parameters that it was offered."""
         names = SPAWNING_TOOLS if call["tool"] in SPAWNING_TOOLS else [call["tool"]]
         tool = next((name for name in names if name in offered), "")
-        given = json.loads(json.dumps(call["arguments"]).replace(PROJECT, json.dumps(self._project)[1:-1]))
+        arguments = json.dumps(call["arguments"])
+        for placeholder, path in ((PROJECT, self._project), (WORKING_FOLDER, folder)):
+            arguments = arguments.replace(placeholder, json.dumps(path)[1:-1])
+        given = json.loads(arguments)
         known = {name: value for name, value in given.items() if name in offered.get(tool, ())}
         if next(iter(given)) not in known:
             return None
@@ -117,11 +170,19 @@ class Model:
         return {"type": "tool_use", "id": CALL + call["id"], "name": tool, "input": known}
 
 
+def _working_folder(request: Json) -> str | None:
+    told = text_of([request.get("system"), request["messages"]])
+    found = re.search(r"(?im)working directory: (/.+)$", told)
+    return found[1].strip() if found else None
+
+
 def text_of(content: Any) -> str:
-    """Of a message, a block, or a list of either."""
+    """Return the text of a message, a block, or a list of either."""
     if isinstance(content, list):
         return "\n\n".join(map(text_of, content))
-    return text_of(content.get("text") or content.get("content") or "") if isinstance(content, dict) else content or ""
+    if isinstance(content, dict):
+        return text_of(content.get("text") or content.get("content") or "")
+    return content or ""
 
 
 def _blocks(messages: list[Json]) -> list[Json]:
@@ -130,7 +191,7 @@ def _blocks(messages: list[Json]) -> list[Json]:
 
 
 def _probe_of(request: Json) -> str | None:
-    """A request without tools is side work, such as a title, unless its system prompt is that of one of our agents."""
+    """Tell whose conversation a request belongs to. None for side work, such as a title."""
     if not (request.get("tools") or ANSWER in text_of(request.get("system"))):
         return None
     said = [message for message in request["messages"] if message["role"] != "assistant"]

@@ -4,6 +4,7 @@ import json
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from scrapers.release.mock import providers
 from scrapers.release.mock.model import Json, Model
 
 _MAX_REQUEST = 32 * 2**20
@@ -17,16 +18,18 @@ class Server(ThreadingHTTPServer):
         self.model = model
 
     def handle_error(self, *_: object) -> None:
-        """The program is killed in mid-request."""
+        """Say nothing, since the program is killed in mid-request."""
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: Server
 
     def do_POST(self) -> None:
-        request = json.loads(self.rfile.read(min(int(self.headers.get("content-length", 0)), _MAX_REQUEST)) or "{}")
-        if self.path.partition("?")[0] != "/v1/messages":
-            return self._send("application/json", '{"input_tokens": 1}')
+        body = json.loads(self.rfile.read(min(int(self.headers.get("content-length", 0)), _MAX_REQUEST)) or "{}")
+        path = self.path.partition("?")[0]
+        request = providers.as_messages_request(path, body)
+        if request is None:
+            return self._send("application/json", b'{"input_tokens": 1}')
         content = self.server.model.reply(request)
         message = {
             "id": f"msg_{time.monotonic_ns()}",
@@ -38,24 +41,27 @@ class _Handler(BaseHTTPRequestHandler):
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }
         if not request.get("stream"):
-            return self._send("application/json", json.dumps(message))
+            return self._send("application/json", json.dumps(message).encode())
+        if path.endswith("/invoke-with-response-stream"):
+            frames = map(providers.aws_frame, _events(message))
+            return self._send("application/vnd.amazon.eventstream", b"".join(frames))
         events = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
-        return self._send("text/event-stream", "".join(events))
+        return self._send("text/event-stream", "".join(events).encode())
 
     def do_GET(self) -> None:
-        self._send("application/json", "{}")
+        self._send("application/json", b'{"inferenceProfileSummaries": []}')
 
     do_HEAD = do_GET
 
     def log_message(self, *_: object, **__: object) -> None:
-        """Standard output is for the result."""
+        """Log nothing, since standard output is for the result."""
 
-    def _send(self, kind: str, body: str) -> None:
+    def _send(self, kind: str, body: bytes) -> None:
         self.send_response(200)
         self.send_header("content-type", kind)
-        self.send_header("content-length", str(len(body.encode())))
+        self.send_header("content-length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body.encode())
+        self.wfile.write(body)
 
 
 def _events(message: Json) -> list[Json]:

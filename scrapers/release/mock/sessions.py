@@ -11,17 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from scrapers.release.mock.model import CALL, MAIN, Json, Model, marker
+from scrapers.release.mock import CONFINE, LONGEST_SESSION, providers
+from scrapers.release.mock.model import CALL, DENIED, MAIN, Json, Model, marker
 from scrapers.release.mock.server import Server
 
 KEY = "sk-ant-api03-made-up-for-ruledrift-0000000000"
 BRANCH = "ruledrift-mark-git_status"
-CONFINE = str(Path(__file__).with_name("confine.py"))
 
 _MAX_LINE = 2**20
 _LAST_WORDS = 2000
-# Not every release tells the parent of every subagent, so a session that has fallen silent for this long is over.
-_QUIET_SECONDS = 5
+# Not every release tells the parent that a subagent has ended. What it would have been told is then left unknown.
+_NOTICE_SECONDS = 5
 
 
 def main() -> None:
@@ -66,16 +66,19 @@ def _session(plan: Json, session: Json, folder: Path) -> Json:
 
 
 def run_session(plan: Json, session: Json, folder: Path, model: Model) -> Json:
+    """Run the program once against the model, and return the transcript with how the session ended."""
     server = Server(model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     environment = _environment(folder, server.server_port) | session["environment"]
     _lay_out(folder, session, environment)
-    # Opus, so that inheriting can be told from Sonnet and Haiku.
-    command = [*plan["program"], *session["arguments"], "--model", "opus", "--permission-mode", session["mode"]]
+    command = [*plan["program"], *session["arguments"]]
+    for flag, value in (("--model", session["model"]), ("--permission-mode", session["mode"])):
+        if value:
+            command += [flag, value]
     writable = [folder]
     if session["interactive"]:
         output, given = pty.openpty()
-        command, stdin, feed = [*command, marker(MAIN)], given, None
+        command, stdin, feed = [*command, "--", marker(MAIN)], given, None
         writable.append(Path(os.ttyname(given)))
     else:
         # As the Agent SDK runs it. Plain -p has no AskUserQuestion even in the main conversation.
@@ -89,16 +92,21 @@ def run_session(plan: Json, session: Json, folder: Path, model: Model) -> Json:
     )
     os.close(given)
     listener = _Listener(output, feed, model.asked)
-    deadline = time.monotonic() + 4 * plan["seconds"]
-    while not model.is_done and process.poll() is None and time.monotonic() < deadline:
-        silence = time.monotonic() - max(model.heard_at, listener.heard_at if feed else 0)
-        if silence > (_QUIET_SECONDS if model.has_results else plan["seconds"]):
-            break
-        time.sleep(0.05)
+    _wait_for_end(process, model, listener, plan["seconds"])
     code = process.poll()
     process.kill()
-    ending = {"done": model.has_results, "code": code, "printed": listener.last_words(), "folder": str(folder)}
+    ending = {"done": model.is_done, "code": code, "printed": listener.last_words(), "folder": str(folder)}
     return model.transcript() | ending
+
+
+def _wait_for_end(process: "subprocess.Popen[bytes]", model: Model, listener: "_Listener", seconds: float) -> None:
+    """Wait until every launch has been seen to end. A session that hangs or exits before that is not done."""
+    deadline = time.monotonic() + LONGEST_SESSION * seconds
+    while process.poll() is None and time.monotonic() < deadline:
+        silence = time.monotonic() - max(model.heard_at, listener.heard_at)
+        if silence > seconds or (model.is_done and (model.has_all_notices or silence > _NOTICE_SECONDS)):
+            return
+        time.sleep(0.05)
 
 
 def _environment(folder: Path, port: int) -> dict[str, str]:
@@ -110,8 +118,7 @@ def _environment(folder: Path, port: int) -> dict[str, str]:
         "TERM": "xterm",
         "SHELL": "/bin/bash",
         "GIT_CONFIG_NOSYSTEM": "1",
-        "ANTHROPIC_API_KEY": KEY,
-        "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}",
+        **providers.environment(f"http://127.0.0.1:{port}", KEY),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
         "DISABLE_AUTOUPDATER": "1",
@@ -123,10 +130,11 @@ def _environment(folder: Path, port: int) -> dict[str, str]:
 
 
 def _lay_out(folder: Path, session: Json, environment: dict[str, str]) -> None:
-    """An empty home in which no dialog comes up, and a project with one commit."""
+    """Make an empty home in which no dialog comes up, and a project with one commit."""
     project = folder / "project"
     state = {
         "hasCompletedOnboarding": True,
+        "bypassPermissionsModeAccepted": True,
         "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
         "projects": {str(project): {"hasTrustDialogAccepted": session["trusted"]}},
     }
@@ -174,6 +182,6 @@ class _Listener(threading.Thread):
             if self._feed and b'"control_request"' in line[:100]:
                 message = json.loads(line)
                 self._asked.append(message["request"]["tool_use_id"].removeprefix(CALL))
-                denial = {"behavior": "deny", "message": "ruledrift-denied"}
+                denial = {"behavior": "deny", "message": DENIED}
                 response = {"subtype": "success", "request_id": message["request_id"], "response": denial}
                 _send(self._feed, {"type": "control_response", "response": response})
