@@ -19,12 +19,16 @@ class MeasureError(RuledriftError):
     """The release could not be fetched, run or understood. Nothing was recorded."""
 
 
+class NoAnswerError(RuledriftError):
+    """No whole answer came."""
+
+
 class StoppingError(RuledriftError):
     """The process is shutting down, so the work was abandoned."""
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:
-    """The known name that this one is probably a misspelling of."""
+    """Return the known name that this one is probably a misspelling of."""
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}

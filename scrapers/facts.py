@@ -111,11 +111,6 @@ class Observation:
         return replace(self, statements=None)
 
 
-def release_order(version: str) -> tuple[int, ...]:
-    """A sort key for Claude Code versions such as `v2.1.219`."""
-    return tuple(int(part) for part in version.lstrip("vV").split("."))
-
-
 def more_than(bound: int) -> str:
     """The value of a limit that was not reached."""
     return f"more than {bound}"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import httpx
 
 from scrapers.encoding import MAX_PAGE_BYTES, decode, too_large
-from scrapers.errors import PageError
-from scrapers.http import NetworkError, exchange, retry_after, status_line
+from scrapers.errors import NoAnswerError, PageError
+from scrapers.http import exchange, retry_after, status_line
 from scrapers.page.address import html_twin, page_address
 
 DEADLINE_SECONDS = 30.0
@@ -58,7 +58,7 @@ def fetch(
         return exchange(
             lambda client: (_get_with_fallback if has_twin else _get)(client, url, etag, limit), seconds, stop
         )
-    except NetworkError as error:
+    except NoAnswerError as error:
         raise FetchError(str(error)) from None
 
 

@@ -3,9 +3,7 @@
 import logging
 import ssl
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -15,41 +13,16 @@ import httpx
 
 from scrapers import __version__
 from scrapers._proxies import ProxyTransport, UnusableProxyError
-from scrapers.errors import RuledriftError, StoppingError
+from scrapers.deadline import bounded
+from scrapers.errors import NoAnswerError
 
 T = TypeVar("T")
 
 USER_AGENT = f"ruledrift/{__version__} (documentation change monitor)"
-_GRACE_SECONDS = 3.0
 
 # Both log each request's URL, which for a webhook is the secret.
 for _name in ("httpx", "httpcore"):
     logging.getLogger(_name).setLevel(logging.WARNING)
-
-
-class NetworkError(RuledriftError):
-    """No whole answer came."""
-
-
-def bounded(work: Callable[[], T], seconds: float, stop: threading.Event | None = None) -> T:
-    """Run `work` on a thread that is abandoned at the deadline, or shortly after `stop` is set."""
-    result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    deadline, grace = time.monotonic() + seconds, _GRACE_SECONDS
-    while not wait([result], timeout=0.1).done:
-        if time.monotonic() > deadline:
-            raise NetworkError(f"no whole answer within {seconds:g} seconds")
-        grace -= 0.1 if stop and stop.is_set() else 0
-        if grace < 0:
-            raise StoppingError("stopped before the answer came")
-    return result.result()
 
 
 def exchange(talk: Callable[[httpx.Client], T], seconds: float, stop: threading.Event | None = None) -> T:
@@ -59,12 +32,12 @@ def exchange(talk: Callable[[httpx.Client], T], seconds: float, stop: threading.
             transport=ProxyTransport(_trust()), timeout=seconds + 1, headers={"User-Agent": USER_AGENT}
         )
     except OSError:
-        raise NetworkError("SSL_CERT_FILE is not usable") from None
+        raise NoAnswerError("SSL_CERT_FILE is not usable") from None
     try:
         with client:
             return bounded(lambda: talk(client), seconds, stop)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-        raise NetworkError(_cause(error)) from None
+        raise NoAnswerError(_cause(error)) from None
 
 
 def retry_after(response: httpx.Response) -> float | None:

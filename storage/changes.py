@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 
 from scrapers.errors import UsageError, suggestion
 from scrapers.facts import Evidence, Value, Witness
-from scrapers.page.document import tidy
-from scrapers.page.reading.words import straighten
+from scrapers.text.spelling import straighten, tidy
+from storage.change_key import ChangeKey
 
 
 class Kind(StrEnum):
@@ -67,11 +67,15 @@ class Change:
     # For a change of the page: whether it only tells of what is no news, or returns to an outdated text.
     caught_up: bool = False
     went_back: bool = False
+    # For a change of the page: the newest release by then, if its recording shows otherwise.
+    contradicted_by: str | None = None
 
     @property
     def releases(self) -> list[str]:
-        """A rule may change more than once between two releases. Its key then names each."""
-        return self.key.partition("@")[2].split("+") if self.key else [self.release] if self.release else []
+        """The releases that made it. A rule may change more than once between two releases."""
+        if self.key:
+            return list(ChangeKey.parse(self.key).releases)
+        return [self.release] if self.release else []
 
     @property
     def members(self) -> tuple[str, ...]:
@@ -127,9 +131,3 @@ def selection(pattern: str) -> tuple[list[str], list[str]]:
     if not keys:
         raise UsageError(f"no rule matches {pattern[:80]!r}{suggestion(pattern, RULES)}")
     return keys, [family for family in (*FAMILIES, "") if fnmatchcase(f"{family}.", wanted)]
-
-
-def series(names: Sequence[str], most: int = 8) -> str:
-    """`Read, Grep and 3 more`."""
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
-from storage import outbox
 from storage.changes import Severity
 from storage.db.schema import listeners
 from storage.history.pages import Page
@@ -28,16 +27,12 @@ class Listener:
 
 
 def known(connection: Connection, page: Page) -> list[Listener]:
-    """Data from release 1.0 has none stored; there the newest alerts show who was listening."""
-    stored = connection.scalars(select(listeners.c.listener).where(listeners.c.page_id == page.id)).all()
-    if stored:
-        return [from_json(Listener, data) for data in stored]
-    recent = outbox.list_alerts(connection, page, limit=5)
-    names = {d.destination for alert in recent for d in alert.deliveries if d.state is not outbox.State.CANCELLED}
-    return [Listener(name, recent[0].created_at) for name in sorted(names)]
+    stored = connection.scalars(select(listeners.c.listener).where(listeners.c.page_id == page.id))
+    return [from_json(Listener, data) for data in stored]
 
 
 def register(connection: Connection, page: Page, own: Collection[Listener]) -> None:
+    """Note this process's destinations, and forget those that none has had for a long time."""
     if not own:
         return
     now = max(listener.seen_at for listener in own)

@@ -8,6 +8,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
+from scrapers.release_number import Release
 from storage.times import iso
 
 T = TypeVar("T")
@@ -27,6 +28,8 @@ def to_json(value: Any) -> Any:
         return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, frozenset):
+        return sorted(value)
     if isinstance(value, list | tuple):
         return [to_json(item) for item in value]
     return iso(value) if isinstance(value, datetime) else value
@@ -37,9 +40,9 @@ def dumps(value: Any) -> str:
 
 
 def from_json(kind: type[T], data: Any) -> T:
-    """Fields that the data lacks keep their defaults, and those that the class lacks are ignored.
+    """Build a value of that kind from JSON data. Raises TypeError or ValueError for data of another shape.
 
-    Raises TypeError or ValueError for data of another shape.
+    Fields that the data lacks keep their defaults, and those that the class lacks are ignored.
     """
     return cast(T, _convert(kind, data))
 
@@ -51,7 +54,7 @@ def _convert(kind: Any, data: Any) -> Any:
     if origin is UnionType:
         options = [option for option in arguments if option is not NoneType]
         return data if data is None or len(options) > 1 else _convert(options[0], data)
-    if origin in {list, tuple}:
+    if origin in {list, tuple, frozenset}:
         return origin(_convert(arguments[0], item) for item in _checked(list, data))
     if origin is dict:
         return {key: _convert(arguments[1], item) for key, item in _checked(dict, data).items()}
@@ -64,6 +67,8 @@ def _convert(kind: Any, data: Any) -> Any:
         if moment.tzinfo is None:
             raise ValueError(f"{data} has no time zone")
         return moment
+    if kind is Release:
+        return Release(_checked(str, data))
     if kind in {str, int, bool}:
         return _checked(kind, data)
     return kind(data) if kind is float or (isinstance(kind, type) and issubclass(kind, Enum)) else data

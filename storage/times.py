@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, timezone
 
+from scrapers.text.phrasing import counted
+
 _STAMP = re.compile(
     r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<dash>[-_./]?)(?P<month>\d\d|(?<!\d)\d)(?P=dash)(?P<day>\d\d|(?<!\d)\d)"
     r"(?:(?:[T _-]| at )?(?P<hour>\d\d)[-:._]?(?P<minute>\d\d)(?:[-:._]?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -64,7 +66,3 @@ def span(length: timedelta) -> str:
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, size = next((unit for unit in units if seconds >= unit[1]), ("second", 1))
     return counted(int(seconds // size), unit)
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"

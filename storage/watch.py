@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 from sqlalchemy import Connection
 
 from scrapers.facts import PARSER_VERSION, Fact, Observation, Value
+from scrapers.release_number import Release
 from storage.changes import Change
 from storage.db import marks
 from storage.history import pages
@@ -42,7 +43,7 @@ class Announced:
         return cls(version_id, digest, PARSER_VERSION, values, tuple(snapshot.unreadable), snapshot.last_read)
 
     def snapshot(self, reread: Observation | None) -> Observation:
-        """Today's reading of that page, so that a new parser invents no change; but as blind as it was announced."""
+        """Return today's reading of that page, so that a new parser invents no change, but as blind as it was told."""
         told = {key: Fact(value, ()) for key, value in self.values.items()}
         today = reread or Observation(told, known_rules=(*told, *self.unreadable))
         rules = {key: reading for key, reading in today.rules.items() if key not in self.unreadable}
@@ -52,7 +53,9 @@ class Announced:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PageSighting:
+    """One state of the page, and when it was last seen."""
+
     digest: str
     at: datetime
     fingerprint: str = ""
@@ -75,7 +78,7 @@ class Hold:
 @dataclass(frozen=True)
 class Flapping:
     # The page's recent states, each with when it was last seen; the current one is last.
-    recent: tuple[Sighting, ...] = ()
+    recent: tuple[PageSighting, ...] = ()
     # For `material` and for `info` changes: the first change, for as long as its first revert is still to come.
     undoable: dict[str, AlertRef | None] = field(default_factory=dict)
     hold: Hold | None = None
@@ -85,6 +88,8 @@ class Flapping:
 
 @dataclass(frozen=True)
 class Outage:
+    """A run of failures of one witness."""
+
     since: datetime
     failures: int
     cause: str
@@ -102,14 +107,14 @@ class Outage:
     def is_lasting(self) -> bool:
         return self.failures >= FAILURES_BEFORE_ALERT
 
-    def is_due(self, now: datetime, reminder: timedelta | None) -> bool:
+    def is_due(self, now: datetime, reminder: timedelta) -> bool:
         """Whether to announce it now."""
         if self.announced_at:
-            return reminder is not None and abs(now - self.announced_at) >= reminder
+            return abs(now - self.announced_at) >= reminder
         return self.is_lasting
 
     def facts(self) -> dict[str, object]:
-        """What an alert says of it."""
+        """Return what an alert says of it."""
         return {"failures": self.failures, "since": self.since, "cause": self.cause}
 
 
@@ -141,7 +146,7 @@ class WatchState:
     digest_since: datetime | None = None
 
     def on_clock(self, now: datetime) -> WatchState:
-        """If the clock has gone back, every time moves back with it, so that no wait gets longer."""
+        """Return the state as seen now. If the clock has gone back, every time moves back, so that no wait gets longer."""
         if self.last_check_at is None or self.last_check_at <= now:
             return self
         return _shifted(self, now - self.last_check_at)
@@ -152,7 +157,7 @@ def _shifted(value: T, by: timedelta) -> T:
         return cast(T, value + by)
     if isinstance(value, tuple):
         return cast(T, tuple(_shifted(item, by) for item in value))
-    if isinstance(value, WatchState | Flapping | Sighting | Hold | Outage | Doubt):
+    if isinstance(value, WatchState | Flapping | PageSighting | Hold | Outage | Doubt):
         return replace(value, **{name: _shifted(item, by) for name, item in vars(value).items()})
     return value
 
@@ -167,34 +172,41 @@ def save_state(connection: Connection, page: Page, memory: WatchState) -> None:
 
 @dataclass(frozen=True)
 class ReleaseState:
-    """`release` is the one that was last recorded and announced, and `tried` the one that last failed."""
+    """How the watching of releases stands. `release` was last recorded and announced, and `tried` last failed."""
 
-    release: str | None = None
+    release: Release | None = None
     checked_at: datetime | None = None
     tried: str | None = None
     tried_at: datetime | None = None
     outage: Outage | None = None
-    # Every release that was announced, so that none is twice; and by RULEDRIFT_MEASURE, the one that it last gave.
-    announced: tuple[str, ...] = ()
-    by_source: dict[str, str] = field(default_factory=dict)
+    # Every release that was announced; and by RULEDRIFT_MEASURE, the one that it last gave.
+    announced: tuple[Release, ...] = ()
+    by_source: dict[str, Release] = field(default_factory=dict)
+    # After a downgrade: the release that people last heard of, which is then not the highest.
+    went_back_to: Release | None = None
+    # The keys of the changes that were announced from a partial recording.
+    partly_told: tuple[str, ...] = ()
 
     @staticmethod
     def mark() -> str:
         return "release"
 
-    @property
-    def known(self) -> set[str]:
-        return {*self.announced, *filter(None, [self.release])}
-
 
 @dataclass(frozen=True)
 class NotesState:
-    """`digest` is that of the changelog as it was last read."""
+    """How the reading of the changelog stands. `digest` is that of the copy that was last believed."""
 
     digest: str | None = None
     etag: str | None = None
     checked_at: datetime | None = None
     outage: Outage | None = None
+    # The digests of the copies before it; and the one that may be stale, with how often in a row it was served.
+    earlier: tuple[str, ...] = ()
+    doubted: str | None = None
+    times_doubted: int = 0
+    ends_whole: bool = False
+    # The digests of the lines that stood under no release. None before the first read.
+    strays: tuple[str, ...] | None = None
 
     @staticmethod
     def mark(page: Page) -> str:
@@ -205,10 +217,12 @@ class NotesState:
 class Batch:
     """What a recording or the notes have shown between two releases."""
 
-    old: str
-    new: str
+    old: Release
+    new: Release
     since: datetime
     changes: tuple[Change, ...]
+    # Whether the projects have yet to be judged on its new release.
+    needs_verdicts: bool = False
 
 
 @dataclass(frozen=True)
@@ -217,10 +231,21 @@ class News:
 
     waiting: tuple[Batch, ...] = ()
     told: tuple[str, ...] = ()
+    # By project: the digests of the breaks that people were last told of.
+    told_breaks: dict[str, list[str]] = field(default_factory=dict)
+    # When the waiting news was last looked at, and whether a rehearsal for it began and never ended.
+    seen_at: datetime | None = None
+    is_rehearsing: bool = False
 
     @staticmethod
     def mark(page: Page) -> str:
         return f"news {page.id}"
+
+    def on_clock(self, now: datetime) -> News:
+        """Return it as seen now. If the clock has gone back, each wait moves back with it, and so gets no longer."""
+        back = max((self.seen_at or now) - now, timedelta(0))
+        waiting = tuple(replace(batch, since=min(batch.since - back, now)) for batch in self.waiting)
+        return replace(self, waiting=waiting, seen_at=now)
 
 
 def load_mark(connection: Connection, kind: type[T], name: str) -> T:
@@ -228,5 +253,5 @@ def load_mark(connection: Connection, kind: type[T], name: str) -> T:
 
 
 def begun_mark(witness: str) -> str:
-    """It is set while a slow witness has its turn, and so stays if the process is killed."""
+    """Name the mark that is set while a slow witness has its turn, and so stays if the process is killed."""
     return f"begun {witness}"

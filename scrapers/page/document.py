@@ -6,12 +6,9 @@ Text is plain, except that inline code stays in backticks. Code blocks are left 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _STEP = re.compile(r"(step )?\d+[.:)] ", re.IGNORECASE)
 _ASSERTION = re.compile(r"[.:!]$|n['’]t\b|\b(is|are|can|cannot|not?|never|always|only|must|now|loses?|gets?)\b", re.I)
 
@@ -91,9 +88,3 @@ def list_item(blocks: list[Block]) -> Item:
     if blocks and isinstance(first := blocks[0], str):
         return Item([first], blocks[1:])
     return Item([""], blocks)
-
-
-def tidy(text: str) -> str:
-    """One line of visible text."""
-    visible = _INVISIBLE.sub("", _CONTROL.sub(" ", text))
-    return " ".join(unicodedata.normalize("NFC", visible).split())

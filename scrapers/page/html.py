@@ -7,7 +7,8 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.element import NavigableString, PageElement
 
 from scrapers.errors import PageError
-from scrapers.page.document import Block, Document, Item, Listing, list_item, tidy
+from scrapers.page.document import Block, Document, Item, Listing, list_item
+from scrapers.text.spelling import tidy
 
 MAX_DEPTH = 150
 

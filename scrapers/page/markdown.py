@@ -9,7 +9,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from scrapers.errors import PageError
-from scrapers.page.document import Block, Document, Item, Listing, list_item, tidy
+from scrapers.page.document import Block, Document, Item, Listing, list_item
+from scrapers.text.spelling import tidy
 
 MAX_DEPTH = 40
 # markdown-it's inline pass is quadratic on some input, so a huge paragraph is read in pieces.

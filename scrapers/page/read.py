@@ -4,13 +4,14 @@ import re
 
 from scrapers.encoding import MAX_PAGE_BYTES, decode, too_large
 from scrapers.errors import PageError
-from scrapers.facts import Evidence, Fact, Observation, release_order
+from scrapers.facts import Evidence, Fact, Observation
 from scrapers.page.address import DEFAULT_URL, page_address
 from scrapers.page.document import Document
 from scrapers.page.reading.findings import mentions, settle
 from scrapers.page.reading.sentences import Sentence, sentences_of
 from scrapers.page.reading.since import with_releases
 from scrapers.page.statements import statements_of
+from scrapers.release_number import RELEASE_PATTERN, Release
 from scrapers.rules import PAGE_RULES, RULES
 
 _HTML_START = re.compile(r"\s*(<!--.{0,2000}?-->\s*)?<(!doctype html|\?xml|html|head|body|meta|title)\b", re.I | re.S)
@@ -19,7 +20,7 @@ _MARKDOWN_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 # The word before the number shows that it is Claude Code's, and not that of Node.js or git.
 _CITATION = re.compile(
     r"(?:(?:^|[(–-]|[,:;] |\b(?:code|of|in|on|at|to|and|or|before|after|from|since|through|until|than|with|between|"
-    r"requires?|needs?) )(?:v|versions? v?)|\bclaude code )(\d{1,3}\.\d{1,3}\.\d{1,5})\b(?!\.\d)"
+    rf"requires?|needs?) )(?:v|versions? v?)|\bclaude code )({RELEASE_PATTERN})\b(?!\.\d)"
 )
 _ENGLISH = frozenset("the and of to is are that with for when it you can from by not this its".split())
 _CHALLENGE = re.compile(r"just a moment|captcha|verify(ing)? (that )?you are (a )?human|checking your browser", re.I)
@@ -50,7 +51,7 @@ def read_page(body: bytes, url: str = DEFAULT_URL) -> Observation:
         raise PageError(_why_no_rule(text))
 
     cited = {f"v{number}" for sentence in sentences for number in _cited_in(sentence.text)}
-    newest = max(cited, key=release_order, default=None)
+    newest = max(cited, key=Release, default=None)
     return Observation(rules, unreadable, PAGE_RULES, newest, statements_of(sentences))
 
 

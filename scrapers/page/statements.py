@@ -4,9 +4,8 @@ from functools import lru_cache
 
 from scrapers.facts import Bearing, Statement
 from scrapers.page.reading import grammar
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import has, pattern
+from scrapers.text.patterns import has, pattern, phrase
 
 _CARRIES_OVER = phrase(
     r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"

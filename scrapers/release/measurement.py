@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import ClassVar
 
+from scrapers.errors import MeasureError
 from scrapers.facts import Evidence, Fact, Observation, Witness
 from scrapers.release.readers import Trial, UndecidedError
 from scrapers.release.recording import Recording, main_of
+from scrapers.release_number import Release
 from scrapers.rules import RULES
+from scrapers.text.phrasing import counted, first_few
 
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement(Observation):
-    """One that ruledrift 1.1 made has values, but no recording."""
+    """What one release was seen to do. The oldest stored ones have the values of rules, but no recording."""
 
     witness: ClassVar[Witness] = Witness.RELEASE
 
-    release: str
+    release: Release
     recording: Recording | None = None
     # Why the recording gives no value for each of the other rules, and what else some of its values depend on.
     unmeasured: dict[str, str] = field(default_factory=dict)
@@ -29,10 +33,14 @@ class Measurement(Observation):
     published_at: datetime | None = None
     recorded_at: datetime | None = None
     # The release that was published before it, if that is known.
-    follows: str | None = None
+    follows: Release | None = None
     sandbox: str = "bubblewrap"
     # Its system and its size, such as `linux, 2 cores, 24 GB`.
     host: str = ""
+    # The recording, with each value that it lacks from the last release that has one. The next is compared with this.
+    last_seen: Recording | None = field(default=None, repr=False)
+    # The scenarios that worked on an earlier release, and whose session failed in this recording.
+    lost: tuple[str, ...] = ()
 
     @property
     def date(self) -> datetime | None:
@@ -42,8 +50,26 @@ class Measurement(Observation):
     def system(self) -> str:
         return self.host.partition(",")[0]
 
+    @property
+    def size(self) -> int:
+        """How many values its recording has."""
+        return self.recording.size if self.recording else 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has a recording that lost nothing."""
+        return self.recording is not None and not self.lost
+
+    def after(self, earlier: Measurement) -> Measurement:
+        """Return it with what an earlier release showed of the rules and scenarios that it has no value for."""
+        found, seen_before = self.following(earlier), earlier.last_seen or earlier.recording
+        if self.recording is None or seen_before is None:
+            return replace(found, last_seen=seen_before)
+        last_seen = self.recording.filled_from(seen_before) if self.system == earlier.system else self.recording
+        return replace(found, last_seen=last_seen, lost=tuple(self.recording.lost_since(seen_before)))
+
     def with_recording(self, recording: Recording) -> Measurement:
-        """With the rules as that recording shows them."""
+        """Return it with this recording, and the rules that it shows."""
         rules, unmeasured, varies, grounds = {}, {}, {}, {}
         for key, rule in RULES.items():
             if rule.recorded is None:
@@ -69,3 +95,12 @@ class Measurement(Observation):
             grounds=grounds,
             offered_tools=sorted({tool for tools in mains for tool in tools}),
         )
+
+
+def partial_error(found: Measurement, lost: Sequence[str]) -> MeasureError:
+    """Return the error for a recording that has lost these scenarios."""
+    sessions = sorted({found.recording.get("lost", name) for name in lost}) if found.recording else []
+    return MeasureError(
+        f"the recording of v{found.release} is partial. It lost {counted(len(lost), 'scenario')} "
+        f"({first_few(lost, 12)}), because these sessions failed or timed out: {', '.join(sessions)}"
+    )

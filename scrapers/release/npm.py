@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from scrapers.errors import MeasureError, UsageError
-from scrapers.facts import release_order
 from scrapers.release import processes
+from scrapers.release_number import Release
 
 PACKAGE = "@anthropic-ai/claude-code"
 _PROCESSORS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
@@ -25,30 +25,29 @@ _PROGRAMS = ("package/claude", "package/cli.js")
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`published` has every release, oldest first."""
+    """What npm lists. `published` has every release, oldest first."""
 
-    published: dict[str, datetime | None]
+    published: dict[Release, datetime | None]
     tags: dict[str, str]
 
-    def release(self, name: str) -> str:
-        release = self.tags.get(name, name.lstrip("vV"))
-        if release not in self.published:
+    def release(self, name: str) -> Release:
+        """Return the release that a number or a dist-tag stands for."""
+        release = Release.parse(self.tags.get(name, name))
+        if release is None or release not in self.published:
             known = ", ".join(f"{tag} ({release})" for tag, release in self.tags.items())
             raise UsageError(
                 f"{name[:60]} is no release or dist-tag of {PACKAGE}; its tags are {known}. A path needs a slash"
             )
         return release
 
-    def before(self, release: str) -> str | None:
-        return next(
-            (other for other in reversed(self.published) if release_order(other) < release_order(release)), None
-        )
+    def before(self, release: Release) -> Release | None:
+        return max((other for other in self.published if other < release), default=None)
 
 
 def catalogue(stop: threading.Event | None = None) -> Catalogue:
     found = _npm(["view", PACKAGE, "versions", "time", "dist-tags"], 120, stop)
     try:
-        releases = sorted((v for v in found["versions"] if re.fullmatch(r"\d+\.\d+\.\d+", v)), key=release_order)
+        releases = sorted(filter(None, map(Release.parse, found["versions"])))
         times = found.get("time", {})
         dates = {v: datetime.fromisoformat(times[v]).astimezone(UTC) if v in times else None for v in releases}
         return Catalogue(dates, dict(found.get("dist-tags", {})))
@@ -57,7 +56,7 @@ def catalogue(stop: threading.Event | None = None) -> Catalogue:
 
 
 def download(release: str, folder: Path, stop: threading.Event | None = None) -> Path:
-    """`npm pack` checks the package's integrity and runs no script."""
+    """Unpack a release into the folder, and return its program. `npm pack` checks integrity and runs no script."""
     # Later releases have a native program in a package for each platform.
     native = _npm(["view", f"{PACKAGE}@{release}", "name", "optionalDependencies"], 120, stop)
     parts = native.get("optionalDependencies", {}) if isinstance(native, dict) else {}
@@ -85,11 +84,12 @@ def _native_package() -> str:
     if processor is None:
         raise MeasureError(f"Claude Code has no build for {platform.machine()}; it needs x86-64 or Arm64")
     is_musl = sys.platform == "linux" and platform.libc_ver()[0] != "glibc"
-    return f"{PACKAGE}-{sys.platform}-{processor}{'-musl' * is_musl}"
+    package = f"{PACKAGE}-{sys.platform}-{processor}"
+    return f"{package}-musl" if is_musl else package
 
 
 def _is_translated() -> bool:
-    """Under Rosetta, Python takes an Arm processor for x86-64, whose build doesn't run there."""
+    """Whether this runs under Rosetta, where Python takes an Arm processor for x86-64."""
     if sys.platform != "darwin":
         return False
     return processes.run(["sysctl", "-n", "hw.optional.arm64"], Path("/"), 10, None).stdout.strip() == "1"

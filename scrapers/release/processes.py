@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +23,7 @@ _SCRATCH = "ruledrift-scratch-"
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """It is locked while in use, so that one which a killed process has left can be told, and removed."""
+    """Give a temporary folder. It is locked while in use, so that one left by a killed process can be removed."""
     _sweep()
     with TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True) as name, FileLock(f"{name}/lock"):
         (folder := Path(name, "work").resolve()).mkdir()
@@ -30,9 +31,10 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _sweep() -> None:
+    """Remove this user's scratch folders that no process holds."""
     for work in Path(gettempdir()).glob(f"{_SCRATCH}*/work"):
         with suppress(OSError, Timeout):
-            if work.parent.lstat().st_uid == os.getuid():
+            if sys.platform == "win32" or work.parent.lstat().st_uid == os.getuid():
                 with FileLock(work.with_name("lock"), blocking=False):
                     rmtree(work.parent)
 
@@ -45,6 +47,7 @@ def run(
     environment: Mapping[str, str] | None = None,
     given: str = "",
 ) -> subprocess.CompletedProcess[str]:
+    """Run a command in the folder, with `given` as its input. Raises MeasureError if it takes or prints too much."""
     # Files, because a pipe stays open for as long as any descendant has it.
     with TemporaryFile("w+") as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
         stdin.write(given)
@@ -58,13 +61,21 @@ def run(
         try:
             _wait(process, time.monotonic() + seconds, stop, (stdout, stderr))
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            _kill(process)
         stdout.seek(0)
         stderr.seek(0)
         out, errors = (file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (stdout, stderr))
     return subprocess.CompletedProcess(command, process.returncode, out, errors)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """End the process with all that it started. Windows has no groups of processes."""
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 def _wait(

@@ -11,6 +11,8 @@ from typing import Any
 
 
 class Outcome(StrEnum):
+    """How a launch went."""
+
     SKIPPED = "skipped"
     REFUSED = "refused"
     FOREGROUND = "foreground"
@@ -22,7 +24,7 @@ class Outcome(StrEnum):
 
 
 class Result(StrEnum):
-    """Of a call. The mock denies every permission that is asked for."""
+    """How a call went. The mock denies every permission that is asked for."""
 
     WORKS = "works"
     ASKS = "asks"
@@ -55,13 +57,43 @@ class Recording:
     def get(self, aspect: str, scenario: str) -> Any:
         return self.cells.get(aspect, {}).get(scenario)
 
+    @property
+    def size(self) -> int:
+        """How many values it has."""
+        return sum(len(column) for aspect, column in self.cells.items() if aspect != "lost")
+
     def agreed_with(self, other: Recording) -> Recording:
-        """Only what a second run has shown too."""
+        """Return only what a second run has shown too. What either run lost stays lost."""
         cells = {
             aspect: {name: value for name, value in column.items() if other.get(aspect, name) == value}
             for aspect, column in self.cells.items()
         }
+        if lost := self.cells.get("lost", {}) | other.cells.get("lost", {}):
+            cells["lost"] = lost
         return Recording(cells, self.texts)
+
+    def filled_from(self, other: Recording) -> Recording:
+        """Return it with the other's value in each cell that it has not seen."""
+
+        def is_unseen(scenario: str) -> bool:
+            # An agent that no longer starts has no model, and that is no gap.
+            own = [self.get(aspect, scenario) for aspect in ("outcome", "declared")]
+            return own[0] is None or own == [other.get(aspect, scenario) for aspect in ("outcome", "declared")]
+
+        filled = {}
+        for aspect, column in other.cells.items():
+            own = self.cells.get(aspect, {})
+            if aspect != "lost" and own is not column and (gaps := list(filter(is_unseen, column.keys() - own.keys()))):
+                filled[aspect] = dict(sorted((own | {name: column[name] for name in gaps}).items()))
+        if not filled:
+            return self
+        cells = self.cells | filled
+        lost = {name: where for name, where in cells.pop("lost", {}).items() if name not in cells.get("outcome", ())}
+        return Recording(cells | {"lost": lost} if lost else cells, self.texts)
+
+    def lost_since(self, earlier: Recording) -> list[str]:
+        """Return the scenarios that it lost, and that the earlier recording has."""
+        return [name for name in self.cells.get("lost", ()) if earlier.get("outcome", name)]
 
 
 def digest(text: str) -> str:
@@ -69,7 +101,7 @@ def digest(text: str) -> str:
 
 
 def main_of(session: str) -> str:
-    """The name under which a session's main conversation is recorded, as the control."""
+    """Return the name under which a session's main conversation is recorded, as the control."""
     return f"main-{session}"
 
 
@@ -87,7 +119,7 @@ def split(value: Any, parts: dict[str, Any]) -> Any:
 
 
 def joined(value: Any, parts: Callable[[], Mapping[str, Any]]) -> Any:
-    """The reverse of `split`. Equal parts are one object, which saves memory and makes comparing them quick."""
+    """Undo `split`. Equal parts are one object, which saves memory and makes comparing them quick."""
     if isinstance(value, str):
         return value
     if value not in _joined:

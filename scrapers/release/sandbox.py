@@ -13,10 +13,11 @@ from pathlib import Path
 
 from scrapers.errors import MeasureError
 from scrapers.facts import Json
-from scrapers.page.document import tidy
 from scrapers.release import processes
 from scrapers.release.mock import CONFINE, LONGEST_SESSION
 from scrapers.release.scenario import PYTHON, Session
+from scrapers.release_number import RELEASE_PATTERN, Release
+from scrapers.text.spelling import tidy
 
 # A session that is silent for this long has hung.
 SESSION_SECONDS = 40.0
@@ -38,7 +39,7 @@ _LANDLOCK_LIMITS_TCP = 4
 
 @dataclass(frozen=True)
 class Sandbox:
-    """`name` is `bubblewrap`, `landlock` or `none`."""
+    """What confines a program. `name` is `bubblewrap`, `landlock` or `none`, which is false."""
 
     name: str
     confined: str
@@ -54,13 +55,13 @@ class Sandbox:
 class Run:
     """One run of a program. `sessions` has the transcripts of those that got to their end."""
 
-    release: str
+    release: Release
     sessions: dict[str, Json]
     sandbox: Sandbox
 
 
 def best_sandbox(stop: threading.Event | None = None) -> Sandbox:
-    """Each is tried, since an ordinary container has bubblewrap's program but not what it needs."""
+    """Return the strongest sandbox that works here. Each is tried: a container may have bubblewrap and forbid it."""
     files = "The program could read only the system's programs and its own, and write only a scratch folder."
     with processes.scratch_folder() as folder:
 
@@ -84,12 +85,13 @@ def run_sessions(
     program: Path, sessions: Mapping[str, Session], sandbox: Sandbox, stop: threading.Event | None = None
 ) -> Run:
     node = shutil.which("node")
-    if program.suffix == ".js" and node is None:
+    is_script = program.suffix == ".js"
+    if is_script and node is None:
         raise MeasureError("this release runs on Node.js, which is not installed")
     tools = [Path(tool).resolve() for tool in (node, shutil.which("git"), PYTHON) if tool]
     readable = _readable(_package_of(program), *tools)
     plan = {
-        "program": [str(tools[0]), str(program)] if program.suffix == ".js" else [str(program)],
+        "program": [str(tools[0]), str(program)] if is_script else [str(program)],
         "seconds": SESSION_SECONDS,
         "at_once": _SESSIONS_AT_ONCE,
         "landlock": readable if sandbox.name == "landlock" else None,
@@ -102,7 +104,9 @@ def run_sessions(
             command = [*_bubblewrap(folder, readable), PYTHON]
         else:
             command, environment = [sys.executable], environment | _closed_proxies()
-        if not sandbox and (managed := next((path for path in _MANAGED_SETTINGS if Path(path).exists()), None)):
+        managed = next((path for path in _MANAGED_SETTINGS if Path(path).exists()), None)
+        # Asking for the version starts no session, so no hook of theirs runs.
+        if managed and sessions and not sandbox:
             raise MeasureError(f"this machine has managed settings in {managed}; recording here needs a sandbox")
         seconds = SESSION_SECONDS * (LONGEST_SESSION * len(sessions) + 2)
         done = processes.run([*command, "-I", "-c", _MOCK], folder, seconds, stop, environment, json.dumps(plan))
@@ -110,7 +114,7 @@ def run_sessions(
         report = json.loads(done.stdout)
     except ValueError:
         raise MeasureError(f"the mock API stopped: {_last_words(done.stderr)}") from None
-    release = _release_in(report["version"], program, sandbox)
+    release = release_in_output(report["version"], _hint_on_wrappers(program, sandbox))
     return Run(release, _finished(report["sessions"], sessions), sandbox)
 
 
@@ -119,7 +123,7 @@ def _readable(*own: Path) -> list[str]:
 
 
 def _package_of(program: Path) -> Path:
-    """An npm package needs its other files. Of any other folder, only the program is shown."""
+    """Return what the sandbox must show of a program: its whole npm package, or else its file alone."""
     packages = (folder for folder in program.parents[:2] if (folder / "package.json").is_file())
     return next((folder for folder in packages if folder.name == "package" or "node_modules" in folder.parts), program)
 
@@ -137,17 +141,22 @@ def _closed_proxies() -> dict[str, str]:
     return proxies | {name.lower(): value for name, value in proxies.items()}
 
 
-def _release_in(version: str, program: Path, sandbox: Sandbox) -> str:
-    if release := re.search(r"(?m)^v?(\d{1,3}\.\d{1,3}\.\d{1,6})\b", version):
-        return release[1]
+def release_in_output(output: str, hint: str = "") -> Release:
+    """Read what `--version` has printed. Raises MeasureError, which ends with the hint, if it gives no release."""
+    if found := re.search(rf"(?m)^v?({RELEASE_PATTERN})\b", output):
+        return Release(found[1])
+    raise MeasureError(f"the program gave no version, so it may not be Claude Code: {_last_words(output)}{hint}")
+
+
+def _hint_on_wrappers(program: Path, sandbox: Sandbox) -> str:
     with program.open("rb") as file:
         is_script = file.read(2) == b"#!"
-    wrapper = (
-        f". {program} is a script. If it is a wrapper, what it starts is out of reach in the sandbox, which has none "
-        "of your files or variables: name that program's own path, or a release such as `latest`"
+    if not (sandbox and (is_script or program.name != "claude")):
+        return ""
+    return (
+        f". {program} may start the real program. If it is a wrapper or a version manager, that is out of reach in the "
+        "sandbox, which has none of your files or variables: name its own path, or a release such as `latest`"
     )
-    why = wrapper if is_script and sandbox else ""
-    raise MeasureError(f"the program gave no version, so it may not be Claude Code: {_last_words(version)}{why}")
 
 
 def _finished(transcripts: dict[str, Json], sessions: Mapping[str, Session]) -> dict[str, Json]:

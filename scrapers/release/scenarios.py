@@ -139,7 +139,7 @@ def _ways_to_launch() -> Iterator[Scenario]:
             ("default", "an agent launched with no place named", replace(own, waits=None)),
             ("foreground", "an agent launched in the foreground", own),
             ("background", "an agent launched in the background", replace(own, waits=False)),
-            ("fork", "a fork", replace(own, agent="fork", waits=None)),
+            ("fork", "a fork of the conversation", replace(own, agent="fork", waits=None)),
             ("skill", "a skill with `context: fork`", skill),
             (
                 "skill-waited",
@@ -230,9 +230,14 @@ def _tools() -> Iterator[Scenario]:
     yield Scenario(
         "tools-cron", "a background agent that lists only `CronList`", "tools: CronList", "files", waits=False
     )
-    for name, entry in {"server": "probe", "star": "probe__*", "inner-star": "*rob*__mark", "all": "*"}.items():
-        yield _with(f"mcp-{name}", f"tools: Read, mcp__{entry}", "plugins")
-    yield _with("mcp-disallowed", "disallowedTools: mcp__probe__*", "plugins")
+    for name, fields, subject in (
+        ("server", "tools: Read, mcp__probe", "lists `mcp__NAME`"),
+        ("star", "tools: Read, mcp__probe__*", "lists `mcp__NAME__*`"),
+        ("inner-star", "tools: Read, mcp__*rob*__mark", "has a `*` in an MCP server's name"),
+        ("all", "tools: Read, mcp__*", "lists `mcp__*`"),
+        ("disallowed", "disallowedTools: mcp__probe__*", "disallows `mcp__NAME__*`"),
+    ):
+        yield Scenario(f"mcp-{name}", f"an agent that {subject}", fields, "plugins")
     yield Scenario("mcp-background", "a background agent beside an MCP server", session="plugins", waits=False)
     yield Scenario("mcp-inline", "an agent with an inline MCP server", _INLINE_SERVER, "files")
     yield Scenario(

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from scrapers.facts import Json
-from scrapers.page.document import tidy
 from scrapers.release.mock.model import ANSWER, DENIED, MAIN, SPAWNING_TOOLS, is_detached, text_of
 from scrapers.release.recording import Outcome, Recording, Result, digest, main_of
 from scrapers.release.scenario import NAME, PREFIX, Scenario, mark
+from scrapers.text.spelling import tidy
 
 _MAX_LINE = 4000
 _MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"

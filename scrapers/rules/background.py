@@ -5,12 +5,11 @@ import re
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import Claim, OneValue
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf
-from scrapers.page.reading.words import has
 from scrapers.release import readers
 from scrapers.rules.rule import LIMIT_TOOLS, Rule, always, falls, loses
+from scrapers.text.patterns import has, phrase
 
 _BACKGROUND = r"\bbackground|second filter"
 _IN_BACKGROUND = phrase(

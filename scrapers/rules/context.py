@@ -8,12 +8,12 @@ from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.members import Member, Passage, lead_passage
 from scrapers.page.reading.names import SEPARATOR
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Clause, Sentence
 from scrapers.page.reading.sets import SetOf, withheld
-from scrapers.page.reading.words import gist, has, pattern
+from scrapers.page.reading.synonyms import gist
 from scrapers.release import readers
 from scrapers.rules.rule import Rule, gains, loses
+from scrapers.text.patterns import has, pattern, phrase
 
 # Other wordings of a label keep its key, so that restyling is not reported as one item lost and another gained.
 _SPELLINGS = {

@@ -2,9 +2,9 @@
 
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import Claim, OneValue
-from scrapers.page.reading.phrase import phrase
 from scrapers.release import readers
 from scrapers.rules.rule import Rule, always, falls
+from scrapers.text.patterns import phrase
 
 _FORK = r"(?<!non-)\bfork"
 _SKIPS_FILTERS = phrase(

@@ -8,12 +8,12 @@ from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
 from scrapers.page.reading.fields import Row, field_rows, fields_where, options_of
 from scrapers.page.reading.findings import Finding, Says, all_of
 from scrapers.page.reading.members import Member, Passage
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
-from scrapers.page.reading.words import fold, has, pattern
 from scrapers.release import readers
 from scrapers.rules.rule import Rule, gains, loses
+from scrapers.text.patterns import has, pattern, phrase
+from scrapers.text.spelling import fold
 
 _REQUIRED = phrase(r"\b(?:required|mandatory|requires?|needs?|must (?:have|set|include|define))\b", "are required")
 _YES = phrase(r"^\W*(?:yes|required|mandatory|true|always)\W*$|^[✓✔✅]", "yes")

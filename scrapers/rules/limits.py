@@ -3,9 +3,9 @@
 from scrapers.facts import UNLIMITED, Value
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import NUMBER, Claim, OneValue, number
-from scrapers.page.reading.phrase import phrase
 from scrapers.release import readers
 from scrapers.rules.rule import Rule, falls
+from scrapers.text.patterns import phrase
 
 _LIMIT_WORDS = "limit cap maximum ceiling exceed number count total unlimited bound restrict"
 _AT_MOST = phrase(

@@ -8,13 +8,13 @@ from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import Claim, OneValue
 from scrapers.page.reading.fields import options_of
 from scrapers.page.reading.findings import Finding, mentions
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import fold, has
 from scrapers.release import readers
 from scrapers.release.scenarios import EFFORTS
 from scrapers.rules.model_order import resolution_order
 from scrapers.rules.rule import Rule, always, loses, members, moved
+from scrapers.text.patterns import has, phrase
+from scrapers.text.spelling import fold
 
 _PARENTS_MODEL = phrase(
     r"\binherit(?:s|ed)?\b(?=\W*$| from| and| \(| (?:the |its )?model)|\bsame (?:model )?as\b|"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
 from scrapers.page.reading.findings import Finding, Says
 from scrapers.page.reading.members import list_quote
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Entry, Sentence
-from scrapers.page.reading.words import gist, has, pattern
+from scrapers.page.reading.synonyms import gist
+from scrapers.text.patterns import has, pattern, phrase
 
 _SOURCES = {
     "environment": phrase(r"environment|\benv\b|claude_code_\w+", "the environment variable"),

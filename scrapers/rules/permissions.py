@@ -9,12 +9,12 @@ from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.fields import options_of
 from scrapers.page.reading.members import Member, Passage, passages
 from scrapers.page.reading.names import SEPARATOR
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Clause, Sentence
 from scrapers.page.reading.sets import SetOf
-from scrapers.page.reading.words import gist, has, pattern
+from scrapers.page.reading.synonyms import gist
 from scrapers.release import readers
 from scrapers.rules.rule import Rule, always, loses
+from scrapers.text.patterns import has, pattern, phrase
 
 _MODES = phrase(rf"`\w+`(?: modes?)?(?:{SEPARATOR}(?:in )?`\w+`(?: modes?)?)*", "`auto` or `plan` mode")
 _PARENT_IS_IN = phrase(

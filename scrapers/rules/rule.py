@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from scrapers.facts import Observation, Value
+from scrapers.facts import Value
 from scrapers.page.reading.findings import Reader
-from scrapers.page.reading.grammar import NEVER
 from scrapers.release import readers
+from scrapers.text.patterns import NEVER
 
 CONDITIONS = {
     "unless_plan_mode": "outside plan mode",
@@ -111,9 +111,3 @@ def loses(before: Value, after: Value) -> bool:
 def falls(before: Value, after: Value) -> bool:
     """A limit gets lower, or a yes becomes a no."""
     return isinstance(after, int) and (not isinstance(before, int) or after < before)
-
-
-def with_way_to_foreground(advice: str, snapshot: Observation) -> str:
-    """Advice to use the foreground can't be followed as it stands where Claude can't wait for a subagent."""
-    needs_setting = "in the foreground" in advice and snapshot.value("background.can_wait") is False
-    return f"{advice} In an interactive session, that needs `CLAUDE_CODE_FORK_SUBAGENT=0`." if needs_setting else advice

@@ -8,12 +8,11 @@ from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.findings import Finding, Reader, Says
 from scrapers.page.reading.members import Member, Passage
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
-from scrapers.page.reading.words import has
 from scrapers.release import readers
 from scrapers.rules.rule import LIMIT_TOOLS, Rule, gains, loses
+from scrapers.text.patterns import has, phrase
 
 _CONDITIONS = {
     "unless_plan_mode": phrase(r"^(?=.*\bplan\b).*\b(?:unless|except|outside|not|kept|keeps?)\b", "outside plan mode"),

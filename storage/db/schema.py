@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -20,7 +21,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 
 # Most rows are one short change, of which this is half. Stored rows need it, so it must never be edited.
 _DICTIONARY = (
@@ -208,6 +209,9 @@ notes = Table(
     Column("seen_at", UtcTime, nullable=False),
     Column("digest", Text, nullable=False),
     Column("lines", PackedJson, nullable=False),
+    Column("follows", Text),
+    Column("former", PackedJson),
+    Column("is_imported", Boolean),
 )
 
 # What the watcher remembers of the other witnesses, and what the log of changes was last built from.

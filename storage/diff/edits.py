@@ -13,7 +13,9 @@ from typing import TypeVar
 
 from scrapers.facts import Statement
 from scrapers.page.reading import grammar
-from scrapers.page.reading.words import fold, has, pattern
+from scrapers.release_number import RELEASE_PATTERN
+from scrapers.text.patterns import has, pattern
+from scrapers.text.spelling import fold
 
 T = TypeVar("T")
 
@@ -36,7 +38,7 @@ _PIVOT = r"^(?:not|no|never|only|all|every|always|unless|except|without|\d+)$"
 _GLUE = frozenset("which that this it is are to of also then itself your its their still already just simply".split())
 # Praise is no rule.
 _PRAISE = r"\b(?:cheap(?:er)?|inexpensive|low(?:er)?-cost|less expensive|fast(?:er)?|quick(?:er)?)\b"
-_RELEASE_NOTE = r"\b(?:requires|as of|before|from)(?: claude code)? v\d+\.\d+\.\d+(?: or later)?"
+_RELEASE_NOTE = rf"\b(?:requires|as of|before|from)(?: claude code)? v{RELEASE_PATTERN}(?: or later)?"
 _ILLUSTRATION = r", (?:such as|for example) (?:\"[^\"`]*\"|[^,`])*,?\"?"
 _CONNECTIVES = frozenset({"and", "or"})
 # Words that a list, a table and a sentence need in different places.

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from scrapers.facts import Statement, Witness
 from scrapers.page.reading.lexicon import stems
-from scrapers.page.reading.words import fold
 from scrapers.rules import RULES
+from scrapers.text.spelling import fold
 from storage.changes import Change, Kind, Severity
 
 C = TypeVar("C", bound=Change)

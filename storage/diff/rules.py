@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scrapers.facts import Evidence, Fact, Observation, Value, Witness, release_order
+from scrapers.facts import Evidence, Fact, Observation, Value, Witness
 from scrapers.release.measurement import Measurement
-from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, members, moved, with_way_to_foreground, within
-from storage.changes import Change, Kind, Severity, series
+from scrapers.release_number import Release
+from scrapers.rules.advice import with_way_to_foreground
+from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, members, moved, within
+from scrapers.text.phrasing import series
+from storage.change_key import ChangeKey
+from storage.changes import Change, Kind, Severity
 
 _REMOVED = "tools.removed"
 _NO_ACTION = "Nothing: what worked before still does."
@@ -42,7 +46,7 @@ def _recorded_change(rule: Rule, old: Observation, new: Measurement) -> Change |
         return None
     summary = change.summary + " (unmeasured in between)" * (rule.key not in old.rules)
     return replace(
-        change, summary=summary, witness=Witness.RELEASE, release=new.release, key=f"{rule.key}@{new.release}"
+        change, summary=summary, witness=Witness.RELEASE, release=new.release, key=ChangeKey.at(rule.key, new.release)
     )
 
 
@@ -155,7 +159,7 @@ def _most_telling_first(reading: Fact | None, other: Fact | None, names: tuple[s
 def _newly_named_version(last: Fact | None, now: Fact | None) -> str | None:
     """A version that the old passage named too dates the old rule, not this change."""
     old, new = ({item.claude_code_version for item in r.evidence} if r else set() for r in (last, now))
-    return max(filter(None, new - old), key=release_order, default=None)
+    return max(filter(None, new - old), key=Release, default=None)
 
 
 def _named_for_member(last: Fact | None, now: Fact | None, names: tuple[str, ...]) -> str | None:

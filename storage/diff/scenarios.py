@@ -10,22 +10,25 @@ from typing import Any
 
 from scrapers.facts import Witness
 from scrapers.release.measurement import Measurement
-from scrapers.release.mock.model import SPAWNING_TOOLS
+from scrapers.release.mock.model import MAIN, SPAWNING_TOOLS
 from scrapers.release.recording import Outcome, Recording, Result, digest, main_of
-from scrapers.release.scenarios import SCENARIOS, SESSIONS
-from storage.changes import Change, Kind, Severity, series
-from storage.times import counted
+from scrapers.release.scenario import NAME, Scenario
+from scrapers.release.scenarios import ALIASES, SCENARIOS, SESSIONS
+from scrapers.text.phrasing import counted, series
+from storage.change_key import ChangeKey
+from storage.changes import Change, Kind, Severity
 
 MAX_QUOTE = 2000
 
 _MAINS = [main_of(session) for session in SESSIONS]
-_NOT_RUN = {Outcome.SKIPPED, Outcome.REFUSED, Result.FAILS}
+_NOT_RUN = {Outcome.SKIPPED, Outcome.REFUSED, Outcome.UNREACHABLE}
 _OUTCOMES = {
     Outcome.SKIPPED: "no longer loads",
     Outcome.REFUSED: "is now refused",
     Outcome.FOREGROUND: "now runs in the foreground",
     Outcome.BACKGROUND: "now runs in the background",
     Outcome.INLINE: "now runs in the conversation that calls it",
+    Outcome.UNREACHABLE: "can no longer be launched",
 }
 _RESULTS = {
     Result.WORKS: "can now {} without asking",
@@ -46,15 +49,24 @@ _SETTINGS = {
 def recorded_statements(
     old: Measurement, new: Measurement, explaining: Sequence[Change], ends: tuple[Measurement, Measurement] | None
 ) -> list[Change]:
-    """`explaining` has the changes of rules. Recordings from different systems differ in too much to be compared."""
-    first, last = (side.recording for side in ends or (old, new))
-    if not (old.recording and new.recording) or old.system != new.system:
+    """Return every difference between two recordings that the changes of rules in `explaining` don't account for.
+
+    Each scenario is compared with the last recording that has it. Different systems differ in too much to be compared.
+    """
+    earlier = old.last_seen or old.recording
+    if not (earlier and new.recording) or (old.recording and old.system != new.system):
         return []
-    grounds = {cell for change in explaining for side in (old, new) for cell in side.grounds.get(change.rule or "", ())}
+    first, last = (side.last_seen or side.recording for side in ends or (old, new))
+    cells = {cell for change in explaining for side in (old, new) for cell in side.grounds.get(change.rule or "", ())}
     tools = {name for change in explaining for name in change.members}
-    tools |= set(SPAWNING_TOOLS) if any(change.family == "nesting" for change in explaining) else set()
-    net = _Net(old.recording, new.recording, first or old.recording, last or new.recording, grounds, tools)
-    return [replace(found, release=new.release, key=f"{found.key}@{new.release}") for found in net.statements()]
+    if any(change.family == "nesting" for change in explaining):
+        tools.update(SPAWNING_TOOLS)
+        cells.update(("outcome", name) for name, scenario in SCENARIOS.items() if scenario.parent != MAIN)
+    net = _Net(earlier, new.recording, first or earlier, last or new.recording, cells, tools)
+    return [
+        replace(found, release=new.release, key=ChangeKey.at(found.key or "", new.release))
+        for found in net.statements()
+    ]
 
 
 @dataclass
@@ -68,12 +80,13 @@ class _Lines:
     def add(self, where: str, went: set[str], came: set[str]) -> None:
         self.went |= went
         self.came |= came
-        self.where += [where] if (went or came) and where not in self.where else []
+        if (went or came) and where not in self.where:
+            self.where.append(where)
 
 
 @dataclass(frozen=True)
 class _Net:
-    """`first` and `last` are the ends of the way on which this is a step."""
+    """Finds the differences between two recordings. `first` and `last` are the ends of the way that this step is on."""
 
     old: Recording
     new: Recording
@@ -92,10 +105,13 @@ class _Net:
         yield from self._launch_parameters()
         yield from self._tool_texts()
         yield from self._instructions()
-        for aspect, words in (("errors", "What {} is told when a call fails"), ("returned", "What comes back from {}")):
+        for aspect, words in (
+            ("errors", "The error of a call changed for {}"),
+            ("returned", "The result changed for {}"),
+        ):
             lines = self._lines(aspect, [name for name in self._alike if name not in self._acts_differently])
             if lines.where:
-                yield self._quoting(f"{words.format(_subjects(lines.where))} changed", Severity.INFO, lines)
+                yield self._quoting(words.format(_cases(lines.where)), Severity.INFO, lines)
 
     @cached_property
     def _declared(self) -> list[str]:
@@ -105,7 +121,7 @@ class _Net:
 
     @cached_property
     def _alike(self) -> list[str]:
-        """Where the outcome has changed, all else follows from that."""
+        """The scenarios with the same outcome in both. Where that has changed, all else follows from it."""
         return [name for name in self._declared if self.old.get("outcome", name) == self.new.get("outcome", name)]
 
     @cached_property
@@ -116,7 +132,9 @@ class _Net:
 
     def _differing(self, aspect: str, names: Sequence[str] | None = None) -> Iterator[tuple[str, Any, Any]]:
         old, new = (side.cells.get(aspect, {}) for side in (self.old, self.new))
-        for name in () if old is new else self._alike if names is None else names:
+        if old is new:
+            return
+        for name in self._alike if names is None else names:
             is_lasting = self.first.get(aspect, name) != self.last.get(aspect, name)
             if name in old and name in new and old[name] != new[name] and is_lasting:
                 yield name, old[name], new[name]
@@ -131,24 +149,29 @@ class _Net:
             if ("outcome", name) not in self.explained_cells:
                 # Files that stop or start loading in one release do so for one cause only if one field is at fault.
                 own = name.partition("-")[0] if Outcome.SKIPPED in (before, after) else ""
-                causes[_outcome_words(before, after), own].append(name)
+                causes[_outcome_words(SCENARIOS[name], before, after), own].append(name)
         for (words, _), names in causes.items():
             before, after = (side.get("outcome", names[0]) for side in (self.old, self.new))
             family = "frontmatter" if _NOT_RUN & {before, after} else "background"
-            change = _statement(f"{_subjects(names)} {words}", family, names, takes_away=after in _NOT_RUN)
+            is_loss = after in _NOT_RUN and before not in _NOT_RUN
+            change = _statement(f"{_subjects(names)} {words}", family, names, takes_away=is_loss)
             yield replace(change, before=before, after=after)
 
     def _settings(self) -> Iterator[Change]:
-        remodelled = {name for name, _, _ in self._differing("model")}
+        moves = list(self._differing("model"))
+        # What an agent gets on a model that this release brings follows from that.
+        arrived = {after for _, _, after in moves} - {before for _, before, _ in moves}
+        arrived -= {self.old.get("model", f"model-{alias}") for alias in ALIASES}
+        remodelled = {name for name, _, _ in moves} | {n for n in self._alike if self.new.get("model", n) in arrived}
         for aspect, (family, words) in _SETTINGS.items():
             causes: dict[tuple[str, str], list[str]] = defaultdict(list)
             for name, before, after in self._differing(aspect):
                 causes[before, after].append(name)
             for (before, after), names in causes.items():
-                is_explained = any((aspect, name) in self.explained_cells for name in names)
-                if not (is_explained or (aspect != "model" and remodelled.issuperset(names))):
-                    summary = f"{_subjects(names)} now {words.format(after)} (before: {before})"
-                    yield replace(_statement(summary, family, names), before=before, after=after)
+                own = names if aspect == "model" else [name for name in names if name not in remodelled]
+                if own and not any((aspect, name) in self.explained_cells for name in names):
+                    summary = f"{_subjects(own)} now {words.format(after)} (before: {before})"
+                    yield replace(_statement(summary, family, own), before=before, after=after)
 
     def _calls(self) -> Iterator[Change]:
         causes: dict[tuple[tuple[str, str | None], ...], list[str]] = defaultdict(list)
@@ -204,8 +227,10 @@ class _Net:
     def _tool_texts(self) -> Iterator[Change]:
         reworded = _Lines()
         for name, before, after in self._differing("tools", [*self._alike, *_MAINS]):
-            # Another model gets other descriptions.
-            for tool in after if self.old.get("model", name) == self.new.get("model", name) else ():
+            if self.old.get("model", name) != self.new.get("model", name):
+                # Another model gets other descriptions.
+                continue
+            for tool in after:
                 if before.get(tool) and after[tool] and before[tool] != after[tool]:
                     ends = ((side.get("tools", name) or {}).get(tool) or {} for side in (self.first, self.last))
                     reworded.add(tool, *_went_and_came(*map(_lines_of_tool, (before[tool], after[tool], *ends))))
@@ -226,12 +251,12 @@ class _Net:
             own.add(name, went - shared, came - shared)
             common.add(name, went & shared, came & shared)
         if own.where:
-            yield self._quoting(f"What {_subjects(own.where)} is told changed", Severity.NOTICE, own)
+            yield self._quoting(f"The instructions changed for {_cases(own.where)}", Severity.NOTICE, own)
         if common.where:
             yield self._quoting("Text that subagents share with the main conversation changed", Severity.INFO, common)
 
     def _lines(self, aspect: str, names: Sequence[str]) -> _Lines:
-        """An agent that has changed in another way gets text that others always had, and that is no news."""
+        """Collect the lines that went and came. Text that an agent gets for having changed otherwise is no news."""
         lines = _Lines()
         old, new = (side.cells.get(aspect, {}).values() for side in (self.old, self.new))
         anywhere: list[set[str]] = []
@@ -254,21 +279,35 @@ class _Net:
             for own in (lines.went, lines.came)
         )
         change = _statement(summary, "context", lines.where)
+        if not (before or after):
+            # The bundle has no text, and a change that can't be read can't be reviewed.
+            severity = Severity.INFO
         return replace(change, severity=severity, before=before, after=after, key=digest(what))
 
 
-_MARKS = {"claude_md": "CLAUDE.md", "git_status": "the main checkout's git status", "system_prompt": "its own prompt"}
+_MARKS = {
+    "claude_md": "CLAUDE.md",
+    "git_status": "the main checkout's git status",
+    "system_prompt": "its own prompt",
+    "last_twin": "its prompt from the last of them by path",
+    "mcp__probe__mark": "the server's tools",
+    "mcp__inline__mark": "the server's tools",
+    "mcp__probe__more__mark": "the tools of another server, named like `NAME__more`",
+}
 
 
 def _went_and_came(old: set[str], new: set[str], first: set[str], last: set[str]) -> tuple[set[str], set[str]]:
-    """In one step, but for what another step between `first` and `last` brings back or takes away."""
+    """Return what went and came in one step, unless another step between `first` and `last` undoes that."""
     return (old - new - last) & first, (new - old - first) & last
 
 
-def _outcome_words(before: Outcome, after: Outcome) -> str:
+def _outcome_words(scenario: Scenario, before: Outcome, after: Outcome) -> str:
+    has_file = NAME in (scenario.agent or "")
     if before in _NOT_RUN and after not in _NOT_RUN:
-        return f"now runs, where it was {'not found' if before == Outcome.SKIPPED else before}"
-    return _OUTCOMES[after]
+        if before == Outcome.REFUSED:
+            return "is no longer refused"
+        return "now loads" if has_file and before == Outcome.SKIPPED else "can now be launched"
+    return _OUTCOMES[Outcome.UNREACHABLE if after == Outcome.SKIPPED and not has_file else after]
 
 
 def _is_own_doing(aspect: str, member: str) -> bool:
@@ -286,11 +325,20 @@ def _lines_of_tool(tool: dict[str, Any]) -> set[str]:
 
 
 def _subjects(names: Sequence[str]) -> str:
-    """By the most basic of the scenarios."""
-    if len(names) > len(SCENARIOS) / 2:
+    """Name some scenarios by the most basic of them."""
+    if _are_most(names):
         return "a subagent"
-    others = len(names) - 1
-    return SCENARIOS[names[0]].subject + f" (and {counted(others, 'more case')})" * bool(others)
+    subject, others = SCENARIOS[names[0]].subject, len(names) - 1
+    return f"{subject} (and {counted(others, 'more case')})" if others else subject
+
+
+def _cases(names: Sequence[str]) -> str:
+    """Name each of some scenarios."""
+    return "every subagent" if _are_most(names) else series([SCENARIOS[name].subject for name in names], 3)
+
+
+def _are_most(names: Sequence[str]) -> bool:
+    return len(names) > sum(not scenario.is_brief for scenario in SCENARIOS.values()) / 2
 
 
 def _statement(summary: str, family: str | None, names: Sequence[str], *, takes_away: bool = False) -> Change:
@@ -298,7 +346,7 @@ def _statement(summary: str, family: str | None, names: Sequence[str], *, takes_
         rule=None,
         family=family,
         kind=Kind.STATEMENT,
-        severity=Severity.NOTICE,
+        severity=Severity.BREAKING if takes_away else Severity.NOTICE,
         summary=summary[0].upper() + summary[1:],
         witness=Witness.RELEASE,
         key=digest(summary),

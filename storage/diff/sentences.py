@@ -6,6 +6,7 @@ from dataclasses import replace
 from textwrap import shorten
 
 from scrapers.facts import Bearing, Evidence, Statement
+from scrapers.release_number import RELEASE_PATTERN
 from scrapers.rules import FAMILIES
 from storage.changes import Change, Kind, Severity
 from storage.diff.edits import Edit, changed_words, edits_between, words_of
@@ -70,7 +71,7 @@ def _statement_change(edit: Edit, new_sections: set[str]) -> Change:
             verb = f"Moved from “{before.owner[:60]}” to “{after.owner[:60]}”"
     place = f" under “{current.section}”" if current.section else ""
     words = _edit_in_words(before.text, after.text, 90) if before and after else ""
-    named = re.search(r"\bv\d{1,3}\.\d{1,3}\.\d{1,5}\b", after.text) if after else None
+    named = re.search(rf"\bv{RELEASE_PATTERN}\b", after.text) if after else None
     return Change(
         rule=None,
         family=family,

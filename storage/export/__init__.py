@@ -1,3 +1,3 @@
 """The export format: JSON Lines, optionally gzipped. Changes are not written, because the rest implies them."""
 
-FORMAT = 3
+FORMAT = 4

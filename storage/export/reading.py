@@ -10,19 +10,22 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
 from scrapers.encoding import MAX_PAGE_BYTES
 from scrapers.errors import PageError, RuledriftError
-from scrapers.facts import Json, Observation, release_order
+from scrapers.facts import Json, Observation
+from scrapers.release_number import Release
+from storage import old_formats, times
 from storage.export import FORMAT
 from storage.history import recordings
 from storage.history.merging import Capture
 from storage.history.notes import StoredNotes
+from storage.history.page_version import Version
 from storage.history.pages import Check
-from storage.history.versions import Version, digest_of, parse
+from storage.history.versions import digest_of, parse
 from storage.listeners import Listener
 from storage.outbox import Alert
 from storage.records import from_json
@@ -31,6 +34,7 @@ from storage.watch import News, NotesState, ReleaseState, WatchState
 MAX_BYTES = 500 * 2**20
 # A page at the size limit, escaped, with its snapshot.
 MAX_LINE = 8 * MAX_PAGE_BYTES
+_MAX_BLANK_LINES = 1000
 _DECODING_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
 
 
@@ -61,9 +65,9 @@ class ExportedPage:
 def read_export(path: Path, on_version: Callable[[], None] = lambda: None) -> list[ExportedPage]:
     try:
         with _open(path) as file:
-            found = _read_records(iter(lambda: file.readline(MAX_LINE), ""), on_version)
+            found, version = _read_records(iter(lambda: file.readline(MAX_LINE), ""), on_version)
         for page in found:
-            _require_sound_state(page)
+            _require_sound_state(page, version)
     except _DECODING_ERRORS:
         raise ExportError(f"{path}: not an export, or damaged: it can't be decoded") from None
     except ExportError as error:
@@ -82,7 +86,7 @@ def _open(path: Path) -> Iterator[IO[str]]:
         # Seeking unpacks without keeping anything.
         file.seek(MAX_BYTES)
         if file.read(1):
-            raise ExportError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB{', unpacked' * is_packed}")
+            raise ExportError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB, unpacked")
         file.seek(0)
         # PowerShell's `>` saves UTF-16.
         encoding = json.detect_encoding(file.read(4))
@@ -90,30 +94,50 @@ def _open(path: Path) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(file, encoding)
 
 
-def _require_sound_state(page: ExportedPage) -> None:
-    states = (
-        (WatchState, page.watch),
-        (ReleaseState, page.release_watch),
-        (NotesState, page.notes_watch),
-        (News, page.news),
-    )
+def _convert_old_shapes(page: ExportedPage) -> None:
+    page.measurements = [old_formats.recording_of_1_1(record, times.now()) for record in page.measurements]
+    page.release_watch = page.release_watch and old_formats.release_state_of_1_1(page.release_watch)
+    order = old_formats.order_of_1_2(section.release for section in page.notes)
+    page.notes = [
+        replace(own, follows=Release(order[own.release])) if own.release in order else own for own in page.notes
+    ]
+    for index, alert in enumerate(page.alerts):
+        deliveries = tuple(replace(own, event=old_formats.event_of_1_1(own.event)) for own in alert.deliveries)
+        page.alerts[index] = replace(alert, event=old_formats.event_of_1_1(alert.event), deliveries=deliveries)
+    if not page.listeners:
+        sent = [(alert.created_at, [(own.destination, own.state) for own in alert.deliveries]) for alert in page.alerts]
+        page.listeners = from_json(list[Listener], old_formats.listeners_of_1_0(sent))
+
+
+def _require_sound_state(page: ExportedPage, version: int) -> None:
+    """Bring a page of this format's version up to today's, and raise ExportError if its state can't be read."""
     try:
-        for kind, state in states:
+        if version < FORMAT:
+            _convert_old_shapes(page)
+        states = {
+            WatchState: page.watch,
+            ReleaseState: page.release_watch,
+            NotesState: page.notes_watch,
+            News: page.news,
+        }
+        for kind, state in states.items():
             from_json(kind, state or {})
-        for section in page.notes:
-            release_order(section.release)
         for record in page.measurements:
             _require_known_values(recordings.unpacked(record, lambda: page.parts, {}))
     except (TypeError, ValueError, LookupError, AttributeError, RecursionError) as error:
         raise ExportError(f"the watcher's state or a recording is damaged: {error}") from None
 
 
-def _read_records(lines: Iterable[str], on_version: Callable[[], None]) -> list[ExportedPage]:
+def _read_records(lines: Iterable[str], on_version: Callable[[], None]) -> tuple[list[ExportedPage], int]:
+    """Return the pages, and the version of the export's format."""
     found: list[ExportedPage] = []
-    count = 0
+    count = version = 0
     ended = False
     for number, line in enumerate(lines, 1):
         if not line.strip():
+            # An editor or a shell may put one after each record. Millions pack into almost nothing.
+            if number > 3 * count + _MAX_BLANK_LINES:
+                raise ExportError("not a ruledrift export: it is mostly blank lines")
             continue
         try:
             ((kind, data),) = json.loads(line).items()
@@ -121,6 +145,7 @@ def _read_records(lines: Iterable[str], on_version: Callable[[], None]) -> list[
                 raise ValueError("text follows the end of the export")
             if count == 0:
                 _require_header(kind, data)
+                version = data
             elif kind == "end":
                 ended = True
                 if data != count:
@@ -135,7 +160,7 @@ def _read_records(lines: Iterable[str], on_version: Callable[[], None]) -> list[
             on_version()
     if not ended:
         raise ExportError("the export is cut short" if count else "the file is empty")
-    return found
+    return found, version
 
 
 def _require_header(kind: str, data: Any) -> None:

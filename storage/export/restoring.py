@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
 from storage import listeners, outbox
@@ -11,13 +13,14 @@ from storage.export.reading import ExportedPage
 from storage.history import notes, pages, recordings, upkeep
 from storage.history.merging import merge
 from storage.history.pages import Page
+from storage.history.releases import Releases
 from storage.history.versions import History
 from storage.outbox import State
 from storage.watch import News, NotesState, ReleaseState
 
 
 def left_out(database: Database, exported: list[ExportedPage]) -> int:
-    """How many undelivered alerts of an export are not in the database."""
+    """Count how many undelivered alerts of an export are not in the database."""
     with database.read() as connection:
         stored = {alert.id for alert in outbox.list_alerts(connection, None)}
     alerts = (alert for page in exported for alert in page.alerts if alert.id not in stored)
@@ -36,7 +39,9 @@ def restore(database: Database, exported: list[ExportedPage], *, bundled: bool) 
             is_unwatched = not pages.load_watch(connection, page)
             added += merge(store, source.captures)
             noted = set(notes.noted_releases(store))
-            notes.save(store, [section for section in source.notes if section.release not in noted])
+            # Where the state is taken over too, what the export's watcher had announced stays announced.
+            new = [section for section in source.notes if section.release not in noted]
+            notes.save(store, new if is_unwatched else [replace(own, digest="", is_imported=True) for own in new])
             if source.bundle and not page.bundle:
                 pages.update_page(connection, page, bundle=source.bundle)
             if is_unwatched:
@@ -60,10 +65,11 @@ def _take_over(connection: Connection, page: Page, source: ExportedPage) -> None
 
 def _restore_releases(store: History, source: ExportedPage) -> None:
     connection = store.connection
-    whole = {record["release"]: "cells" in record for record in recordings.own_records(connection)}
-    wanted = [r for r in source.measurements if r["release"] not in whole or ("cells" in r) > whole[r["release"]]]
-    if wanted:
-        recordings.save_records(connection, wanted, source.parts, source.texts)
+    own = {measurement.release: measurement.size for measurement in Releases(connection, bundled=False).own}
+    offered = ((record, recordings.unpacked(record, lambda: source.parts, {})) for record in source.measurements)
+    richer = [record for record, measurement in offered if measurement.size > own.get(measurement.release, -1)]
+    if richer:
+        recordings.save_records(connection, richer, source.parts, source.texts)
         upkeep.log_releases(store)
     if source.release_watch and not marks.load(connection, ReleaseState.mark()):
         marks.save(connection, ReleaseState.mark(), source.release_watch)

@@ -13,8 +13,9 @@ from storage.db import marks, schema
 from storage.db.schema import checks, versions
 from storage.export import FORMAT
 from storage.history import notes, pages, recordings
+from storage.history.page_version import Source, Version
 from storage.history.pages import Page
-from storage.history.versions import History, Source, Version
+from storage.history.versions import History
 from storage.records import dumps, to_json
 from storage.watch import News, NotesState, ReleaseState
 

@@ -13,8 +13,9 @@ from scrapers.errors import PageError, UsageError
 from storage import times
 from storage.db.database import Database
 from storage.history.merging import Capture, merge
+from storage.history.page_version import Source
 from storage.history.pages import ensure_page
-from storage.history.versions import History, Source, digest_of, parse
+from storage.history.versions import History, digest_of, parse
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from itertools import takewhile
 from typing import TypeVar
 
@@ -12,9 +13,10 @@ from scrapers.facts import Value, Witness
 from scrapers.release.measurement import Measurement
 from scrapers.rules import RULES
 from scrapers.rules.rule import members
+from storage.change_key import ChangeKey
 from storage.changes import Change, Kind, Severity, most_severe_first
-from storage.diff.agreement import agrees
 from storage.history.releases import Releases
+from storage.views.ruling import decide
 
 C = TypeVar("C", bound=Change)
 
@@ -24,7 +26,7 @@ _STALE_COPY = "Nothing: a cache may be serving an old copy of the page."
 
 
 def as_news(changes: Sequence[Change], releases: Releases, since: datetime, seen_at: datetime) -> list[Change]:
-    """What is newly documented is a change, if a recording shows that it is new. `since` is the last read before."""
+    """Turn what is newly documented into a change, where a recording shows it to be new since the last read."""
     recent = [step for step in releases.steps if step.new.date and since - NEWS_FOR <= step.new.date <= seen_at]
 
     def weighed(change: Change) -> Change:
@@ -32,7 +34,8 @@ def as_news(changes: Sequence[Change], releases: Releases, since: datetime, seen
         if change.kind is not Kind.DOCUMENTED or change.after is None or not moves:
             return change
         (step, move), key = moves[-1], change.rule or ""
-        if not agrees(key, change.after, step.new, move.members or None) or agrees(key, change.after, step.old):
+        is_borne_out = decide(key, change.after, step.new, about=move.members or None).agree
+        if not is_borne_out or decide(key, change.after, step.old).agree:
             return change
         rest = [RULES[key].word(name) for name in members(change.after) if name not in move.members]
         return replace(
@@ -49,11 +52,9 @@ def as_news(changes: Sequence[Change], releases: Releases, since: datetime, seen
 
 
 def as_return(changes: Sequence[Change], newest: Measurement | None, first_seen: datetime) -> list[Change]:
-    """For a page that was stored before: if the newest recording contradicts it, nothing has changed but the page."""
+    """Make the changes of a page that was stored before harmless, if the newest recording contradicts it."""
     moves = ((change.rule, change.after, change.members) for change in changes)
-    verdicts = {
-        agrees(k, value, newest, names or None) for k, value, names in moves if k and value is not None and newest
-    }
+    verdicts = {decide(key, value, newest, about=names or None).agree for key, value, names in moves if key}
     if newest is None or False not in verdicts or True in verdicts:
         return list(changes)
     opening = f"The page went back to its text of {first_seen:%Y-%m-%d}, which v{newest.release} contradicts"
@@ -61,7 +62,7 @@ def as_return(changes: Sequence[Change], newest: Measurement | None, first_seen:
 
 
 def as_recovery(changes: Sequence[Change]) -> list[Change]:
-    """For the page that was current before it went back."""
+    """Make the changes harmless that only bring back the page that was current before it went back."""
     return [replace(_harmless(change, "The page is up to date again"), caught_up=True) for change in changes]
 
 
@@ -75,51 +76,83 @@ def _harmless(change: Change, opening: str) -> Change:
     )
 
 
+class _Standing(Enum):
+    """How a value on the page stands with the recordings."""
+
+    UNTRIED = auto()
+    GONE = auto()
+    CONTRADICTED = auto()
+    # The program has done so for a short time, or for a long one.
+    CONFIRMED = auto()
+    OLD = auto()
+
+
+@dataclass(frozen=True)
+class _Corroboration:
+    standing: _Standing
+    # The release since which it is so; for a contradiction, the one that contradicts it.
+    release: str = ""
+    is_exact: bool = True
+
+    def __str__(self) -> str:
+        return {
+            _Standing.UNTRIED: "",
+            _Standing.GONE: f"not offered at all since v{self.release}",
+            _Standing.CONTRADICTED: f"not so in v{self.release}, the newest release measured by then",
+            _Standing.CONFIRMED: f"confirmed in v{self.release}",
+            _Standing.OLD: f"already so since v{self.release}{'' if self.is_exact else ' or earlier'}",
+        }[self.standing]
+
+
 def with_measured(change: C, releases: Releases, seen_at: datetime, announced: Collection[str] = ()) -> C:
-    """Says what the releases show of it. `announced` has the keys of their changes that people have been told of."""
+    """Return a change of the page with what the releases show of it.
+
+    `announced` has the keys of their changes that people have been told of.
+    """
     key = change.rule or ""
     if not key or change.witness is not Witness.PAGE:
         return change
-    known = [m for m in releases.all if key in m.rules and (m.date or seen_at) <= seen_at]
+    known = [own for own in releases.all if key in own.rules and (own.date or seen_at) <= seen_at]
     if not known:
         return change
     if change.after is None:
         does = f"measured in v{known[-1].release}: {RULES[key].show(known[-1].rules[key].value)}"
         return replace(change, measured=does) if change.kind is Kind.UNREADABLE else change
     # A list that is newly documented is judged whole, unless the program shows a part of it to be wrong.
-    is_whole = change.before is None and agrees(key, change.after, known[-1]) is not False
+    is_whole = change.before is None and decide(key, change.after, known[-1]).agree is not False
     names = () if is_whole or RULES[key].ordered else change.members
-    verdicts: dict[str, list[str]] = {}
-    is_old = True
+    found: dict[_Corroboration, list[str]] = {}
     for name in names or [""]:
-        verdict, first = _verdict(key, change.after, name, known, seen_at)
-        verdicts.setdefault(verdict, []).append(name)
-        is_old &= first is not None and (not verdict.startswith("confirmed") or f"{key}@{first}" in announced)
-    said = (
-        f"{', '.join(about)}: {verdict}" if len(names) > 1 else verdict
-        for verdict, about in verdicts.items()
-        if verdict
+        found.setdefault(_corroboration(key, change.after, name, known, seen_at), []).append(name)
+
+    def is_no_news(own: _Corroboration) -> bool:
+        if own.standing is _Standing.CONFIRMED:
+            return ChangeKey.at(key, own.release) in announced
+        return own.standing in {_Standing.OLD, _Standing.GONE}
+
+    telling = {own: about for own, about in found.items() if own.standing is not _Standing.UNTRIED}
+    said = (f"{', '.join(about)}: {own}" if len(names) > 1 else str(own) for own, about in telling.items())
+    is_contradicted = all(own.standing is _Standing.CONTRADICTED for own in found)
+    return replace(
+        change,
+        measured="; ".join(said) or None,
+        caught_up=change.caught_up or all(map(is_no_news, found)),
+        contradicted_by=known[-1].release if is_contradicted else None,
     )
-    return replace(change, measured="; ".join(said) or None, caught_up=change.caught_up or is_old)
 
 
-def _verdict(
-    key: str, documented: Value, member: str, known: list[Measurement], at: datetime
-) -> tuple[str, str | None]:
-    """In words, and the release since which the page's value holds."""
-
+def _corroboration(key: str, documented: Value, member: str, known: list[Measurement], at: datetime) -> _Corroboration:
     def holds(measurement: Measurement) -> bool | None:
-        return agrees(key, documented, measurement, [member] if member else None)
+        return decide(key, documented, measurement, about=[member] if member else None).agree
 
     if holds(known[-1]) is None:
         gone = list(takewhile(lambda measurement: holds(measurement) is None, reversed(known)))
         was_removed = key == "tools.removed" and len(gone) < len(known)
-        return (f"not offered at all since v{gone[-1].release}", gone[-1].release) if was_removed else ("", None)
+        return _Corroboration(_Standing.GONE, gone[-1].release) if was_removed else _Corroboration(_Standing.UNTRIED)
     if not holds(known[-1]):
-        return f"not so in v{known[-1].release}, the newest release measured by then", None
+        return _Corroboration(_Standing.CONTRADICTED, known[-1].release)
     run = list(takewhile(holds, reversed(known)))
     first, earlier = run[-1], known[: -len(run)]
     if earlier and first.date and at - first.date <= NEWS_FOR:
-        return f"confirmed in v{first.release}", first.release
-    is_exact = bool(earlier) and first.follows == earlier[-1].release
-    return f"already so since v{first.release}{'' if is_exact else ' or earlier'}", first.release
+        return _Corroboration(_Standing.CONFIRMED, first.release)
+    return _Corroboration(_Standing.OLD, first.release, bool(earlier) and first.follows == earlier[-1].release)

@@ -12,13 +12,27 @@ from storage.history import log, pages
 from storage.history.log import Entry, Filter
 from storage.history.pages import Page
 
+_Likeness = Callable[[Entry], Hashable]
+# What makes two entries the same, the surest first.
+_LIKENESSES: dict[Witness, list[_Likeness]] = {
+    Witness.PAGE: [
+        lambda entry: (entry.version_id, entry.way),
+        lambda entry: (entry.version_id, entry.rule or entry.way),
+        lambda entry: entry.way,
+    ],
+    Witness.RELEASE: [
+        lambda entry: entry.key,
+        lambda entry: (entry.release, entry.rule, entry.family, entry.scenarios[:1]),
+    ],
+}
+
 
 def urn(*parts: object) -> str:
     return f"urn:ruledrift:{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
 
 
 def feed_ids(connection: Connection, page: Page, entries: Sequence[Entry]) -> dict[str, str]:
-    """By each entry's own id."""
+    """Return each entry's id in the feed, by its own id."""
     kept = pages.load_feed_ids(connection, page)
     taken = set(kept.values())
 
@@ -33,20 +47,21 @@ def feed_ids(connection: Connection, page: Page, entries: Sequence[Entry]) -> di
 
 
 @contextmanager
-def keeping_ids(connection: Connection, page: Page) -> Iterator[None]:
-    """Around a rewriting of the page's changes, which may move, add and renumber them."""
-    before = log.find(connection, page, Filter(witness=Witness.PAGE))
-    published = feed_ids(connection, page, before)
+def keeping_ids(connection: Connection, page: Page, witness: Witness = Witness.PAGE) -> Iterator[None]:
+    """Keep the ids of one witness's entries through a rewriting of them, which may move, reword and renumber them."""
+    before = log.find(connection, page, Filter(witness=witness))
+    published, derived_before = feed_ids(connection, page, before), set(_derived(connection, page, before).values())
     yield
     if before:
-        after = log.find(connection, page, Filter(witness=Witness.PAGE))
+        after = log.find(connection, page, Filter(witness=witness))
         derived = _derived(connection, page, after)
-        kept = {derived[new.id]: published[old.id] for old, new in _matched(before, after)}
-        pages.update_page(connection, page, feed_ids={new: old for new, old in kept.items() if new != old})
+        kept = {derived[new.id]: published[old.id] for old, new in _matched(before, after, _LIKENESSES[witness])}
+        others = {new: old for new, old in pages.load_feed_ids(connection, page).items() if new not in derived_before}
+        pages.update_page(connection, page, feed_ids=others | {new: old for new, old in kept.items() if new != old})
 
 
 def _derived(connection: Connection, page: Page, entries: Sequence[Entry]) -> dict[str, str]:
-    """From what changed, and for the page also from how often it had changed in that way before."""
+    """Derive an id from what changed, and for the page also from how often it had changed in that way before."""
     nth = log.occurrences(connection, page, entries)
 
     def derive(entry: Entry) -> str:
@@ -60,13 +75,8 @@ def _derived(connection: Connection, page: Page, entries: Sequence[Entry]) -> di
     return {entry.id: derive(entry) for entry in entries}
 
 
-def _matched(before: list[Entry], after: list[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    """An entry is the same change of the same version; else its rule's change there; else the same change nearby."""
-    likenesses: list[Callable[[Entry], Hashable]] = [
-        lambda entry: (entry.version_id, entry.way),
-        lambda entry: (entry.version_id, entry.rule or entry.way),
-        lambda entry: entry.way,
-    ]
+def _matched(before: list[Entry], after: list[Entry], likenesses: list[_Likeness]) -> Iterator[tuple[Entry, Entry]]:
+    """Pair each old entry with the new one that is most like it, and nearest in time."""
     for likeness in likenesses:
         free, unmatched = defaultdict(list), []
         for new in after:

@@ -1,15 +1,17 @@
 """The one log of changes: writing it, and asking it. Everything in it can be worked out again."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, insert, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, delete, func, insert, or_, select
 
 from scrapers.facts import Witness
+from scrapers.release_number import Release
 from storage.changes import Change, Kind, Severity, searchable, selection
-from storage.db.schema import changes
+from storage.db.schema import changes, versions
+from storage.history.page_version import Source
 from storage.history.pages import Page
 from storage.records import from_json, to_json
 
@@ -29,7 +31,7 @@ class Counterpart:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry(Change):
-    """`seen_at` is when the page was first seen to say it, or when its release was published."""
+    """A change in the log. `seen_at` is when the page was first seen to say it, or its release was published."""
 
     id: str
     version_id: int | None
@@ -55,7 +57,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Filter:
-    """`severity` is a minimum."""
+    """Which entries of the log are wanted. `severity` is a minimum, and `search` has words that must all occur."""
 
     rule: str | None = None
     since: datetime | None = None
@@ -64,6 +66,8 @@ class Filter:
     kind: Kind | None = None
     search: str | None = None
     witness: Witness | None = None
+    # Whether to leave out the sentences that only an import has brought to light.
+    only_news: bool = False
 
     def conditions(self, page: Page) -> list[ColumnElement[bool]]:
         found = [_of(page)]
@@ -80,9 +84,15 @@ class Filter:
         if self.kind:
             found.append(changes.c.kind == self.kind)
         if self.search:
-            found.append(changes.c.words.contains(searchable(self.search), autoescape=True))
+            release = Release.parse(self.search)
+            words = [f"v{release}"] if release else searchable(self.search).split()
+            found += [changes.c.words.contains(word, autoescape=True) for word in words]
         if self.witness:
             found.append(changes.c.witness == self.witness)
+        if self.only_news:
+            found.append(
+                or_(changes.c.rule.is_not(None), func.coalesce(changes.c.version_id, 0).not_in(_imported(page)))
+            )
         return found
 
 
@@ -94,7 +104,7 @@ def write(
     page: Page | None = None,
     version_id: int | None = None,
 ) -> None:
-    """In place of what that point had."""
+    """Write the changes of one point, in place of what it had."""
     connection.execute(delete(changes).where(changes.c.point == point))
     shared = {"point": point, "page_id": page and page.id, "version_id": version_id, "seen_at": seen_at}
     rows = [
@@ -118,7 +128,7 @@ def forget_releases(connection: Connection) -> None:
 
 
 def find(connection: Connection, page: Page, wanted: Filter, limit: int | None = None, offset: int = 0) -> list[Entry]:
-    """Newest first, and most severe first within a point."""
+    """Return the entries that are wanted: newest first, and most severe first within a point."""
     return _found(connection, wanted.conditions(page), limit, offset)
 
 
@@ -130,13 +140,28 @@ def count(connection: Connection, page: Page, wanted: Filter) -> int:
     return connection.scalar(select(func.count()).where(*wanted.conditions(page))) or 0
 
 
-def last_changed(
-    connection: Connection, page: Page, keys: Sequence[str], until: datetime
-) -> dict[str, datetime | None]:
-    """When the page's state of each rule at that time was first seen; None if it is as in the first version."""
-    own = (*Filter(until=until, witness=Witness.PAGE).conditions(page),)
-    latest = [select(func.max(changes.c.seen_at)).where(changes.c.rule == key, *own).scalar_subquery() for key in keys]
-    return dict(zip(keys, connection.execute(select(*latest)).one(), strict=True))
+def last_changed(connection: Connection, page: Page, until: datetime, at_first: Collection[str]) -> dict[str, datetime]:
+    """Return when the page's state of each rule at that time was first seen, if not in the first version.
+
+    `at_first` has the rules that had a value there. One that can be read again, as it was, keeps its date.
+    """
+    conditions = Filter(until=until, witness=Witness.PAGE).conditions(page)
+    query = select(*changes.c["rule", "kind", "seen_at"]).where(changes.c.rule.is_not(None), *conditions)
+    since: dict[str, datetime] = {}
+    unreadable: dict[str, datetime] = {}
+    has_value = set(at_first)
+    for rule, kind, seen_at in connection.execute(query.order_by(changes.c.seen_at, changes.c.version_id)):
+        if kind == Kind.UNREADABLE:
+            unreadable[rule] = seen_at
+            continue
+        is_as_before = unreadable.pop(rule, None) and kind == Kind.DOCUMENTED and rule in has_value
+        if not is_as_before:
+            since[rule] = seen_at
+        if kind == Kind.UNDOCUMENTED:
+            has_value.discard(rule)
+        else:
+            has_value.add(rule)
+    return since | unreadable
 
 
 def marks(connection: Connection, page: Page) -> list[Mark]:
@@ -145,7 +170,7 @@ def marks(connection: Connection, page: Page) -> list[Mark]:
 
 
 def occurrences(connection: Connection, page: Page, found: Sequence[Entry]) -> dict[str, int]:
-    """By id: whether each is the first, second or later time that the page changed in just that way."""
+    """Return, by id, whether each is the first, second or later time that the page changed in just that way."""
     order = (changes.c.seen_at, changes.c.version_id, changes.c.position)
     nth = func.row_number().over(partition_by=changes.c.way, order_by=order)
     query = select(changes.c.point, changes.c.position, nth).where(*Filter(witness=Witness.PAGE).conditions(page))
@@ -155,10 +180,17 @@ def occurrences(connection: Connection, page: Page, found: Sequence[Entry]) -> d
 
 
 def naming_a_release(connection: Connection, page: Page, since: datetime | None = None) -> list[Entry]:
-    """The page's changes of rules whose passage says which Claude Code version made them, oldest first."""
+    """Return the page's changes of rules whose passage names the release that made them, oldest first."""
     own = Filter(since=since, witness=Witness.PAGE).conditions(page)
     found = _found(connection, [changes.c.rule.is_not(None), changes.c.words.like("% v%.%.%"), *own])
     return [change for change in reversed(found) if change.claude_code_version]
+
+
+def _imported(page: Page) -> Select[Any]:
+    """Select the versions whose sentences were compared only because of an import: its own, and the next."""
+    before = func.lag(versions.c.source).over(order_by=(versions.c.seen_at, versions.c.id)).label("before")
+    own = select(versions.c.id, versions.c.source, before).where(versions.c.page_id == page.id).subquery()
+    return select(own.c.id).where(or_(own.c.source == Source.IMPORTED, own.c.before == Source.IMPORTED))
 
 
 def _of(page: Page) -> ColumnElement[bool]:

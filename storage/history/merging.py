@@ -15,7 +15,8 @@ from storage.db.schema import changes, versions
 from storage.diff import diff
 from storage.history import log, pages
 from storage.history.feed_ids import keeping_ids
-from storage.history.versions import History, Source, Version
+from storage.history.page_version import Source, Version
+from storage.history.versions import History
 from storage.records import to_json
 
 _CLOCK_JUMP = timedelta(days=1)

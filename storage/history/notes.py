@@ -2,42 +2,89 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time, timedelta
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import ColumnElement, delete, insert, select
 
-from scrapers.changelog import Section, Vocabulary, notes_on_delegation
-from scrapers.facts import release_order
+from scrapers.notes.delegation import Notes, Vocabulary, notes_on_delegation
+from scrapers.release_number import Release
 from scrapers.rules.rule import members
+from storage.change_key import ChangeKey
 from storage.changes import Change
-from storage.db.schema import notes
+from storage.db.schema import changes, notes
 from storage.diff import diff
 from storage.history import log
 from storage.history.log import Entry
 from storage.history.versions import History
 
+# A changelog may date a release by another time zone.
+_AHEAD = timedelta(days=1)
+
 
 @dataclass(frozen=True)
 class StoredNotes:
-    release: str
+    """What the changelog says of one release."""
+
+    release: Release
     seen_at: datetime
     lines: list[str]
+    # The release before it in the changelog. Those between the two have no notes.
+    follows: Release | None = None
+    # That of the Markdown from which the lines were read, if this installation read them.
+    digest: str = ""
+    # The lines that have been withdrawn or corrected, which are no news if they come back.
+    former: list[str] = field(default_factory=list)
+    # Whether it came with an import, and so nobody here was told of it.
+    is_imported: bool = False
 
 
-def noted_releases(store: History) -> list[str]:
-    """Oldest first."""
-    query = select(notes.c.release).where(notes.c.page_id == store.page.id)
-    return sorted(store.connection.scalars(query), key=release_order)
+def noted_releases(store: History) -> list[Release]:
+    """Return the releases that have notes, oldest first."""
+    return sorted(map(Release, store.connection.scalars(select(notes.c.release).where(_of(store)))))
 
 
-def notes_between(store: History, old: str, new: str) -> list[Entry]:
-    """Those that an upgrade from one to the other brings, or that a downgrade undoes."""
-    low, high = sorted(map(release_order, (old, new)))
-    return notes_of(store, [name for name in noted_releases(store) if low < release_order(name) <= high])
+def noted_at(store: History, release: Release) -> datetime | None:
+    query = select(notes.c.seen_at).where(_of(store), notes.c.release == release)
+    seen_at: datetime | None = store.connection.scalar(query)
+    return seen_at
+
+
+def digests(store: History) -> dict[Release, tuple[str, str | None]]:
+    """Return, by release, what tells whether a section is as it was stored: its digest and its `follows`."""
+    query = select(*notes.c["release", "digest", "follows"]).where(_of(store))
+    return {Release(release): (digest, follows) for release, digest, follows in store.connection.execute(query)}
+
+
+def first_unread(store: History, old: Release, new: Release) -> Release | None:
+    """Return the newest release between the two that no changelog has spanned, if there is one."""
+    low, release = sorted((old, new))
+    before = {own: Release(follows) if follows else None for own, (_, follows) in digests(store).items()}
+    while release > low:
+        above = min((own for own in before if own >= release), default=None)
+        follows = before[above] if above else None
+        if follows and follows < release:
+            release = follows
+        elif above == release:
+            release = _published_before(store, release)
+        else:
+            return release
+    return None
+
+
+def _published_before(store: History, release: Release) -> Release:
+    """Return the release before this one. Beyond the list of published ones, every number may have been used."""
+    published = store.releases.published
+    if release.parts[-1] and not (published and release <= max(published)):
+        return release.previous_number
+    return max((own for own in published if own < release), default=release.previous_number)
+
+
+def notes_between(store: History, old: Release, new: Release) -> list[Entry]:
+    """Return the notes that an upgrade from one to the other brings, or that a downgrade undoes."""
+    low, high = sorted((old, new))
+    return notes_of(store, [release for release in noted_releases(store) if low < release <= high])
 
 
 def notes_of(store: History, releases: Iterable[str]) -> list[Entry]:
@@ -45,62 +92,69 @@ def notes_of(store: History, releases: Iterable[str]) -> list[Entry]:
 
 
 def stored(store: History, releases: Iterable[str] | None = None) -> list[StoredNotes]:
-    query = select(*notes.c["release", "seen_at", "lines"]).where(notes.c.page_id == store.page.id)
+    query = select(notes).where(_of(store))
     query = query if releases is None else query.where(notes.c.release.in_(releases))
-    return [StoredNotes(*row) for row in store.connection.execute(query.order_by(notes.c.release))]
-
-
-def changed(store: History, sections: Iterable[Section], now: datetime) -> list[StoredNotes]:
-    """The sections that are new or edited, each dated by its release's publication where that is known."""
-    query = select(notes.c.release, notes.c.digest).where(notes.c.page_id == store.page.id)
-    known = {(release, digest) for release, digest in store.connection.execute(query)}
-    fresh = [section for section in sections if (section.release, _digest(section.lines)) not in known]
-    earlier = {old.release: old for old in stored(store, [section.release for section in fresh])}
-    merged = [
-        _with_lines(earlier.get(s.release) or StoredNotes(s.release, _date(store, s) or now, []), s.lines)
-        for s in fresh
+    return [
+        StoredNotes(
+            Release(row.release),
+            row.seen_at,
+            row.lines,
+            Release(row.follows) if row.follows else None,
+            row.digest,
+            row.former or [],
+            bool(row.is_imported),
+        )
+        for row in store.connection.execute(query.order_by(notes.c.release))
     ]
-    return [section for section in merged if section != earlier.get(section.release)]
 
 
-def _with_lines(section: StoredNotes, lines: list[str]) -> StoredNotes:
-    """No note is ever dropped, so that a cache's old copy can't make it news again. Nor can new punctuation."""
-
-    def letters(line: str) -> str:
-        return re.sub(r"\W", "", line).lower()
-
-    known = set(map(letters, section.lines))
-    return replace(section, lines=[*section.lines, *(line for line in lines if letters(line) not in known)])
+def date_of(store: History, release: Release, stated: datetime | None) -> datetime | None:
+    """Return when a release was published, by npm, by the changelog, or else by the next that npm had."""
+    return store.releases.published.get(release) or stated or store.releases.published_by(release)
 
 
-def news_in(store: History, sections: list[StoredNotes]) -> list[Change]:
-    """The notes on delegation that these sections add."""
-    earlier = {old.release: old.lines for old in stored(store, [section.release for section in sections])}
-    vocabulary = _vocabulary(store)
-    return [c for new in sections for c in _changes(new, vocabulary, earlier.get(new.release, []))]
+def on_delegation(release: Release, lines: Iterable[str], vocabulary: Vocabulary) -> list[Change]:
+    """Return, as changes, those of a release's lines that concern delegation."""
+    found, key = diff(Notes({}), notes_on_delegation(lines, vocabulary)), ChangeKey.at("notes", release)
+    return [replace(change, release=release, claude_code_version=f"v{release}", key=key) for change in found]
 
 
 def save(store: History, sections: list[StoredNotes]) -> None:
-    connection, vocabulary = store.connection, _vocabulary(store) if sections else Vocabulary()
+    """Store the sections in place of those of their releases."""
+    vocabulary = vocabulary_of(store) if sections else Vocabulary()
+    remove(store, [section.release for section in sections])
     for section in sections:
-        connection.execute(delete(notes).where(notes.c.page_id == store.page.id, notes.c.release == section.release))
-        connection.execute(insert(notes), {**vars(section), "page_id": store.page.id, "digest": _digest(section.lines)})
-        found = _changes(section, vocabulary, [])
-        log.write(connection, _point(store, section.release), section.seen_at, found, store.page)
+        store.connection.execute(insert(notes), {**vars(section), "page_id": store.page.id})
+        found = on_delegation(section.release, section.lines, vocabulary)
+        log.write(store.connection, _point(store, section.release), section.seen_at, found, store.page)
 
 
-def _changes(section: StoredNotes, vocabulary: Vocabulary, earlier: list[str]) -> list[Change]:
-    old, new = (notes_on_delegation(lines, vocabulary) for lines in (earlier, section.lines))
-    name = section.release
-    return [replace(c, release=name, claude_code_version=f"v{name}", key=f"notes@{name}") for c in diff(old, new)]
+def remove(store: History, releases: Collection[Release]) -> None:
+    store.connection.execute(delete(notes).where(_of(store), notes.c.release.in_(releases)))
+    store.connection.execute(delete(changes).where(changes.c.point.in_([_point(store, own) for own in releases])))
 
 
-def _date(store: History, section: Section) -> datetime | None:
-    releases = store.releases
-    return releases.published.get(section.release) or section.published_at or releases.published_by(section.release)
+def redate(store: History, now: datetime) -> None:
+    """Give today's date to the notes that a clock which ran ahead has dated."""
+    ahead = select(notes.c.release).where(_of(store), notes.c.seen_at > now + _AHEAD)
+    if releases := list(store.connection.scalars(ahead)):
+        save(
+            store,
+            [replace(section, seen_at=now) for section in stored(store, releases) if not _is_dated(store, section)],
+        )
 
 
-def _vocabulary(store: History) -> Vocabulary:
+def _is_dated(store: History, section: StoredNotes) -> bool:
+    """Whether its date is npm's or the changelog's, which has no time of day, and so is not our clock's doing."""
+    return section.seen_at.time() == time.min or section.seen_at == store.releases.published_by(section.release)
+
+
+def _of(store: History) -> ColumnElement[bool]:
+    return notes.c.page_id == store.page.id
+
+
+def vocabulary_of(store: History) -> Vocabulary:
+    """Return the names of tools, fields and aliases that the other witnesses have."""
     latest = store.latest()
     witnesses = [*store.releases.all, *([store.snapshot(latest)] if latest else [])]
 
@@ -113,7 +167,3 @@ def _vocabulary(store: History) -> Vocabulary:
 
 def _point(store: History, release: str) -> str:
     return f"notes-{store.page.id}-{release}"
-
-
-def _digest(lines: list[str]) -> str:
-    return hashlib.sha256(ascii(lines).encode()).hexdigest()[:16]

@@ -13,10 +13,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, insert, select
 
-from scrapers.facts import Json, release_order
+from scrapers.facts import Json
 from scrapers.release.measurement import Measurement
 from scrapers.release.recording import Recording, joined, split
-from scrapers.rules import RULES
+from scrapers.release_number import Release
 from storage import times
 from storage.db import schema
 from storage.history.bundles import RELEASES_BUNDLE
@@ -28,7 +28,7 @@ _HEADER = ("release", "published_at", "recorded_at", "follows", "sandbox", "host
 @dataclass(frozen=True)
 class Bundle:
     # Every release, recorded or not.
-    published: dict[str, datetime] = field(default_factory=dict)
+    published: dict[Release, datetime] = field(default_factory=dict)
     measurements: list[Measurement] = field(default_factory=list)
 
 
@@ -36,7 +36,8 @@ class Bundle:
 def read_bundle(path: Path = RELEASES_BUNDLE) -> Bundle:
     data = json.loads(lzma.decompress(path.read_bytes()))
     measurements = [unpacked(record, lambda: data["parts"], {}) for record in data["releases"]]
-    return Bundle(from_json(dict[str, datetime], data["published"]), measurements)
+    published = {Release(name): datetime.fromisoformat(moment) for name, moment in data["published"].items()}
+    return Bundle(published, measurements)
 
 
 def write_bundle(bundle: Bundle, path: Path = RELEASES_BUNDLE) -> None:
@@ -47,25 +48,16 @@ def write_bundle(bundle: Bundle, path: Path = RELEASES_BUNDLE) -> None:
 
 
 def packed(measurement: Measurement, parts: Json) -> Json:
-    """Its rules are left out, since they are read from its recording."""
+    """Return the record to store, and put its lists and tables into `parts`. Its rules are read again on loading."""
     assert measurement.recording is not None
     header = {name: to_json(getattr(measurement, name)) for name in _HEADER}
     return header | {"cells": split(measurement.recording.cells, parts)}
 
 
 def unpacked(record: Json, parts: Callable[[], Mapping[str, Any]], texts: Mapping[str, str]) -> Measurement:
-    """Raises TypeError, ValueError or LookupError for a record that is damaged."""
-    release_order(record["release"])
+    """Undo `packed`. Raises TypeError, ValueError or LookupError for a record that is damaged."""
     found = from_json(Measurement, {"rules": {}, **record})
-    if "cells" in record:
-        return found.with_recording(Recording(joined(record["cells"], parts), texts))
-    # As ruledrift 1.1 stored it: values alone, from a host that it did not note.
-    hosts = {key: ("unknown",) for key, rule in RULES.items() if rule.depends_on_host}
-    rules = {
-        key: replace(fact, tried=record.get("tried", {}).get(key), hosts=hosts.get(key, ()))
-        for key, fact in found.rules.items()
-    }
-    return replace(found, rules=rules, sandbox="bubblewrap" if record.get("sandboxed", True) else "none")
+    return found.with_recording(Recording(joined(record["cells"], parts), texts)) if "cells" in record else found
 
 
 def own_records(connection: Connection) -> list[Json]:
@@ -73,7 +65,7 @@ def own_records(connection: Connection) -> list[Json]:
 
 
 def contents(connection: Connection, table: Table) -> Json:
-    """Of `parts` or `texts`, by digest."""
+    """Return all of `parts` or `texts`, by digest."""
     return {row.digest: row.content for row in connection.execute(select(table).order_by(table.c.digest))}
 
 
@@ -84,7 +76,7 @@ def save(connection: Connection, measurement: Measurement) -> None:
 
 
 def save_records(connection: Connection, records: Iterable[Json], parts: Json, texts: Mapping[str, str]) -> None:
-    """A release keeps the date on which it was first recorded."""
+    """Store the records in place of those of their releases. A release keeps the date of its first recording."""
     dates = {record["release"]: record.get("recorded_at") for record in own_records(connection)}
     for record in records:
         name = record["release"]

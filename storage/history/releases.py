@@ -1,9 +1,9 @@
-"""The recorded releases of Claude Code: the bundled ones, under this installation's own."""
+"""The recorded releases of Claude Code: the bundled ones, and this installation's own."""
 
 from __future__ import annotations
 
 from collections import UserDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, cached_property
@@ -11,14 +11,15 @@ from itertools import accumulate, pairwise
 
 from sqlalchemy import Connection
 
-from scrapers.facts import Json, release_order
+from scrapers.facts import Json
 from scrapers.release.measurement import Measurement
+from scrapers.release_number import Release
 from scrapers.rules import RULES
-from scrapers.rules.rule import members
+from scrapers.rules.rule import members, within
+from storage.change_key import ChangeKey
 from storage.changes import Change, most_severe_first
 from storage.db import schema
 from storage.diff import diff
-from storage.diff.agreement import in_common
 from storage.diff.rules import rule_change
 from storage.history import recordings
 from storage.history.recordings import Bundle
@@ -33,9 +34,9 @@ class Step:
 
     @property
     def is_exact(self) -> bool:
-        """Otherwise its changes came at or before the new release."""
-        (*line, patch), new = release_order(self.old.release), release_order(self.new.release)
-        return self.new.follows == self.old.release or new == (*line, patch + 1)
+        """Whether the new release made its changes. Otherwise they came with it or before it."""
+        are_neighbours = self.old.release in {self.new.follows, self.new.release.previous_number}
+        return are_neighbours and not self.old.lost
 
     @cached_property
     def rule_changes(self) -> list[Change]:
@@ -47,14 +48,14 @@ class Step:
         return list(map(self.dated, diff(self.old, self.new)))
 
     def dated(self, change: Change) -> Change:
-        """As made by this step, whichever way it was compared."""
-        name = self.new.release
-        key = f"{(change.key or '').partition('@')[0]}@{name}"
-        return replace(change, release=name, key=key, claude_code_version=f"v{name}" if self.is_exact else None)
+        """Return the change as made by this step, whichever way it was compared."""
+        release = self.new.release
+        key = ChangeKey.at(ChangeKey.parse(change.key or "").name, release)
+        return replace(change, release=release, key=key, claude_code_version=f"v{release}" if self.is_exact else None)
 
 
 class _Texts(UserDict[str, str]):
-    """Read from the database when the first line is asked for."""
+    """The lines of the recordings, by digest. They are read from the database when the first is asked for."""
 
     def __init__(self, load: Callable[[], Json]) -> None:
         self._load = load
@@ -65,10 +66,12 @@ class _Texts(UserDict[str, str]):
 
 
 class Releases:
+    """What the recordings show, as one connection sees them."""
+
     def __init__(self, connection: Connection, *, bundled: bool = True) -> None:
         self._connection = connection
         self._bundle = recordings.read_bundle() if bundled else Bundle()
-        self._bundled_steps = _bundled_steps() if bundled else []
+        self._bundled = _bundled_chain() if bundled else []
 
     @cached_property
     def own(self) -> list[Measurement]:
@@ -78,76 +81,114 @@ class Releases:
 
     @cached_property
     def all(self) -> list[Measurement]:
-        """Oldest first, each remembering the last value of the rules that it has none for."""
+        """Every recorded release, oldest first. Each remembers the last value of what it has none for."""
         return self.including(*self.own)
 
     def including(self, *own: Measurement) -> list[Measurement]:
-        found = {measurement.release: measurement for measurement in _bundled_chain(self._bundled_steps)}
+        """Return the bundled releases with these among them, oldest first."""
+        found = {measurement.release: measurement for measurement in self._bundled}
         for measurement in own:
-            dated = replace(
-                measurement, published_at=measurement.published_at or self._bundle.published.get(measurement.release)
-            )
-            found[dated.release] = _over(dated, found[dated.release]) if dated.release in found else dated
-        ordered = sorted(found.values(), key=lambda measurement: release_order(measurement.release))
-        return list(accumulate(ordered, _following))
+            release = measurement.release
+            dated = replace(measurement, published_at=measurement.published_at or self._bundle.published.get(release))
+            found[release] = merged(dated, found[release]) if release in found else dated
+        first_own = min((measurement.release for measurement in own), default=None)
+        chain: list[Measurement] = []
+        for release in sorted(found):
+            # Those before our own are as in the bundle.
+            is_affected = chain and first_own and release >= first_own
+            chain.append(found[release].after(chain[-1]) if is_affected else found[release])
+        return chain
 
     @cached_property
-    def published(self) -> dict[str, datetime]:
-        return self._bundle.published | {m.release: m.published_at for m in self.own if m.published_at}
+    def published(self) -> dict[Release, datetime]:
+        return self._bundle.published | {own.release: own.published_at for own in self.own if own.published_at}
 
-    def published_by(self, release: str) -> datetime | None:
-        """A number that was never published counts as the next one that was."""
-        later = (name for name in self.published if release_order(name) >= release_order(release))
-        name = release if release in self.published else min(later, key=release_order, default=None)
-        return self.published[name] if name else None
+    def published_by(self, release: Release) -> datetime | None:
+        """Return the date of a release. A number that was never published counts as the next one that was."""
+        if release in self.published:
+            return self.published[release]
+        following = min((other for other in self.published if other > release), default=None)
+        return self.published[following] if following else None
 
     @property
-    def newest_bundled(self) -> str | None:
-        return self._bundle.measurements[-1].release if self._bundle.measurements else None
+    def newest_bundled(self) -> Release | None:
+        return self._bundled[-1].release if self._bundled else None
 
     @cached_property
     def steps(self) -> list[Step]:
-        """Oldest first. Those between bundled releases are worked out once in a process."""
-        known = {(id(step.old), id(step.new)): step for step in self._bundled_steps}
+        """Every step, oldest first. Those between bundled releases are worked out once in a process."""
+        known = {(id(step.old), id(step.new)): step for step in _bundled_steps()} if self._bundled else {}
         return [known.get((id(old), id(new))) or Step(old, new) for old, new in pairwise(self.all)]
 
-    def around(self, release: str) -> list[Measurement]:
-        """The release itself if it was recorded; else its two recorded neighbours; else nothing."""
-        order = release_order(release)
-        below = [measurement for measurement in self.all if release_order(measurement.release) <= order]
-        if below and release_order(below[-1].release) == order:
+    def around(self, release: Release) -> list[Measurement]:
+        """Return the release itself if it was recorded; else its two recorded neighbours; else nothing."""
+        below = [measurement for measurement in self.all if measurement.release <= release]
+        if below and below[-1].release == release:
             return below[-1:]
         return [below[-1], self.all[len(below)]] if 0 < len(below) < len(self.all) else []
 
-    def at(self, release: str) -> Measurement | None:
-        """For a release that was not recorded, what its neighbours agree on."""
+    def at(self, release: Release) -> Measurement | None:
+        """Return the release's measurement. For one that was not recorded, that is what its neighbours agree on."""
         found = self.around(release)
-        return in_common(found[0], found[1], release) if len(found) == 2 else next(iter(found), None)
+        return _in_common(found[0], found[1], release) if len(found) == 2 else next(iter(found), None)
 
-    def is_recorded(self, release: str) -> bool:
-        """Of a release that ruledrift 1.1 measured, there may be only values."""
-        return any(m.release == release and m.recording for m in self.all)
+    def is_recorded(self, release: Release) -> bool:
+        """Whether it has a whole recording."""
+        return any(measurement.release == release and measurement.is_whole for measurement in self.all)
+
+    def lost_by(self, found: Measurement) -> list[str]:
+        """Return the scenarios that a new recording has lost, and that worked on its own release or an earlier one."""
+        known = [measurement for measurement in self.all if measurement.release <= found.release]
+        seen = (known[-1].last_seen or known[-1].recording) if known else None
+        return found.recording.lost_since(seen) if found.recording and seen else []
 
     def newest(self, until: datetime | None = None) -> Measurement | None:
         return next((m for m in reversed(self.all) if until is None or (m.date and m.date <= until)), None)
 
-    def recorded_until(self, release: str) -> tuple[Measurement, ...]:
-        return tuple(m for m in self.all if m.recording and release_order(m.release) <= release_order(release))
+    def recorded_until(self, release: Release) -> tuple[Measurement, ...]:
+        return tuple(
+            measurement for measurement in self.all if measurement.recording and measurement.release <= release
+        )
 
-    def retired(self, release: str) -> dict[str, str]:
-        """Tools that subagents were denied and that then left the main conversation too, each with its release."""
+    def retired(self, release: Release) -> dict[str, str]:
+        """Return the tools that subagents were denied and that then left Claude Code, each with its release."""
         gone: dict[str, str] = {}
-        for old, new in pairwise(m for m in self.all if release_order(m.release) <= release_order(release)):
+        for old, new in pairwise(measurement for measurement in self.all if measurement.release <= release):
             gone |= dict.fromkeys(members(old.value("tools.removed")), new.release)
             gone = {tool: since for tool, since in gone.items() if tool not in new.offered_tools}
         return gone
 
 
+def merged(newer: Measurement, older: Measurement) -> Measurement:
+    """Make one of two measurements of a release. The one that saw more leads, so a poorer one only fills its gaps."""
+    # A session that was cut short loses dozens of values, where two whole runs differ by a few.
+    richer, poorer = (newer, older) if newer.size >= 0.99 * older.size else (older, newer)
+    if richer.recording and poorer.recording and richer.system == poorer.system:
+        richer = richer.with_recording(replace(richer.recording.filled_from(poorer.recording), texts=_texts(newer)))
+    rules = poorer.rules | richer.rules
+    for key, fact in richer.rules.items():
+        if fact.hosts and fact.value == poorer.value(key):
+            rules[key] = replace(fact, hosts=fact.hosts + poorer.rules[key].hosts)
+    return replace(
+        richer,
+        rules=rules,
+        follows=richer.follows or poorer.follows,
+        published_at=richer.published_at or poorer.published_at,
+    )
+
+
+def _texts(measurement: Measurement) -> Mapping[str, str]:
+    return measurement.recording.texts if measurement.recording else {}
+
+
 def changes_between(old: Measurement, new: Measurement, known: Sequence[Measurement]) -> list[Change]:
-    """A rule changes once, from end to end, and names each release that moved it. A statement is one release's."""
-    is_downgrade = release_order(new.release) < release_order(old.release)
+    """Return what the recordings show between two releases, most severe first.
+
+    A rule changes once, from end to end, and names each release that moved it. A statement is one release's.
+    """
+    is_downgrade = new.release < old.release
     low, high = (new, old) if is_downgrade else (old, new)
-    inside = (m for m in known if release_order(low.release) < release_order(m.release) < release_order(high.release))
+    inside = (measurement for measurement in known if low.release < measurement.release < high.release)
     steps = [Step(*pair) for pair in pairwise([low, *inside, high])]
     moves = [change for step in steps for change in step.rule_changes]
     # Where a step shows that a release moved the value, the ends may well be from different hosts.
@@ -161,32 +202,29 @@ def changes_between(old: Measurement, new: Measurement, known: Sequence[Measurem
 
 
 def _attributed(change: Change, moves: list[Change], last: Step) -> Change:
+    """Return the change with the releases that made it."""
     own = [move for move in moves if move.rule == change.rule]
     own = [move for move in own if set(move.members) & set(change.members)] or own or [last.dated(change)]
-    key = f"{change.rule}@{'+'.join(move.release or '' for move in own)}"
+    key = ChangeKey.at(change.rule or "", *(move.release or "" for move in own))
     return replace(change, key=key, release=own[-1].release, claude_code_version=own[-1].claude_code_version)
 
 
-def _over(own: Measurement, bundled: Measurement) -> Measurement:
-    """A value that the bundle has too is known to hold on both hosts. What 1.1 measured lies over the recording."""
-    shared = {key: bundled.rules[key].hosts for key in own.rules if own.value(key) == bundled.value(key)}
-    rules = {key: replace(fact, hosts=fact.hosts + shared.get(key, ())) for key, fact in own.rules.items()}
-    if own.recording is None:
-        return replace(bundled, rules=bundled.rules | {key: rules[key] for key in rules if key not in shared})
-    return replace(own, rules=rules, follows=own.follows or bundled.follows)
-
-
-def _following(earlier: Measurement, later: Measurement) -> Measurement:
-    """The same object where nothing is to be added."""
-    known = earlier.last_read | earlier.rules
-    is_current = later.last_read == {key: fact for key, fact in known.items() if key not in later.rules}
-    return later if is_current else later.following(earlier)
+@cache
+def _bundled_chain() -> list[Measurement]:
+    return list(accumulate(recordings.read_bundle().measurements, lambda earlier, later: later.after(earlier)))
 
 
 @cache
 def _bundled_steps() -> list[Step]:
-    return [Step(*pair) for pair in pairwise(accumulate(recordings.read_bundle().measurements, _following))]
+    return [Step(*pair) for pair in pairwise(_bundled_chain())]
 
 
-def _bundled_chain(steps: list[Step]) -> list[Measurement]:
-    return [step.old for step in steps[:1]] + [step.new for step in steps]
+def _in_common(old: Measurement, new: Measurement, release: Release) -> Measurement:
+    """Return what holds for a release between these two, because both show it."""
+    rules = {}
+    for key, fact in old.rules.items():
+        if other := new.rules.get(key):
+            tried = None if fact.tried is None else sorted(set(fact.tried) & set(other.tried or ()))
+            if (value := within(fact.value, tried)) == within(other.value, tried):
+                rules[key] = replace(fact, value=value, tried=tried)
+    return Measurement(rules, release=release, offered_tools=sorted(set(old.offered_tools) & set(new.offered_tools)))

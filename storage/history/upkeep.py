@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from scrapers.facts import PARSER_VERSION
+from scrapers.facts import PARSER_VERSION, Witness
 from scrapers.page.address import DEFAULT_URL, page_address
 from storage.db import marks
 from storage.db.database import Database
 from storage.history import pages
 from storage.history.bundles import PAGES_BUNDLE, RELEASES_BUNDLE
+from storage.history.page_version import Source
 from storage.history.pages import Page
-from storage.history.versions import History, Source, digest_of
+from storage.history.versions import History, digest_of
 
 if TYPE_CHECKING:
     from scrapers.release.measurement import Measurement
@@ -21,7 +23,7 @@ _LOGGED_RELEASES = "logged releases"
 
 
 def open_page(database: Database, address: str, *, bundled: bool, merges: bool = True) -> Page:
-    """In the usual case, when nothing is due, this only reads. With `merges` off, the bundled pages wait."""
+    """Return the page, with its history brought up to date. With `merges` off, the bundled pages wait."""
     with database.read() as connection:
         page, logged = pages.find_page(connection, address), marks.load(connection, _LOGGED_RELEASES)
     if page is None:
@@ -39,23 +41,29 @@ def open_page(database: Database, address: str, *, bundled: bool, merges: bool =
 
 
 def save_recording(store: History, measurement: Measurement) -> None:
+    """Store a recording. If the release has one of our own already, the poorer only fills the other's gaps."""
     from storage.history import recordings
+    from storage.history.releases import Releases, merged
 
-    recordings.save(store.connection, measurement)
+    stored = (own for own in Releases(store.connection, bundled=False).own if own.release == measurement.release)
+    earlier = next(stored, None)
+    recordings.save(store.connection, merged(measurement, earlier) if earlier else measurement)
     log_releases(store)
 
 
 def log_releases(store: History) -> None:
-    """Each release's changes, from the one before it. `store` has not yet been asked for its releases."""
-    from storage.history import log, recordings
+    """Write each release's changes into the log anew. `store` must not have been asked for its releases yet."""
+    from storage.history import log
+    from storage.history.feed_ids import keeping_ids
 
     connection = store.connection
-    undated = [record for record in recordings.own_records(connection) if not record.get("recorded_at")]
-    recordings.save_records(connection, undated, {}, {})
-    log.forget_releases(connection)
-    for step in store.releases.steps:
-        if step.changes and step.new.date:
-            log.write(connection, f"v{step.new.release}", step.new.date, step.changes)
+    with ExitStack() as stack:
+        for page in pages.all_pages(connection):
+            stack.enter_context(keeping_ids(connection, page, Witness.RELEASE))
+        log.forget_releases(connection)
+        for step in store.releases.steps:
+            if step.changes and step.new.date:
+                log.write(connection, f"v{step.new.release}", step.new.date, step.changes)
     marks.save(connection, _LOGGED_RELEASES, _release_log_name(store.bundled))
 
 

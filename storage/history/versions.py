@@ -9,7 +9,6 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +31,7 @@ from sqlalchemy import (
 from scrapers.errors import PageError
 from scrapers.facts import PARSER_VERSION, Observation
 from storage.db.schema import bodies, readings, versions
+from storage.history.page_version import Source, Version
 from storage.history.pages import Page
 from storage.records import from_json, to_json
 
@@ -42,25 +42,6 @@ log = logging.getLogger(__name__)
 
 # By whether the page was being watched. An archive keeps a capture only when the page changes.
 _LONGEST_SILENCE = {True: timedelta(days=3), False: timedelta(days=60)}
-
-
-class Source(StrEnum):
-    LIVE = "live"
-    IMPORTED = "imported"
-    BUNDLED = "bundled"
-
-
-@dataclass(frozen=True)
-class Version:
-    """One state of the page, from when it was first seen to when it was last seen."""
-
-    id: int
-    seen_at: datetime
-    last_seen_at: datetime
-    source: Source
-    digest: str
-    # The newest Claude Code version that the page cites.
-    cites: str | None
 
 
 @dataclass(frozen=True)

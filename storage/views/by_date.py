@@ -6,12 +6,14 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from scrapers.release.measurement import Measurement
+from scrapers.release_number import Release
 from storage import times
 from storage.db.schema import versions
 from storage.history.versions import History, gap_between
 from storage.views import points
+from storage.views.basis import Basis
 from storage.views.by_release import differing_members, differing_rules, gap_warning, view_of_release
-from storage.views.view import Basis, View, newest_basis
+from storage.views.view import View, newest_basis
 
 # A page that was read this recently counts as read now.
 _RECENT = timedelta(days=1)
@@ -22,7 +24,9 @@ def basis_at(store: History, point: str = "latest") -> Basis:
 
 
 def view_at(store: History, point: str = "latest", *, statements: bool = False) -> View:
-    if release := points.release_in(point):
+    """Return the rules at a point. With `statements`, a page's sentences are read too."""
+    point = points.spelled_in_full(store, point, may_be_id=True)
+    if release := Release.parse(point):
         return view_of_release(store, release)
     version = points.resolve(store, point).version
     snapshot = store.with_statements(version) if statements else store.snapshot(version)
@@ -33,7 +37,7 @@ def view_at(store: History, point: str = "latest", *, statements: bool = False) 
 
 
 def beside(store: History, view: View, nearest: Measurement | None) -> View:
-    """A view of the page, with what the releases had shown by then."""
+    """Return a view of the page with what the releases had shown by then."""
     if nearest is None:
         return view
     releases, name = store.releases, nearest.release

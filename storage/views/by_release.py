@@ -6,19 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from scrapers.facts import Fact, Observation, release_order
+from scrapers.facts import Fact, Observation
+from scrapers.release.measurement import Measurement
+from scrapers.release_number import Release
 from scrapers.rules import PAGE_RULES, RULES
 from scrapers.rules.rule import members, moved, within
 from storage.db.schema import versions
-from storage.diff.agreement import overlaid
 from storage.history import log
 from storage.history.log import Entry
-from storage.history.versions import Gap, History, Version, gap_between
+from storage.history.notes import noted_at, noted_releases
+from storage.history.page_version import Version
+from storage.history.versions import Gap, History, gap_between
 from storage.views import points
+from storage.views.ruling import Ruling, decide
 from storage.views.view import View, newest_basis
 
-UNPUBLISHED = "is not in the list of published releases"
 _MONTH = timedelta(days=30)
+# A check reads the page first, and the notes just after.
+_SAME_CHECK = timedelta(hours=1)
 
 
 @dataclass
@@ -43,7 +48,7 @@ def differing_rules(old: Observation, new: Observation) -> set[str]:
 
 
 def differing_members(old: Observation, new: Observation) -> dict[str, list[str]]:
-    """For each set that both have, but not alike: the members on which they disagree."""
+    """Return the members on which two observations disagree, for each set that both have."""
     found = {}
     for key in differing_rules(old, new):
         before, after = old.value(key), new.value(key)
@@ -52,62 +57,79 @@ def differing_members(old: Observation, new: Observation) -> dict[str, list[str]
     return found
 
 
-def view_of_release(store: History, release: str) -> View:
-    measurement, around = store.releases.at(release), store.releases.around(release)
-    recorded = store.releases.recorded_until(release)
-    captures, warning = _captures(store, release, is_measured=measurement is not None)
-    if len(around) == 2 and release not in store.releases.published:
-        warning = f"v{release} {UNPUBLISHED}. {warning or ''}".strip()
-    if not (captures or measurement or recorded):
-        # The errors for an empty history, and for a release older than all of it.
+def view_of_release(store: History, release: Release) -> View:
+    releases = store.releases
+    measurement, around, recorded = releases.at(release), releases.around(release), releases.recorded_until(release)
+    captures, warning = _captures(store, release)
+    noted = noted_releases(store)
+    is_noted = release in noted
+    is_before_notes = release == next(iter(noted), release).previous_number
+    if not (captures or measurement or recorded or is_noted or is_before_notes):
+        # This raises the errors for an empty history, and for a release older than all of it.
         points.resolve(store, release)
     version = captures[-1] if captures else store.latest()
     stored = store.snapshot(version) if version else Observation({})
-    view = _page_view(store, release, captures, stored)
-    unreadable = {key: passages for key, passages in stored.unreadable.items() if captures and key not in view.rules}
-    documented = replace(stored, rules=view.rules, unreadable=unreadable, known_rules=PAGE_RULES)
+    page = _page_view(store, release, captures, stored)
+    unreadable = {key: passages for key, passages in stored.unreadable.items() if captures and key not in page.rules}
+    documented = replace(stored, rules=dict(page.rules), unreadable=unreadable, known_rules=PAGE_RULES)
 
-    rules, measured = dict(view.rules), measurement.rules if measurement else {}
-    releases = " and ".join(f"v{neighbour.release}" for neighbour in around)
-    how = f"measured in {releases}" + (", on both sides of it" if " and " in releases else "")
-    for key, reading in measured.items():
-        assert measurement is not None
-        rules[key] = overlaid(key, documented.rules.get(key), measurement)
-        view.origins[key] = how + ("; the page, for what was not tried" if rules[key].value != reading.value else "")
-        view.origins[key] += f"; it depends on {measurement.varies[key]}" if key in measurement.varies else ""
-        view.uncertain[key] = [name for name in view.uncertain.get(key, ()) if name not in (reading.tried or ())]
-
+    how = f"measured in {' and '.join(f'v{neighbour.release}' for neighbour in around)}"
+    if len(around) == 2:
+        how += ", on both sides of it"
+    if measurement:
+        _apply_recording(page, measurement, how)
     sources = [how] if measurement else []
-    sources += [f"read from {_named(captures)}"] if captures else []
-    sources = sources or ["neither measured, nor published before the page was last read"]
-    note = f"v{release}: {', and otherwise '.join(sources)}"
-    basis = replace(newest_basis(store), version=version, note=note, release=release, warning=warning)
-    snapshot = replace(documented, rules=rules, unreadable={k: v for k, v in unreadable.items() if k not in rules})
-    retired, unknown = store.releases.retired(release), frozenset(view.unknown - set(measured))
-    doubts = {key: [name for name in names if name not in retired] for key, names in view.uncertain.items()}
-    uncertain = {key: names for key, names in doubts.items() if names}
-    nearest = measurement or next(reversed(recorded), None)
-    return View(
-        basis,
-        snapshot,
-        unknown,
-        uncertain,
-        measurement,
-        documented,
-        view.origins,
-        not captures,
-        nearest,
-        retired,
-        recorded,
+    if captures:
+        sources.append(f"read from {_named(captures)}")
+    note = f"v{release}: {', and otherwise '.join(sources) or 'not recorded'}"
+    is_unpublished = len(around) == 2 and release not in releases.published and not is_noted
+    if is_unpublished:
+        warning = f"v{release} is not in the list of published releases. {warning or ''}".strip()
+    basis = replace(
+        newest_basis(store), version=version, note=note, release=release, warning=warning, is_unpublished=is_unpublished
     )
+    retired = releases.retired(release)
+    doubts = {key: [name for name in names if name not in retired] for key, names in page.uncertain.items()}
+    still_unreadable = {key: passages for key, passages in unreadable.items() if key not in page.rules}
+    return View(
+        basis=basis,
+        snapshot=replace(documented, rules=page.rules, unreadable=still_unreadable),
+        unknown=frozenset(page.unknown),
+        uncertain={key: names for key, names in doubts.items() if names},
+        measurement=measurement,
+        documented=documented,
+        origins=page.origins,
+        is_unread=not captures,
+        nearest=measurement or next(reversed(recorded), None),
+        retired=retired,
+        recorded=recorded,
+    )
+
+
+def origin_of(key: str, ruling: Ruling, measurement: Measurement, how: str) -> str:
+    """Say where a recorded value comes from, with its caveats."""
+    parts = [how]
+    if ruling.has_untried:
+        parts.append("the page, for what was not tried")
+    if key in measurement.varies:
+        parts.append(f"it depends on {measurement.varies[key]}")
+    return "; ".join(parts)
+
+
+def _apply_recording(view: _PageView, measurement: Measurement, how: str) -> None:
+    for key, recorded in measurement.rules.items():
+        ruling = decide(key, view.rules.get(key), measurement)
+        view.rules[key], view.origins[key] = ruling.fact or recorded, origin_of(key, ruling, measurement, how)
+        view.uncertain[key] = [name for name in view.uncertain.get(key, ()) if name not in (recorded.tried or ())]
+        view.unknown.discard(key)
 
 
 def _named(captures: list[Version]) -> str:
     return f"the page of {' and of '.join(f'{version.seen_at:%Y-%m-%d}' for version in captures)}"
 
 
-def _captures(store: History, release: str, *, is_measured: bool) -> tuple[list[Version], str | None]:
-    """The capture that followed its publication, or those on both sides of a gap. Then what to warn of."""
+def _captures(store: History, release: Release) -> tuple[list[Version], str | None]:
+    """Return the capture that followed its publication, or those on both sides of a gap; and what to warn of."""
     published = store.releases.published_by(release)
     following = store.first(versions.c.last_seen_at >= published) if published else None
     if published and following and following.seen_at <= published:
@@ -115,15 +137,19 @@ def _captures(store: History, release: str, *, is_measured: bool) -> tuple[list[
     if following and (earlier := store.before(following)):
         gap = gap_between(earlier, following)
         return ([earlier, following], gap_warning(gap)) if gap else ([following], None)
+    too_old = f"v{release} is older than the stored pages."
     # With no date to go by, the page shows that it knew a release by citing it or a later one.
-    if any(release_order(cited) >= release_order(release) for cited in store.citations()):
+    if any(release <= cited for cited in store.citations()):
         with suppress(points.NoSuchVersionError):
             return [points.resolve(store, release).version], None
-    how = "`ruledrift check` reads the page" + f", and `ruledrift measure {release}` the program" * (not is_measured)
-    return [], f"No stored page is known to follow v{release}. {how}."
+        return [], too_old
+    latest, known_at = store.latest(), published or noted_at(store, release)
+    if latest and known_at and latest.last_seen_at >= known_at - _SAME_CHECK:
+        return [], too_old if following else f"The page may not have caught up with v{release} yet."
+    return [], f"No stored page is known to follow v{release}. `ruledrift check` reads the page."
 
 
-def _page_view(store: History, release: str, captures: list[Version], stored: Observation) -> _PageView:
+def _page_view(store: History, release: Release, captures: list[Version], stored: Observation) -> _PageView:
     view = _PageView(dict(stored.rules))
     if not captures:
         return view
@@ -148,25 +174,27 @@ def _page_view(store: History, release: str, captures: list[Version], stored: Ob
     return view
 
 
-def _apply_named_change(view: _PageView, change: Entry, release: str, captures: list[Version]) -> None:
-    """The page may have told of a change after the release that made it, or the capture may show a later release's."""
+def _apply_named_change(view: _PageView, change: Entry, release: Release, captures: list[Version]) -> None:
+    """Apply a change that the page told of only after this release, or undo one that a later release made."""
     key, named = change.rule or "", change.claude_code_version or ""
-    is_made = release_order(named) <= release_order(release)
+    is_made = release >= named
     value, evidence = (change.after, change.evidence) if is_made else (change.before, change.evidence_before)
     is_late = is_made and change.seen_at > captures[0].seen_at
     is_early = not is_made and change.seen_at <= captures[-1].seen_at
     if is_late or is_early:
         view.rules.pop(key, None)
-        view.rules |= {} if value is None else {key: Fact(value, evidence)}
+        if value is not None:
+            view.rules[key] = Fact(value, evidence)
         view.unknown.discard(key)
         view.uncertain.pop(key, None)
         view.origins[key] = f"the page, which names {named}"
 
 
-def _apply_named_members(view: _PageView, key: str, since: dict[str, str], release: str) -> None:
+def _apply_named_members(view: _PageView, key: str, since: dict[str, str], release: Release) -> None:
+    """Keep in a set only those members that had come by this release, as far as the page names their releases."""
     reading, had_doubts = view.rules[key], bool(view.uncertain.get(key))
     doubtful = [name for name in view.uncertain.get(key, ()) if name not in since]
-    arrived = {name for name, named in since.items() if release_order(named) <= release_order(release)}
+    arrived = {name for name, named in since.items() if release >= named}
     names = (set(members(reading.value)) - since.keys() - set(doubtful)) | arrived
     if since or doubtful:
         value = within(reading.value, names) if isinstance(reading.value, dict) else sorted(names)

@@ -4,14 +4,11 @@ import re
 from dataclasses import dataclass
 
 from scrapers.errors import RuledriftError, UsageError
-from scrapers.facts import release_order
+from scrapers.release_number import Release
 from storage.db.schema import versions
-from storage.history.versions import History, Version
+from storage.history.page_version import Version
+from storage.history.versions import History
 from storage.times import parse_time, to_minute
-
-_RELEASE = re.compile(
-    r"(?:claude[ -]code[ @]?)?v?(\d{1,3}\.\d{1,3}\.\d{1,6})(?: \(claude code\))?", re.IGNORECASE | re.ASCII
-)
 
 
 class NoHistoryError(RuledriftError):
@@ -29,20 +26,23 @@ class Point:
     note: str | None = None
 
 
-def release_in(text: str) -> str | None:
-    """The Claude Code version in a point, as people paste it: `2.1.215 (Claude Code)`, `Claude Code v2.1.215`."""
-    match = _RELEASE.fullmatch(" ".join(text.split()))
-    return ".".join(map(str, release_order(match[1]))) if match else None
+def spelled_in_full(store: History, text: str, *, may_be_id: bool) -> str:
+    """Return `v2.1.218` for `218`, and any other point as it is. Where it `may_be_id`, a stored page's id wins."""
+    newest = store.releases.newest() if re.fullmatch(r"[vV]?[0-9]{1,6}", text := text.strip()) else None
+    if newest is None or (may_be_id and text.isdigit() and store.get(int(text))):
+        return text
+    return f"v{newest.release.rpartition('.')[0]}.{int(text.lstrip('vV'))}"
 
 
 def resolve(store: History, text: str) -> Point:
+    """Return the stored page that a point stands for."""
     text = text.strip()
     first, latest = store.first(), store.latest()
     if first is None or latest is None:
         raise NoHistoryError(f"no version of {store.page.address} is stored yet; run `ruledrift check` or `import`")
     if text.lower() == "latest":
         return Point(latest)
-    if release := release_in(text):
+    if release := Release.parse(text):
         return _at_release(store, f"v{release}", latest)
     if moment := parse_time(text, end_of_day=True):
         if version := store.at(moment):
@@ -59,9 +59,9 @@ def resolve(store: History, text: str) -> Point:
 
 
 def _at_release(store: History, release: str, latest: Version) -> Point:
-    """The page as it stood before it first cited a newer release. It prunes old citations, so only firsts count."""
-    cited = sorted(store.citations(), key=release_order)
-    newer = [name for name in cited if release_order(name) > release_order(release)]
+    """Return the page as it stood before it first cited a newer release. It prunes old citations, so firsts count."""
+    cited = sorted(store.citations(), key=Release)
+    newer = [name for name in cited if Release(name) > release]
     if not cited:
         raise NoSuchVersionError("no stored page cites a Claude Code version; use a date")
     if not newer:

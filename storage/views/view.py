@@ -3,59 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from scrapers.facts import Observation
 from scrapers.release.measurement import Measurement
-from storage import times
-from storage.history.versions import History, Source, Version
-
-
-@dataclass(frozen=True)
-class Basis:
-    """What an answer rests on. A saved page has a `file` and no version."""
-
-    page: str
-    version: Version | None = None
-    last_read_at: datetime | None = None
-    note: str | None = None
-    file: str | None = None
-    # The Claude Code version or the time that was asked about, if it was one.
-    release: str | None = None
-    moment: datetime | None = None
-    # Set where the page was not read at that point.
-    warning: str | None = None
-
-    @property
-    def label(self) -> str:
-        if self.release:
-            return f"Claude Code v{self.release}"
-        return f"the page of {times.to_minute(self.version.seen_at)}" if self.version else self.file or ""
-
-    @property
-    def point(self) -> str:
-        """As it can be asked for again, in any database."""
-        return f"v{self.release}" if self.release else times.iso(self.version.seen_at) if self.version else "latest"
-
-    @property
-    def asked(self) -> str:
-        """The point as it was asked for, where the page that answers it is of another day."""
-        is_other_day = self.moment and self.version and self.moment.date() != self.version.seen_at.date()
-        return f"{self.moment:%Y-%m-%d} ({self.label})" if is_other_day else self.label
-
-    @property
-    def freshness(self) -> str:
-        if self.last_read_at is None:
-            return ""
-        age = times.span(times.now() - self.last_read_at)
-        return f"The page was last read {times.to_minute(self.last_read_at)}, {age} ago."
-
-    def describe(self) -> str:
-        if not self.label:
-            return "Nothing is stored for this page yet."
-        bundled = ", from the bundled history" if self.version and self.version.source is Source.BUNDLED else ""
-        rests = "" if self.release else f"Rests on {self.label}{bundled}."
-        return " ".join(filter(None, [rests, self.note and f"{self.note}.", self.freshness]))
+from storage.history.versions import History
+from storage.views.basis import Basis
 
 
 @dataclass(frozen=True)
@@ -87,7 +39,7 @@ class View:
 
     @property
     def is_recorded(self) -> bool:
-        return self.measurement is not None and self.measurement.recording is not None
+        return self.measurement is not None and self.measurement.is_whole
 
     def is_measured(self, key: str) -> bool:
         return self.measurement is not None and key in self.measurement.rules

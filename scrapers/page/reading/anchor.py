@@ -10,9 +10,9 @@ from functools import cached_property
 
 from scrapers.page.reading import grammar
 from scrapers.page.reading.lexicon import COMMON, stems
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import gist, has, pattern
+from scrapers.page.reading.synonyms import gist
+from scrapers.text.patterns import NEVER, has, pattern, phrase
 
 # A clause that is farther than this is about something else.
 MAX_DISTANCE = 3
@@ -37,7 +37,7 @@ class Anchor:
     # Words that belong in the passage, besides the common ones and those of the example.
     words: str = ""
     # Conditions that are part of the rule.
-    given: str = grammar.NEVER
+    given: str = NEVER
 
     @cached_property
     def _own_words(self) -> frozenset[str]:

@@ -8,9 +8,8 @@ from scrapers.facts import Value
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
 from scrapers.page.reading.findings import Finding, Says
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Clause, Sentence
-from scrapers.page.reading.words import has, pattern
+from scrapers.text.patterns import has, pattern, phrase
 
 # No part of a version, range or ordinal.
 NUMBER = phrase(r"(?<![\w.-])(?<!\d to )(?<!\d or )(?P<number>\d{1,9})(?![\w%]|\.\d|[-–]\d| (?:to|or) \d)", "20")

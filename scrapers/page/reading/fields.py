@@ -9,10 +9,10 @@ from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.findings import Finding, Reader, Says
 from scrapers.page.reading.members import NAME, Member, Passage, list_members, passages
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Entry, Sentence
 from scrapers.page.reading.sets import SetOf
-from scrapers.page.reading.words import fold, has
+from scrapers.text.patterns import has, phrase
+from scrapers.text.spelling import fold
 
 _FIELD_COLUMN = phrase(r"^(?:frontmatter )?(?:field|key|property|option|setting|name)s?(?: name)?$", "field")
 _OFFERS = phrase(

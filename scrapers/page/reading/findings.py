@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from scrapers.facts import Evidence, Fact, Value
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import has, pattern
+from scrapers.release_number import RELEASE_PATTERN
+from scrapers.text.patterns import has, pattern, phrase
 
 MAX_EVIDENCE = 30
 MAX_QUOTE = 12_000
 
 _SINCE = phrase(
-    r"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5})\b",
+    rf"(?:as of|from|since|starting (?:in|with)|requires) (?:claude code )?(v{RELEASE_PATTERN})\b",
     "as of v2.1.198",
 )
-_BEFORE = phrase(r"before (?:claude code )?(v\d{1,3}\.\d{1,3}\.\d{1,5}),", "before v2.1.9,")
+_BEFORE = phrase(rf"before (?:claude code )?(v{RELEASE_PATTERN}),", "before v2.1.9,")
 
 
 class Says(Enum):

@@ -7,10 +7,8 @@ import re
 from functools import lru_cache
 
 from scrapers.page.reading.lexicon import is_common
-from scrapers.page.reading.phrase import phrase
-from scrapers.page.reading.words import has, pattern
+from scrapers.text.patterns import NEVER, has, pattern, phrase
 
-NEVER = r"(?!)"
 RELEASE = phrase(r"(?:claude code )?(?:v|version )?\d+\.\d+\.\d+", "claude code v2.1.200")
 NEGATOR = phrase(r"\b(?:not|no|never|neither|none|nothing|unable|stops?(?= \w+ing))\b(?!-)", "stops loading")
 

@@ -8,12 +8,12 @@ from itertools import pairwise
 
 from scrapers.page.reading import grammar
 from scrapers.page.reading.findings import Finding, Says
-from scrapers.page.reading.grammar import NEVER
 from scrapers.page.reading.lexicon import is_common
 from scrapers.page.reading.names import SEPARATOR, is_ordinary, mark_names
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import MAX_SENTENCE, Clause, Entry, Sentence
-from scrapers.page.reading.words import fold, gist, has, pattern
+from scrapers.page.reading.synonyms import gist
+from scrapers.text.patterns import NEVER, has, pattern, phrase
+from scrapers.text.spelling import fold
 
 NAME = phrase(r"[A-Za-z][\w-]*(?:\[\w+\])?", "propose_skills")
 

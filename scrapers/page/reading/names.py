@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from itertools import cycle
 
-from scrapers.page.reading.phrase import phrase
-from scrapers.page.reading.words import pattern, straighten
+from scrapers.text.patterns import pattern, phrase
+from scrapers.text.spelling import straighten
 
 SEPARATOR = phrase(
     r"(?:[,;] (?:(?:and|or|nor|plus|as well as|along with) )?| (?:and|or|nor|plus|as well as|along with|&) | ?/ ?)",

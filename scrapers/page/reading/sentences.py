@@ -9,8 +9,9 @@ from functools import cached_property
 from scrapers.page.document import Block, Document, Item, Listing, Section
 from scrapers.page.reading import grammar
 from scrapers.page.reading.names import mark_names
-from scrapers.page.reading.phrase import phrase
-from scrapers.page.reading.words import fold, gist, has, pattern
+from scrapers.page.reading.synonyms import gist
+from scrapers.text.patterns import NEVER, has, pattern, phrase
+from scrapers.text.spelling import fold
 
 # Longer sentences are compared as statements but never read as rules, which keeps reading time linear.
 MAX_SENTENCE = 3000
@@ -189,7 +190,7 @@ class Sentence:
         above = (self.lead.folded if self.lead else "", fold(self.label), self.titles)
         return any(map(grammar.is_dated, above)) or has(_PAST_HEADING, self.titles)
 
-    def is_conditional(self, clause: Clause, given: str = grammar.NEVER) -> bool:
+    def is_conditional(self, clause: Clause, given: str = NEVER) -> bool:
         if self.next and grammar.restricts_previous(self.next.gist):
             return True
         lead_opening = (

@@ -7,9 +7,8 @@ from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, OUT_OF_REACH, Anchor
 from scrapers.page.reading.findings import Finding, Says
 from scrapers.page.reading.members import Passage, passages
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import has
+from scrapers.text.patterns import has, phrase
 
 _ADDS = phrase(
     r"\b(?:also|too|as well|additionally|in addition|likewise|(?:more|further) tools?|same (?:goes|applies))\b|"

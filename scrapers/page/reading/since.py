@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from scrapers.facts import Fact
-from scrapers.page.reading.phrase import phrase
 from scrapers.page.reading.sentences import Sentence
-from scrapers.page.reading.words import pattern
+from scrapers.release_number import RELEASE_PATTERN
+from scrapers.text.patterns import pattern, phrase
 
-_RELEASE = r"(?:claude code )?(?P<release>v\d{1,3}\.\d{1,3}\.\d{1,5})"
+_RELEASE = rf"(?:claude code )?(?P<release>v{RELEASE_PATTERN})"
 _ROW_NOTE = phrase(rf"^requires {_RELEASE} or later", "requires claude code v2.1.9 or later")
 _NOT_YET = phrase(
     rf"^before {_RELEASE}, (?:[\w-]+ ){{1,4}}(?:(?:could|did) (?:not )?(?:use|get|keep|accept)|"

@@ -1,30 +1,20 @@
-"""The third witness: Claude Code's changelog, as notes by release, and which of them concern delegation."""
+"""Which release notes concern delegation, and which of those take something away."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from scrapers.encoding import decode
-from scrapers.errors import PageError
-from scrapers.facts import Observation, Statement, Witness, release_order
-from scrapers.page.document import tidy
-from scrapers.page.reading.phrase import phrase
-from scrapers.page.reading.words import pattern, straighten
+from scrapers.facts import Observation, Statement, Witness
+from scrapers.text.patterns import pattern, phrase
+from scrapers.text.spelling import straighten
 
-MAX_NOTE = 4000
 # How far into a fix its subject lies.
 _SUBJECT_CHARACTERS = 70
 
-# GitHub's heading, or the docs site's component.
-_RELEASE = re.compile(r"""[ \t>]*(?:#{1,4} +\[?v?|<Update\b.*?\blabel=["']v?)(\d{1,3}\.\d{1,3}\.\d{1,6})(?![\w.-])""")
-_END = re.compile(r"[ \t>]*(?:</?Update\b|#{1,2} )")
-_DATE = re.compile(r"""\bdescription=["'](\w+ \d\d?, \d{4})""")
-_ITEM = re.compile(r"[ \t>]*[-*+] +(.*)")
 
 _OPENING = r"^(?:(?:\[[^\]]*\]|[\w -]{1,20}:) )?"
 _IS_POLISH = phrase(rf"(?i){_OPENING}(?:improved|reduced)\b", "Improved startup")
@@ -73,17 +63,8 @@ _FIX_TAKES_AWAY = phrase(
 
 
 @dataclass(frozen=True)
-class Section:
-    """All that the changelog says of one release."""
-
-    release: str
-    lines: list[str] = field(default_factory=list)
-    published_at: datetime | None = None
-
-
-@dataclass(frozen=True)
 class Notes(Observation):
-    """Those of one release that concern delegation. A note never sets a value, so there are no rules."""
+    """The notes of one release that concern delegation. A note never sets a value, so there are no rules."""
 
     witness: ClassVar[Witness] = Witness.NOTES
 
@@ -98,7 +79,7 @@ class Vocabulary:
 
     @cached_property
     def expression(self) -> str:
-        """A name that is also an English word counts only with the word that shows it to be a name."""
+        """Matches any of the names. One that is also an English word needs a word beside it that shows it is a name."""
         tools, fields, aliases = (
             "|".join(map(re.escape, sorted(names))) or "(?!)" for names in (self.tools, self.fields, self.aliases)
         )
@@ -110,40 +91,8 @@ class Vocabulary:
         )
 
 
-def read_changelog(body: bytes) -> list[Section]:
-    """Newest first, from GitHub's format or the docs site's. Raises PageError if it has no release."""
-    sections: dict[str, Section] = {}
-    lines: list[str] | None = None
-    for line in decode(body).split("\n"):
-        line = line[: 2 * MAX_NOTE]
-        if found := _RELEASE.match(line[:300]):
-            release = ".".join(map(str, release_order(found[1])))
-            lines = sections.setdefault(release, Section(release, [], _date_in(line[:300]))).lines
-        elif _END.match(line):
-            lines = None
-        elif lines is not None and (item := _ITEM.match(line)):
-            lines.append(_plain(item[1]))
-        elif lines and line[:1].isspace() and line.strip():
-            lines[-1] = _plain(f"{lines[-1]} {line}")
-    if not any(section.lines for section in sections.values()):
-        raise PageError("it has no release with notes, so it is no changelog")
-    return sorted(sections.values(), key=lambda section: release_order(section.release), reverse=True)
-
-
-def _date_in(line: str) -> datetime | None:
-    try:
-        return datetime.strptime(found[1], "%B %d, %Y").replace(tzinfo=UTC) if (found := _DATE.search(line)) else None
-    except ValueError:
-        return None
-
-
-def _plain(text: str) -> str:
-    """Without the escapes that the docs site adds, so that both formats give the same note."""
-    return tidy(re.sub(r"(`[^`]*`)|\\([^\w\s]|_)", r"\1\2", text))[:MAX_NOTE]
-
-
 def notes_on_delegation(lines: Iterable[str], vocabulary: Vocabulary) -> Notes:
-    """What takes something away comes first, and fixes last."""
+    """Pick the notes that concern delegation. What takes something away comes first, and fixes last."""
     judged = {line: _takes_away(straighten(line), vocabulary) for line in lines if line}
     kept = [Statement(line, "", "", restricts=takes) for line, takes in judged.items() if takes is not None]
     kept.sort(key=lambda note: (not note.restricts, is_fix(note.text)))
@@ -155,7 +104,10 @@ def is_fix(note: str) -> bool:
 
 
 def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
-    """None for a note that doesn't concern delegation. Fixes are most of a changelog, and so have the least leeway."""
+    """Whether a note takes something away from subagents. None if it doesn't concern them.
+
+    Fixes are most of a changelog, and so have the least leeway.
+    """
     is_named, is_elsewhere = _has(_DELEGATION, note), _has(_ELSEWHERE, note)
     if note.startswith("["):
         # For an editor's extension, or another product.
@@ -166,7 +118,9 @@ def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
         return False if _has(_DELEGATION, note[:_SUBJECT_CHARACTERS]) and not is_elsewhere else None
     takes, alters = _has(_TAKES_AWAY, note), _has(_ALTERS, note)
     if is_named:
-        return takes and not is_elsewhere if takes or alters or not is_elsewhere else None
+        if is_elsewhere:
+            return False if takes or alters else None
+        return takes
     if _has(vocabulary.expression, note) and _has(_WITHDRAWS, note):
         return True
     is_near = _has(vocabulary.expression, note) or _has(_NEAR_DELEGATION, note)
@@ -174,5 +128,5 @@ def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
 
 
 def _has(expression: str, note: str) -> bool:
-    """Unlike `words.has`, it remembers nothing: a changelog is thousands of lines, each read once."""
+    """Whether the note has a match. Unlike `has`, it remembers nothing: each of thousands of lines is read once."""
     return pattern(expression).search(note) is not None

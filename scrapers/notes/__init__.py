@@ -1,0 +1,1 @@
+"""The third witness: Claude Code's changelog, as notes by release."""

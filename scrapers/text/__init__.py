@@ -1,0 +1,1 @@
+"""Tools for English text, which the page, the release notes and people's prompts all need."""
