@@ -16,8 +16,8 @@ import httpx
 from bench import harness, peers
 from bench.harness import RULEDRIFT, Environment, Site, environment, resident_mib, serving, timed
 from bench.replay import replay
-from scrapers.changelog import read_changelog
 from scrapers.encoding import MAX_PAGE_BYTES
+from scrapers.notes.changelog import read_changelog
 from scrapers.release.program import Program
 from storage import times
 from storage.history.recordings import read_bundle

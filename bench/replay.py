@@ -6,8 +6,9 @@ from datetime import datetime
 from pathlib import Path
 
 from bench.harness import Environment, Site
-from scrapers.changelog import Section
-from scrapers.facts import Json, release_order
+from scrapers.facts import Json
+from scrapers.notes.changelog import Section
+from scrapers.release_number import Release
 from service.alerts.courier import Courier
 from service.installation import open_installation
 from service.settings import load_settings
@@ -26,7 +27,7 @@ def replay(variables: Environment, site: Site, captures: Sequence[Path], notes: 
     site.posts.clear()
     with open_installation(load_settings(variables)) as installation:
         with installation.history() as store:
-            steps = [s for s in store.releases.steps if release_order(s.new.release) >= release_order(FIRST_RELEASE)]
+            steps = [s for s in store.releases.steps if Release(s.new.release) >= Release(FIRST_RELEASE)]
         moments: dict[datetime, Path | Step] = {times.find_time(path.name) or times.now(): path for path in captures}
         moments |= {step.new.date: step for step in steps if notes and step.new.date}
         site.changelog = _changelog(notes, steps[0].old.release)
@@ -47,5 +48,5 @@ def replay(variables: Environment, site: Site, captures: Sequence[Path], notes: 
 
 
 def _changelog(notes: Sequence[Section], until: str) -> bytes:
-    sections = (section for section in notes if release_order(section.release) <= release_order(until))
+    sections = (section for section in notes if Release(section.release) <= Release(until))
     return "".join(f"## {s.release}\n" + "".join(f"- {line}\n" for line in s.lines) for s in sections).encode()

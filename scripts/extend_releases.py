@@ -3,7 +3,6 @@
 import sys
 
 from scrapers.errors import MeasureError
-from scrapers.facts import release_order
 from scrapers.release import npm
 from scrapers.release.program import Program
 from storage.history.recordings import Bundle, read_bundle, write_bundle
@@ -13,9 +12,9 @@ def main(wanted: list[str]) -> int:
     catalogue = npm.catalogue()
     published = {release: moment for release, moment in catalogue.published.items() if moment}
     recorded = {measurement.release: measurement for measurement in read_bundle().measurements}
-    newest, failures = max(map(release_order, recorded)), 0
+    newest, failures = max(recorded), 0
     named = list(recorded) if wanted == ["all"] else list(map(catalogue.release, wanted))
-    for release in named or [release for release in published if release_order(release) > newest]:
+    for release in named or [release for release in published if release > newest]:
         print(release, file=sys.stderr, flush=True)
         try:
             with (program := Program(release)).at_hand() as path:
@@ -23,7 +22,7 @@ def main(wanted: list[str]) -> int:
         except MeasureError as error:
             print(f"  left out: {error}", file=sys.stderr)
             failures += 1
-        write_bundle(Bundle(published, [recorded[name] for name in sorted(recorded, key=release_order)]))
+        write_bundle(Bundle(published, [recorded[name] for name in sorted(recorded)]))
     return int(bool(failures))
 
 

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from service.agents.findings import Finding
-from service.agents.project import read_json
+from service.agents.checks.finding import Finding
+from service.agents.files.json_files import read_json
 
 MAX_BYTES = 100 * 2**20
 _PARTS = ("path", "check", "subject", "excerpt")
 
 
 def identity(finding: Finding) -> tuple[str, ...]:
-    """With no line number, so that it survives edits elsewhere in the file."""
+    """Return what a finding is known by. That has no line number, so that it survives edits elsewhere in the file."""
     return finding.repository_path, finding.check, finding.subject, finding.excerpt
 
 
 def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
-    """One finding to a line, in order, so that a diff of the file can be read."""
+    """Write one finding to a line, in order, so that a diff of the file can be read."""
     lines = (json.dumps(dict(zip(_PARTS, found, strict=True))) for found in sorted(map(identity, findings)))
     if len(text := '{"findings": [\n' + ",\n".join(lines) + "\n]}\n") > MAX_BYTES:
         raise UsageError(
@@ -32,10 +32,14 @@ def write_baseline(path: Path, findings: Sequence[Finding]) -> None:
 
 
 def new_findings(findings: Sequence[Finding], path: Path | None) -> list[Finding]:
-    accepted, new = _read(path) if path else Counter(), []
+    """Return the findings that the baseline at this path doesn't have."""
+    if path is None:
+        return list(findings)
+    accepted, new = _read(path), []
     for finding in findings:
         accepted[known_as := identity(finding)] -= 1
-        new += [finding] if accepted[known_as] < 0 else []
+        if accepted[known_as] < 0:
+            new.append(finding)
     return new
 
 

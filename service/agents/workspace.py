@@ -3,27 +3,46 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapers.errors import UsageError, suggestion
+from scrapers.release_number import Release
 from service.agents.checks import CHECKS
-from service.agents.definition import Definition, read_definition
-from service.agents.discovery import default_paths, discover
-from service.agents.includes import with_includes
-from service.agents.inventory import Inventory
-from service.agents.project import absolute, folders_up_from, project_of, repository_of
+from service.agents.files.code import files_defining_agents
+from service.agents.files.definition import Definition, read_definition
+from service.agents.files.discovery import default_paths, discover
+from service.agents.files.includes import with_includes
+from service.agents.files.inventory import Inventory
+from service.agents.files.paths import absolute, folders_up_from, relative, repository_of
+from service.agents.files.pins import Pins, pins_for, pins_in
+from service.agents.files.project import project_of
+from service.agents.profile.subject import Subject
+from service.agents.reliance import Reliance
 from service.settings.audit import PROJECT_FILE, AuditSettings, with_project_file
+
+if TYPE_CHECKING:
+    from service.agents.files.discovery import AgentFile
+    from service.agents.profile.knowledge import Knowledge
+    from service.agents.profile.rehearsed import Rehearsal
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """One project's files. `paths` are those that were named, or the working folder."""
+
     files: list[Definition]
     settings: AuditSettings
-    # The first of the paths that were named, or the working folder.
-    start: Path
+    paths: Sequence[Path]
+    # The `at` of ruledrift's own settings.
+    general_pin: Release | None = None
+    # The folders of projects inside it that are judged by themselves.
+    inner: Sequence[Path] = ()
+    _reliances: dict[frozenset[str], list[Reliance]] = field(default_factory=dict, repr=False, init=False)
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -31,35 +50,87 @@ class Workspace:
 
     @cached_property
     def root(self) -> Path | None:
-        """Of the audited repository, and not of one that lies inside it; or else where the project's own file is."""
-        start = Path(os.path.realpath(self.start))
+        """The root of the audited repository, and not of one inside it; or else where the project's own file is."""
+        start = Path(os.path.realpath(self.paths[0]))
         own = self.settings.file and Path(os.path.realpath(self.settings.file.parent))
         return repository_of(start if start.is_dir() else start.parent) or own
 
+    @cached_property
+    def folder(self) -> Path:
+        """The folder from which its pins are looked for."""
+        return _folder_of(self.paths[0])
+
+    @cached_property
+    def pins(self) -> Pins:
+        return pins_for(self.folder, self.general_pin)
+
+    @cached_property
+    def code_files(self) -> list[str]:
+        """The source files that define agents, which can't be checked."""
+        # The home folder and the root are no project, and would take minutes to search.
+        folders = [path for path in self.paths if os.path.isdir(path) and not _is_home_or_root(path)]
+        found = (file for folder in folders for file in files_defining_agents(folder))
+        return [file.as_posix() for file in found if not any(map(absolute(file).is_relative_to, self.inner))]
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The files, folders and settings that could not be read."""
+        settings = (path for file in self.files for path in file.project.unreadable)
+        return list(dict.fromkeys([*(file.path for file in self.files if file.is_unreadable), *settings]))
+
+    def subjects(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> list[Subject]:
+        """Return each file on one release. What the files rely on is read only once."""
+        known = knowledge.known_tools
+        if known not in self._reliances:
+            self._reliances[known] = [Reliance(file, known) for file in self.files]
+        seen = rehearsal.seen if rehearsal else {}
+        return [Subject(own, knowledge, self.inventory, seen.get(own.file.path)) for own in self._reliances[known]]
+
+    def with_contents(self, contents: dict[str, bytes]) -> Workspace:
+        """Return the workspace as it would be if the files at these paths held these contents."""
+
+        def reread(file: Definition) -> Definition:
+            own = (
+                read_definition(file.file, self.settings, file.project, contents[file.path])
+                if file.path in contents
+                else file
+            )
+            return replace(own, included=tuple(map(reread, file.included)))
+
+        return replace(self, files=list(map(reread, self.files)))
+
     def from_root(self, path: str) -> str:
-        """With links resolved. Where there is no root, from the working folder."""
+        """Name a file from the root, with links resolved. Where there is no root, from the working folder."""
         real, root = Path(os.path.realpath(path)), self.root or Path.cwd()
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else path
 
     def from_project(self, path: str) -> str:
-        """With nothing of where the project lies on this machine."""
-        own, start = absolute(Path(path)), absolute(self.start)
+        """Name a file with nothing of where the project lies on this machine."""
+        own, start = absolute(Path(path)), absolute(self.paths[0])
         above = (folder.parent for folder in own.parents if folder.name == ".claude")
-        roots = (
-            root for root in (self.root, start if ".claude" not in start.parts else None, *above, start.parent) if root
-        )
+        roots = filter(None, (self.root, start if ".claude" not in start.parts else None, *above, start.parent))
         return next((own.relative_to(root).as_posix() for root in roots if root in own.parents), own.name)
 
 
 def read_workspaces(paths: Sequence[Path], general: AuditSettings) -> list[Workspace]:
-    """One for each `.ruledrift.toml`. With no path, what a session would read here, the user's own folder included."""
-    by_file: dict[Path | None, list[Path]] = {}
-    for path in paths or [Path()]:
-        by_file.setdefault(_project_file(path), []).append(path)
-    return [_read(own, settings_at(own[0], general), with_user=not paths) for own in by_file.values()]
+    """Read one workspace for each project. A package with its own pin or `.ruledrift.toml` is a project too.
+
+    With no path, read what a session would read here, the user's own folder included.
+    """
+    if not paths:
+        return [_read(discover(default_paths()), general, [Path()], with_user=True)]
+    top = cache(project_folder)
+    named: dict[Path | None, list[Path]] = {}
+    for path in paths:
+        named.setdefault(top(_folder_of(path)) or repository_of(_folder_of(path)), []).append(path)
+    workspaces = []
+    for own_paths in named.values():
+        workspaces += _with_packages(own_paths, general, top)
+    return workspaces
 
 
 def settings_at(path: Path, general: AuditSettings) -> AuditSettings:
+    """Return the audit's settings for a path: the general ones, under those of its project's own file."""
     settings = with_project_file(general, file) if (file := _project_file(path)) else general
     for entry in settings.ignore:
         if (check := entry.partition(":")[0]) not in {*CHECKS, "*"}:
@@ -68,20 +139,49 @@ def settings_at(path: Path, general: AuditSettings) -> AuditSettings:
 
 
 def require_files(paths: Sequence[Path], workspaces: Sequence[Workspace]) -> None:
-    """A wrong path would otherwise pass in CI for ever."""
+    """Raise UsageError for a path with nothing to check, which would otherwise pass in CI for ever."""
     for path in paths:
-        is_covered = any(absolute(f.file.path).is_relative_to(absolute(path)) for w in workspaces for f in w.files)
-        if not (is_covered or discover([path])):
+        folder = absolute(path)
+        files = (file.file.path for workspace in workspaces for file in workspace.files)
+        code = (Path(name) for workspace in workspaces for name in workspace.code_files)
+        if not any(absolute(file).is_relative_to(folder) for file in chain(files, code)) and not discover([path]):
             raise UsageError(f"{path}: there is no agent, skill, command or CLAUDE.md to check; is the path right?")
 
 
 def _project_file(path: Path) -> Path | None:
-    files = (folder / PROJECT_FILE for folder in folders_up_from(path if os.path.isdir(path) else path.parent))  # noqa: PTH112
+    files = (folder / PROJECT_FILE for folder in folders_up_from(_folder_of(path)))
     return next(filter(os.path.lexists, files), None)
 
 
-def _read(paths: list[Path], settings: AuditSettings, *, with_user: bool) -> Workspace:
-    project = cache(lambda folder, plugin: project_of(folder / "-", plugin, with_user=with_user))
-    found = discover(default_paths() if with_user else paths)
+def _folder_of(path: Path) -> Path:
+    return absolute(path if os.path.isdir(path) else path.parent)
+
+
+def project_folder(folder: Path) -> Path | None:
+    """Return the nearest folder that has a pin, or ruledrift's own file."""
+    above = (own for own in folders_up_from(folder) if ".claude" not in own.parts[-3:])
+    return next((own for own in above if os.path.lexists(own / PROJECT_FILE) or pins_in(own).exact), None)
+
+
+def _with_packages(paths: list[Path], general: AuditSettings, top: Callable[[Path], Path | None]) -> list[Workspace]:
+    """Read the project at these paths, and apart from it each package in it. `top` finds a folder's project."""
+    outer = top(_folder_of(paths[0]))
+    by_package: dict[Path | None, list[AgentFile]] = {None: []}
+    for file in discover(paths):
+        own = top(absolute(file.scope))
+        is_inner = own and own != outer and any(own.is_relative_to(absolute(path)) for path in paths)
+        by_package.setdefault(own if is_inner else None, []).append(file)
+    packages = [folder for folder in by_package if folder]
+    inner = [_read(by_package[folder], general, [relative(folder)]) for folder in packages]
+    return [replace(_read(by_package[None], general, paths), inner=packages), *inner]
+
+
+def _read(found: list[AgentFile], general: AuditSettings, paths: list[Path], *, with_user: bool = False) -> Workspace:
+    settings = settings_at(paths[0], general)
+    project = cache(lambda folder, plugin: project_of(folder, plugin, with_user=with_user))
     files = [read_definition(file, settings, project(file.path.parent, file.plugin)) for file in found]
-    return Workspace([with_includes(file, settings) for file in files], settings, paths[0])
+    return Workspace([with_includes(file, settings) for file in files], settings, paths, general.at)
+
+
+def _is_home_or_root(folder: Path) -> bool:
+    return absolute(folder) in {Path.home(), absolute(folder).parent} and repository_of(folder) is None

@@ -7,14 +7,17 @@ from collections.abc import Callable
 from datetime import datetime
 from urllib.parse import quote
 
-from scrapers.changelog import is_fix
 from scrapers.facts import Json, Witness
+from scrapers.notes.delegation import is_fix
 from scrapers.rules import FAMILIES, RULES
+from scrapers.text.phrasing import clip, counted, first_few
+from service.alerts.events import interrupts
 from service.alerts.message import Item, Link, Message
-from service.text.wording import clip, first_few, worded
+from service.text.wording import worded
+from storage.change_key import single_keys
 from storage.changes import Change, Kind, Severity
 from storage.records import from_json
-from storage.times import counted, to_minute
+from storage.times import to_minute
 
 MAX_TITLE = 140
 # More sentences than this would bury the rules above them.
@@ -22,6 +25,7 @@ MAX_STATEMENTS = 3
 # A digest fits one screen.
 MAX_TOPICS = 6
 MAX_IN_TOPIC = 2
+MAX_DETAILED_PROJECTS = 5
 
 _GROUPS = {
     Kind.CHANGED: "Changed",
@@ -46,39 +50,73 @@ def message_for(event: Json) -> Message:
 
 
 def _of_changes(data: Json, link: Link) -> Message:
-    agents = data.get("agents") or {}
-    hit = {(found["rule"], found["key"]) for found in agents.get("hits", ()) if found["rule"] or found["key"]}
+    agents, projects = data.get("agents") or {}, data.get("projects", [])
     changes = [from_json(Change, item) for item in data["changes"]]
-    changes.sort(key=lambda c: ((c.rule, c.key) not in hit, *_rank(c)))
+    hit = [change for change in changes if any(_is_cause(change, found) for found in agents.get("hits", ()))]
     # What is cut for length is cut from the end, and that must not be a breaking change.
-    changes[1:] = sorted(changes[1:], key=lambda c: (c.rule, c.key) not in hit and c.severity is not Severity.BREAKING)
-    notes = [agents.get("summary", ""), _tally(data, changes), *_remarks(data)]
+    changes.sort(key=lambda change: (change.severity is not Severity.BREAKING, change not in hit, *_rank(change)))
+    tally = _tally(data, changes)
+    notes = [agents.get("summary", "") if not projects else "", tally, *_remarks(data)]
     if data.get("digest"):
-        title, items = f"Digest: {_tally(data, changes).partition(': ')[2]}", _by_topic(changes)
-        notes[1] = f"{notes[1].partition(': ')[0]}. No tracked rule changed."
+        title, items = f"Digest: {tally.partition(': ')[2]}", _by_topic(changes)
+        notes[1] = f"{tally.partition(': ')[0]}. No tracked rule changed."
     else:
         beside = {note for change in changes for note in change.notes}
         changes = [change for change in changes if change.summary not in beside]
-        statements = [change for change in changes if change.rule is None][:MAX_STATEMENTS]
-        title, items = _title(changes, data["omitted"]), [_item(c) for c in changes if c.rule or c in statements]
-    # Ids differ between databases, and alerts that ruledrift 1.1 queued have only those.
-    points = (data.get(f"{end}_point") or data.get(f"{end}_version") for end in ("from", "to"))
+        statements = [change for change in changes if change.rule is None and _is_worth_a_line(change, changes)]
+        title = _title_of_projects(projects, data) or _title(changes, data["omitted"])
+        items = [_item(change) for change in changes if change.rule or change in statements[:MAX_STATEMENTS]]
+    is_urgent = any(
+        c.severity is Severity.BREAKING and not c.contradicted_by and (not c.caught_up or c in hit) for c in changes
+    )
     return Message(
         title=_plain(title.rstrip("."), MAX_TITLE),
-        notes=tuple(_plain(note, 720) for note in notes if note),
+        notes=(*_project_lines(projects), *(_plain(note, 720) for note in notes if note)),
         link=link,
-        is_urgent=any(c.severity is Severity.BREAKING and (not c.caught_up or (c.rule, c.key) in hit) for c in changes),
+        is_urgent=is_urgent or any(project["newly_broken"] for project in projects),
         items=tuple(items),
         omitted=data["omitted"] + len(changes) - len(items),
-        command=f"ruledrift diff {' '.join(map(str, points))}",
+        command=f"ruledrift diff {data['from_point']} {data['to_point']}",
     )
 
 
+def _is_cause(change: Change, hit: Json) -> bool:
+    if change.key and hit["key"]:
+        return not single_keys([change.key]).isdisjoint(single_keys([hit["key"]]))
+    return change.rule is not None and change.rule == hit["rule"]
+
+
+def _is_worth_a_line(statement: Change, changes: list[Change]) -> bool:
+    """Whether a statement belongs in the message. An edited sentence does if it takes away, or is all there is."""
+    return statement.witness is not Witness.PAGE or statement.takes_away or not any(map(interrupts, changes))
+
+
+def _title_of_projects(projects: list[Json], data: Json) -> str:
+    names = [project["name"] for project in projects if project["newly_broken"]]
+    return f"Breaking: v{data['to_release']} breaks {first_few(names, 3)}" if names else ""
+
+
+def _project_lines(projects: list[Json]) -> list[str]:
+    """Return a line for each of the first projects, which are the worst, and one for the rest of each verdict."""
+    lines, rest = [], dict[str, list[str]]()
+    for number, project in enumerate(projects):
+        is_detailed = number < MAX_DETAILED_PROJECTS and (
+            project["verdict"] != "clear" or len(projects) <= MAX_DETAILED_PROJECTS
+        )
+        if is_detailed:
+            start = f" from v{project['from_release']}" if project["from_release"] else ""
+            what = "; ".join(project["files"]) or project["reason"]
+            lines.append(_plain(f"{project['name']}: {project['verdict']}{start}. {what}", 180))
+        else:
+            rest.setdefault(project["verdict"], []).append(clip(project["name"], 24))
+    return lines + [_plain(f"{verdict.capitalize()}: {', '.join(names)}", 720) for verdict, names in rest.items()]
+
+
 def _rank(change: Change) -> tuple[bool, ...]:
-    """News first, then what the page caught up with, then mere sentences. A condition often follows from a limit."""
+    """Order changes: news, then what the page caught up with, then mere sentences. A limit comes before its effect."""
     is_lesser = not (change.rule or change.takes_away)
     is_milder = change.rule in RULES and bool(RULES[change.rule].milder_than)
-    return is_lesser, change.caught_up, change.severity is not Severity.BREAKING, change.rule is None, is_milder
+    return is_lesser, change.caught_up, bool(change.contradicted_by), change.rule is None, is_milder
 
 
 def _tally(data: Json, changes: list[Change]) -> str:
@@ -88,6 +126,7 @@ def _tally(data: Json, changes: list[Change]) -> str:
     others = Counter(change.witness for change in changes if change.rule is None)
     others[changes[-1].witness if changes else Witness.PAGE] += data["omitted"]
     parts += [counted(count, _NOUNS[witness]) for witness, count in others.items() if count]
+    parts = parts or ["no tracked rule changed"]
     subject = (
         f"Claude Code v{data['from_release']} to v{data['to_release']}"
         if "to_release" in data
@@ -97,16 +136,18 @@ def _tally(data: Json, changes: list[Change]) -> str:
 
 
 def _remarks(data: Json) -> list[str]:
-    reverts = data.get("reverts")
-    return [
-        f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']})." if reverts else "",
-        "This is a downgrade: the changes go from the later release back to the earlier." * bool(data.get("reversed")),
-        "The page was flipping between versions, and has settled on this one." * bool(data.get("settled")),
-    ]
+    remarks = []
+    if reverts := data.get("reverts"):
+        remarks.append(f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']}).")
+    if data.get("reversed"):
+        remarks.append("This is a downgrade: the changes go from the later release back to the earlier.")
+    if data.get("settled"):
+        remarks.append("The page was flipping between versions, and has settled on this one.")
+    return remarks
 
 
 def _title(changes: list[Change], omitted: int) -> str:
-    """A sentence of the page is the title only if it takes something away: alone, it reads like a new rule."""
+    """Return the reason for the alert. A sentence is that only if it takes away: alone, it reads like a new rule."""
     first = next(iter(changes), None)
     if first and (first.rule or (first.witness is Witness.RELEASE and first.is_material)):
         return _headline(first, MAX_TITLE)
@@ -117,8 +158,10 @@ def _title(changes: list[Change], omitted: int) -> str:
 
 
 def _headline(change: Change, limit: int) -> str:
-    """The summary if it fits whole, or else the rule's name."""
+    """Return the change's summary if it fits whole, or else the rule's name."""
     summary = worded(change).headline
+    if change.contradicted_by and change.rule in RULES:
+        return f"v{change.contradicted_by} doesn't do this, but the page now says: {summary}"
     opening = "Breaking: " if change.severity is Severity.BREAKING else ""
     if change.caught_up and change.rule:
         opening, summary = "The page caught up: ", summary.removeprefix("Now documented: ")
@@ -128,13 +171,16 @@ def _headline(change: Change, limit: int) -> str:
         return opening + summary
     if change.went_back:
         return summary.partition(". ")[0]
-    return f"{opening}{RULES[change.rule].title}: {'now ' * (change.kind is not Kind.CHANGED)}{change.kind}"
+    state = change.kind if change.kind is Kind.CHANGED else f"now {change.kind}"
+    return f"{opening}{RULES[change.rule].title}: {state}"
 
 
 def _item(change: Change) -> Item:
     words, source = worded(change), change.source
     headline = _headline(change, 210).removeprefix("Now documented: ").removeprefix("The page caught up: ")
-    lines = [*[words.headline] * (len(words.headline) > 210), *words.lines(with_before=False)]
+    lines = words.lines(with_before=False)
+    if len(words.headline) > 210:
+        lines.insert(0, words.headline)
     headline = f"{clip(headline, 210)} ({words.source})" if change.release else headline
     group = "The page only caught up" if change.caught_up else _GROUPS.get(change.kind) or _STATEMENTS[change.witness]
     link = _link(source.section or "The page", source.url) if source and source.url else None
@@ -157,7 +203,9 @@ def _in_a_line(change: Change) -> str:
     words = worded(change)
     if change.witness is not Witness.PAGE:
         return f"v{change.release}: {words.headline}"
-    return f"Dropped: “{words.was}”" if change.after is None else f"{'Now' if change.before else 'New'}: “{words.now}”"
+    if change.after is None:
+        return f"Dropped: “{words.was}”"
+    return f"{'Now' if change.before else 'New'}: “{words.now}”"
 
 
 def _started(data: Json) -> list[str]:
@@ -193,6 +241,19 @@ _WATCHER_TEXT: dict[str, Callable[[Json], list[str]]] = {
         f"{counted(data['failures'], 'try', 'tries')} in a row failed since {_when(data['since'])}: {data['cause']}.",
         "The page is still being watched. Run `ruledrift measure` with the same release to see more.",
     ],
+    "release.recovered": lambda data: [
+        "ruledrift can record Claude Code again",
+        f"{counted(data['failures'], 'try', 'tries')} had failed since {_when(data['since'])}.",
+    ],
+    "notes.failing": lambda data: [
+        "ruledrift can't read the release notes, so what they tell would go unseen",
+        f"{counted(data['failures'], 'try', 'tries')} in a row failed since {_when(data['since'])}: {data['cause']}.",
+        "The page is still being watched. RULEDRIFT_CHANGELOG_URL names the changelog, and `off` ends this.",
+    ],
+    "notes.recovered": lambda data: [
+        "ruledrift can read the release notes again",
+        f"{counted(data['failures'], 'try', 'tries')} had failed since {_when(data['since'])}.",
+    ],
     "watcher.test": lambda _: ["Test alert from ruledrift", "Rule changes will arrive here. Nothing has changed."],
 }
 
@@ -202,7 +263,7 @@ def _when(timestamp: str) -> str:
 
 
 def _plain(text: str, limit: int) -> str:
-    """An invisible space after `@` and `<!` stops every service from reading a mention."""
+    """Shorten text, and put an invisible space after `@` and `<!`, which stops any service from reading a mention."""
     return clip(text.replace("@", "@\u200b").replace("<!", "<\u200b!"), limit)
 
 

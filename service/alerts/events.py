@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 from scrapers.facts import Evidence, Json
 from service.settings import Settings
 from service.settings.destinations import Destination, is_announced
-from storage.changes import Change
+from storage.changes import Change, Severity
 from storage.outbox import Alert, Delivery
 from storage.records import to_json
 from storage.watch import AlertRef
@@ -36,7 +36,7 @@ def event(settings: Settings, kind: str, at: datetime, **data: object) -> Json:
 
 
 def watcher_alert(settings: Settings, ref: AlertRef, kind: str, **data: object) -> Alert:
-    """Goes to every destination, whatever its filters."""
+    """Make an alert about the watcher itself. It goes to every destination, whatever its filters."""
     changes = cast("list[Change] | None", data.pop("changes", None))
     body = event(settings, kind, ref.timestamp, **data)
     body = body if changes is None else _filled(body, changes)
@@ -49,33 +49,39 @@ def is_wanted(settings: Settings, change: Change) -> bool:
 
 
 def interrupts(change: Change) -> bool:
-    """All else may wait for the digest."""
+    """Whether the change is sent at once. All else may wait for the digest."""
     return change.rule is not None or change.takes_away
 
 
 def between(settings: Settings, old: str, new: str) -> Json:
-    """For two points that mean the same in every database."""
+    """Return the fields that name a comparison, by two points that mean the same in every database."""
     url = settings.public_url and f"{settings.public_url}/compare?{urlencode({'from': old, 'to': new}, safe=':')}"
     return {"from_point": old, "to_point": new, "compare_url": url}
 
 
-def changes_alert(settings: Settings, ref: AlertRef, changes: Sequence[Change], **data: object) -> Alert:
-    """`changes` come most severe first. Each destination gets those that it wants, if any."""
+def changes_alert(
+    settings: Settings, ref: AlertRef, changes: Sequence[Change], *, is_for_all: bool = False, **data: object
+) -> Alert:
+    """Make the alert for changes, which come most severe first. Each destination gets those that it wants, if any.
+
+    One that `is_for_all` tells of a project that breaks. It is breaking, and goes out even with no change.
+    """
     kind = "release.changed" if "to_release" in data else "rules.changed"
 
     def body(selected: list[Change]) -> Json:
-        return _filled(event(settings, kind, ref.timestamp, severity=selected[0].severity, **data), selected)
+        severity = Severity.BREAKING if is_for_all else selected[0].severity
+        return _filled(event(settings, kind, ref.timestamp, severity=severity, **data), selected)
 
     def delivery(destination: Destination) -> Delivery | None:
         selected = [change for change in changes if destination.wants(change)]
-        return Delivery(ref.id, destination.name, body(selected)) if selected else None
+        return Delivery(ref.id, destination.name, body(selected)) if selected or is_for_all else None
 
     deliveries = tuple(filter(None, map(delivery, settings.destinations)))
     return Alert(ref.id, ref.timestamp, body(list(changes)), deliveries)
 
 
 def _filled(body: Json, changes: list[Change]) -> Json:
-    """As many changes as fit. Every rule's change is in before any gets its quotes, and statements come last."""
+    """Add as many changes as fit. Every rule's change is in before any gets its quotes, and statements come last."""
     body["data"] |= {"changes": [], "omitted": len(changes)}
     room = MAX_BYTES - len(encode(body))
     chosen: dict[int, Json] = {}
@@ -106,7 +112,7 @@ def _filled(body: Json, changes: list[Change]) -> Json:
 
 
 def _trimmed(change: Change, quote_length: int) -> Change:
-    """With one passage from each side, or with only a link to it."""
+    """Return the change with one passage from each side, or with only a link to it."""
 
     def first(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         return tuple(replace(item, quote=(item.quote or "")[:quote_length] or None) for item in evidence[:1])

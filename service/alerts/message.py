@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TypeVar
 
-from storage.times import counted
+from scrapers.text.phrasing import counted
 
 T = TypeVar("T")
 

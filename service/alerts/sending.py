@@ -14,9 +14,9 @@ from urllib.parse import unquote
 
 import httpx
 
-from scrapers.errors import UsageError
+from scrapers.errors import NoAnswerError, UsageError
 from scrapers.facts import Json
-from scrapers.http import NetworkError, exchange, retry_after, status_line
+from scrapers.http import exchange, retry_after, status_line
 from service.alerts import events
 from service.settings import Settings
 from service.settings.destinations import Destination
@@ -47,7 +47,7 @@ def send(
             return Answer(*notify(destination, event, seconds, stop))
         body = events.encode(_payload(destination, event))
         return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
-    except NetworkError as error:
+    except NoAnswerError as error:
         return Answer(False, str(error))
 
 

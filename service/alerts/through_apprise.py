@@ -6,13 +6,13 @@ import logging
 import threading
 from typing import TYPE_CHECKING
 
+from scrapers.deadline import bounded
 from scrapers.errors import UsageError
 from scrapers.facts import Json
-from scrapers.http import bounded
+from scrapers.text.phrasing import clip
 from service.alerts.composing import message_for
 from service.alerts.message import Message
 from service.settings.destinations import Destination
-from service.text.wording import clip
 
 if TYPE_CHECKING:
     from apprise import Apprise

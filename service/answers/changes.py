@@ -18,7 +18,8 @@ from storage.history.corroboration import with_measured
 from storage.history.log import Entry, Filter
 from storage.history.notes import notes_of
 from storage.history.versions import Gap, History
-from storage.views.view import Basis, newest_basis
+from storage.views.basis import Basis
+from storage.views.view import newest_basis
 
 T = TypeVar("T")
 

@@ -5,20 +5,21 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from scrapers.facts import Witness
+from scrapers.release.measurement import Measurement
 from scrapers.rules.rule import within
-from storage.diff.agreement import agrees
 from storage.history import log
 from storage.history.log import Counterpart, Entry, Filter
 from storage.history.versions import History
+from storage.views.ruling import decide
 
 # The page sometimes tells of a release a few days before it is published.
 _AHEAD = timedelta(days=7)
 
 
 def counterparts(store: History, keys: Iterable[str]) -> dict[str, list[Counterpart]]:
-    """By the id of either entry."""
+    """Return the counterparts of these rules' changes, by the id of either entry."""
     found: dict[str, list[Counterpart]] = defaultdict(list)
-    recorded = {step.new.release: step.new for step in store.releases.steps} if keys else {}
+    recorded: dict[str, Measurement] = {step.new.release: step.new for step in store.releases.steps} if keys else {}
     for key in keys:
         moves = log.find(store.connection, store.page, Filter(key, witness=Witness.RELEASE))
         since = Filter(key, since=moves[-1].seen_at - _AHEAD, witness=Witness.PAGE) if moves else None
@@ -36,7 +37,7 @@ def counterparts(store: History, keys: Iterable[str]) -> dict[str, list[Counterp
                     for edit in during
                     if edit.after is not None
                     and release
-                    and (_says(edit, move, member) if member else agrees(key, edit.after, release))
+                    and (_says(edit, move, member) if member else decide(key, edit.after, release).agree)
                 )
                 if (edit := next(saying, None)) and _counterpart(edit) not in found[move.id]:
                     found[move.id].append(_counterpart(edit))

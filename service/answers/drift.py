@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,18 +11,24 @@ from scrapers.facts import Value, Witness
 from scrapers.release.measurement import Measurement
 from scrapers.rules import PAGE_RULES, RULES
 from scrapers.rules.rule import members, within
+from scrapers.text.phrasing import counted
 from storage.changes import Change, Kind
-from storage.diff.agreement import agrees
 from storage.history import log
 from storage.history.log import Filter
 from storage.history.versions import History
-from storage.times import counted
-from storage.views.view import Basis, newest_basis
+from storage.views.basis import Basis
+from storage.views.by_date import view_at
+from storage.views.for_projects import rulings
+from storage.views.ruling import decide
+from storage.views.view import newest_basis
 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """For a set, both values hold only the members that were tried. `documented` is None if the page gives none."""
+    """Where the page and a recording differ. `documented` is None if the page gives no value.
+
+    For a set, both values hold only the members on which they differ.
+    """
 
     rule: str
     documented: Value | None
@@ -31,11 +37,16 @@ class Disagreement:
     unreadable: bool = False
     # What else the measured value depends on.
     varies: str | None = None
+    # The two values in a sentence.
+    summary: str = ""
 
 
 @dataclass(frozen=True)
 class Lag:
-    """`exact` is false for a change that came at or before the release. `days` is None if the page never said so."""
+    """How late the page told of one change. `exact` is false if that came at or before the release.
+
+    `days` is None if the page never said so.
+    """
 
     rule: str
     summary: str
@@ -63,19 +74,23 @@ class Lag:
             return f"unreadable {counted(self.days, 'day')} later"
         if self.days <= 0:
             return "said so first" if self.days else "the same day"
-        bound = "at most " if self.in_gap else "" if self.exact else "at least "
-        return f"{bound}{counted(self.days, 'day')} later"
+        later = f"{counted(self.days, 'day')} later"
+        if self.in_gap:
+            return f"at most {later}"
+        return later if self.exact else f"at least {later}"
 
 
 @dataclass(frozen=True)
 class DriftAnswer:
-    """`release` is the newest that was measured, if any was."""
+    """The page against `release`, which is the newest that was measured, if any was."""
 
     release: str | None
     disagreements: list[Disagreement]
     agreed: list[str]
     changes: list[Lag]
     basis: Basis
+    # The rules that the page has changed since that release, and on which the two can't be compared.
+    page_is_newer: list[str] = field(default_factory=list)
 
 
 class Stated(NamedTuple):
@@ -98,23 +113,38 @@ def drift(store: History) -> DriftAnswer:
     newest, basis = store.releases.newest(), newest_basis(store)
     if newest is None or basis.version is None:
         return DriftAnswer(newest.release if newest else None, [], [], [], basis)
-    differing = disagreements(store)
-    agreed = [key for key in newest.rules if key in PAGE_RULES and all(found.rule != key for found in differing)]
-    return DriftAnswer(newest.release, differing, agreed, list(reversed(list(_lags(store)))), basis)
+    decided = rulings(store, view_at(store))
+    agreed = [key for key, ruling in decided.items() if ruling.agree]
+    newer = [key for key, ruling in decided.items() if ruling.source is Witness.PAGE and key in newest.rules]
+    return DriftAnswer(newest.release, disagreements(store), agreed, list(_lags(store))[::-1], basis, newer)
 
 
 def disagreements(store: History) -> list[Disagreement]:
-    """Between the latest page and the newest recording."""
-    newest, latest = store.releases.newest(), store.latest()
-    if newest is None or latest is None:
+    """Return where the latest page contradicts the newest recording, or gives no value."""
+    view = view_at(store) if store.latest() else None
+    if view is None or view.nearest is None:
         return []
-    page, found = store.snapshot(latest), []
-    for key, fact in newest.rules.items():
-        documented = page.value(key)
-        if key in PAGE_RULES and (documented is None or not agrees(key, documented, newest)):
-            shown, seen = None if documented is None else within(documented, fact.tried), fact.evidence[0].quote or ""
-            found.append(Disagreement(key, shown, fact.value, seen, key in page.unreadable, newest.varies.get(key)))
+    newest, found = view.nearest, []
+    for key, ruling in rulings(store, view).items():
+        documented, fact = view.page.value(key), newest.rules.get(key)
+        if key not in PAGE_RULES or fact is None or (documented is not None and ruling.agree is not False):
+            continue
+        seen, varies, names = fact.evidence[0].quote or "", newest.varies.get(key), ruling.disputed or None
+        if documented is None:
+            found.append(Disagreement(key, None, fact.value, seen, key in view.page.unreadable, varies))
+        else:
+            sides = within(documented, names), within(fact.value, names)
+            found.append(Disagreement(key, *sides, seen, False, varies, _in_words(key, *sides, newest.release)))
     return found
+
+
+def _in_words(key: str, documented: Value, measured: Value, release: str) -> str:
+    show = RULES[key].show
+    if isinstance(documented, list | dict) and not measured:
+        return f"the page lists {show(documented)}, but v{release} doesn't bear that out"
+    if isinstance(documented, list | dict) and not documented:
+        return f"the page leaves out {show(measured)}, which v{release} has"
+    return f"the page says {show(documented)}, but v{release} has {show(measured)}"
 
 
 def _lags(store: History) -> Iterator[Lag]:
@@ -143,9 +173,10 @@ def _lags(store: History) -> Iterator[Lag]:
             # The condition on Agent only restates the depth.
             if key not in PAGE_RULES or (key == "tools.removed_conditionally" and names == ("Agent",)):
                 continue
-            for name in names if len(names) > 1 else ():
-                yield lag(key, name, _about_member(change, name, step.new), step.new, exact=step.is_exact)
-            if len(names) < 2:
+            if len(names) > 1:
+                for name in names:
+                    yield lag(key, name, _about_member(change, name, step.new), step.new, exact=step.is_exact)
+            else:
                 yield lag(key, next(iter(names), None), change.summary, step.new, exact=step.is_exact)
 
 
@@ -159,7 +190,7 @@ def _about_member(change: Change, name: str, release: Measurement) -> str:
 
 
 def _first_said(track: list[Stated], key: str, member: str | None, release: Measurement) -> datetime | None:
-    """The start of the first stretch that says so and that had not ended when the release came."""
+    """Return since when the page has said what the release does, in the first stretch that lasted until it came."""
     measured, start = release.rules[key].value, None
     # A list that never held a name says nothing by lacking it.
     was_named = False
@@ -170,6 +201,6 @@ def _first_said(track: list[Stated], key: str, member: str | None, release: Meas
         if member:
             says_so = was_named and value is not None and within(value, [member]) == within(measured, [member])
         else:
-            says_so = value is not None and bool(agrees(key, value, release))
+            says_so = value is not None and bool(decide(key, value, release).agree)
         start = (start or moment) if says_so else None
     return start

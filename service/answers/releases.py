@@ -1,21 +1,23 @@
 """The releases that are known, each with what it changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from scrapers.facts import Witness, release_order
+from scrapers.facts import Witness
+from scrapers.release_number import Release
+from scrapers.text.phrasing import counted
 from storage.changes import Change
 from storage.history import log
 from storage.history.notes import noted_releases, notes_of
 from storage.history.versions import History
-from storage.times import counted
 
 
 @dataclass(frozen=True)
 class ReleaseSummary:
-    """`changes` are from the recorded release before it, most severe first. `notes` is None if they were not read."""
+    """What one release changed, since the recorded one before it. `notes` is None if they were not read."""
 
-    release: str
+    release: Release
     published_at: datetime | None
     is_recorded: bool
     changes: list[Change]
@@ -25,36 +27,36 @@ class ReleaseSummary:
 
     @property
     def line(self) -> str:
+        """What matters most about it."""
         told = [*(change for change in self.changes if change.is_material), *(self.notes or ())]
         if told:
-            return told[0].summary + (f" (and {len(told) - 1} more)" if told[1:] else "")
-        if not self.is_recorded or self.is_first:
-            return (
-                "The first release that is recorded."
-                if self.is_recorded
-                else "Not recorded, and no note on delegation."
-            )
-        return (
-            f"Only wording: {counted(len(self.changes), 'change')}."
-            if self.changes
-            else "Its recording shows no change."
-        )
+            first = told[0]
+            is_exact = first.claude_code_version is not None
+            line = first.summary if is_exact else f"In this release or earlier: {first.summary}"
+            return f"{line} (and {len(told) - 1} more)" if told[1:] else line
+        if not self.is_recorded:
+            return "Not recorded, and no note on delegation."
+        if self.is_first:
+            return "The first release that is recorded."
+        if self.changes:
+            return f"Only wording: {counted(len(self.changes), 'change')}."
+        return "Its recording shows no change."
 
 
-def known_releases(store: History) -> list[str]:
-    """Newest first."""
-    return sorted({*(m.release for m in store.releases.all), *noted_releases(store)}, key=release_order, reverse=True)
+def known_releases(store: History) -> list[Release]:
+    """Return the releases that are recorded or have notes, newest first."""
+    return sorted({*(m.release for m in store.releases.all), *noted_releases(store)}, reverse=True)
 
 
-def newest_release(store: History) -> str | None:
+def newest_release(store: History) -> Release | None:
     return next(iter(known_releases(store)), None)
 
 
-def summaries(store: History, names: list[str]) -> list[ReleaseSummary]:
+def summaries(store: History, names: Sequence[Release]) -> list[ReleaseSummary]:
     recorded, noted = {m.release: m for m in store.releases.all}, set(noted_releases(store))
     entries = [*log.at(store.connection, *(f"v{name}" for name in names)), *notes_of(store, names)]
 
-    def summary(name: str) -> ReleaseSummary:
+    def summary(name: Release) -> ReleaseSummary:
         changes, notes = (
             [e for e in entries if e.release == name and e.witness is w] for w in (Witness.RELEASE, Witness.NOTES)
         )

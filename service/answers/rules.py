@@ -7,16 +7,18 @@ from datetime import datetime
 
 from scrapers.facts import Evidence, Fact, Value, Witness
 from scrapers.release.measurement import Measurement
-from scrapers.rules import PAGE_RULES, RULES
+from scrapers.rules import RULES
 from scrapers.rules.rule import members, moved, within
 from storage.changes import selection
-from storage.diff.agreement import agrees
 from storage.history import log
 from storage.history.log import Filter
 from storage.history.versions import History
+from storage.views.basis import Basis
 from storage.views.by_date import view_at
-from storage.views.for_projects import view_to_judge
-from storage.views.view import Basis, View
+from storage.views.by_release import origin_of
+from storage.views.for_projects import documented_since, rulings
+from storage.views.ruling import Ruling
+from storage.views.view import View
 
 # How many of a rule's changes are looked through to date its members.
 _RECENT_CHANGES = 30
@@ -30,7 +32,7 @@ class MeasuredValue:
 
 @dataclass(frozen=True)
 class RuleValue:
-    """`since` is when this state was first seen on the page, and `members_since` when each member was."""
+    """One rule at a point. `since` is when the page was first seen to say so, and `members_since` each member."""
 
     value: Value
     evidence: tuple[Evidence, ...]
@@ -60,7 +62,7 @@ class StaleRule:
 
 @dataclass(frozen=True)
 class RulesAnswer:
-    """`unknown` has the rules for which there is no evidence at this point."""
+    """The rules at a point. `unknown` has those for which there is no evidence there."""
 
     rules: dict[str, RuleValue]
     unreadable: list[str]
@@ -78,16 +80,15 @@ def rules_at(store: History, point: str = "latest", key: str | None = None) -> R
     view = view_at(store, point)
     version, first = view.basis.version, store.first()
     if view.basis.release and view.is_unread:
-        return _with_last_known(rules_of(view, key), view_to_judge(store, point))
+        return _with_last_known(rules_of(view, key), view, rulings(store, view))
     if view.basis.release or version is None or first is None:
         return rules_of(view, key)
-    changed = log.last_changed(store.connection, store.page, PAGE_RULES, version.seen_at)
-    answer = rules_of(view, key, {name: moment or first.seen_at for name, moment in changed.items()})
+    answer = rules_of(view, key, documented_since(store, version))
     for name, found in answer.rules.items():
         if members(found.value) and not RULES[name].ordered:
             dates = _arrivals(store, name, version.seen_at)
             found.members_since.update({member: dates.get(member, first.seen_at) for member in members(found.value)})
-    return _beside(answer, view.nearest) if view.nearest else answer
+    return _beside(answer, view.nearest, rulings(store, view)) if view.nearest else answer
 
 
 def rules_of(view: View, key: str | None = None, since: dict[str, datetime] | None = None) -> RulesAnswer:
@@ -123,20 +124,23 @@ def _rule_value(key: str, fact: Fact, origin: str) -> RuleValue:
     return RuleValue(fact.value, fact.evidence, RULES[key].title, RULES[key].state(fact.value), None, origin=origin)
 
 
-def _with_last_known(answer: RulesAnswer, best: View) -> RulesAnswer:
-    """For a release that came after the page was last read, or after the last that was recorded."""
-    last = {}
-    for key in (key for key in answer.unknown if key in best.snapshot.rules and key not in answer.partly_known):
-        fact, version = best.snapshot.rules[key], best.basis.version
-        if best.nearest and not any(item.url for item in fact.evidence[:1]):
-            last[key] = replace(_rule_value(key, fact, f"last known, in v{best.nearest.release}"), source="measured")
+def _with_last_known(answer: RulesAnswer, view: View, decided: dict[str, Ruling]) -> RulesAnswer:
+    """Add the last known value of each unknown rule, for a release that is newer than all that was seen."""
+    last, version = {}, view.basis.version
+    for key in answer.unknown:
+        ruling = decided[key]
+        if ruling.fact is None or key in answer.partly_known or _is_too_old(view):
+            continue
+        if view.nearest and ruling.source is Witness.RELEASE:
+            origin = origin_of(key, ruling, view.nearest, f"last known, in v{view.nearest.release}")
+            last[key] = replace(_rule_value(key, ruling.fact, origin), source="measured")
         elif version:
-            last[key] = _rule_value(key, fact, f"last known, on the page of {version.last_seen_at:%Y-%m-%d}")
+            last[key] = _rule_value(key, ruling.fact, f"last known, on the page of {version.last_seen_at:%Y-%m-%d}")
     return replace(answer, partly_known=answer.partly_known | last)
 
 
 def _arrivals(store: History, key: str, until: datetime) -> dict[str, datetime]:
-    """A rule that is only readable again lists all its members anew, which doesn't date them again."""
+    """Return when each member of a set came. Being readable again lists them all anew, but doesn't date them."""
     dates: dict[str, datetime] = {}
     for change in reversed(
         log.find(store.connection, store.page, Filter(key, until=until, witness=Witness.PAGE), _RECENT_CHANGES)
@@ -147,14 +151,21 @@ def _arrivals(store: History, key: str, until: datetime) -> dict[str, datetime]:
     return dates
 
 
-def _beside(answer: RulesAnswer, release: Measurement) -> RulesAnswer:
+def _beside(answer: RulesAnswer, release: Measurement, decided: dict[str, Ruling]) -> RulesAnswer:
+    """Return the page's rules with the release's value beside each that it contradicts or that the page lacks."""
     measured = {key: MeasuredValue(release.release, reading.value) for key, reading in release.rules.items()}
     return replace(
         answer,
         rules={
-            key: replace(found, measured=measured[key]) if agrees(key, found.value, release) is False else found
+            key: replace(found, measured=measured[key]) if decided[key].agree is False else found
             for key, found in answer.rules.items()
         },
         stale={key: replace(stale, measured=measured.get(key)) for key, stale in answer.stale.items()},
         measured={key: measured[key] for key in (*answer.undocumented, *answer.unknown) if key in measured},
     )
+
+
+def _is_too_old(view: View) -> bool:
+    """Whether the release came before the page that the view has, whose values are then no "last known" ones."""
+    cited = view.basis.version.cites if view.basis.version else None
+    return bool(view.basis.release and cited and view.basis.release < cited)

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import shlex
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 
+from scrapers.facts import Witness
 from scrapers.rules import RULES
+from scrapers.text.phrasing import counted
+from service.answers.blindness import blind_witnesses
 from service.installation import Installation
 from service.settings import Settings
 from service.settings.destinations import NO_DESTINATION
 from storage import listeners, outbox, times
 from storage.db import marks
 from storage.history import pages
+from storage.history.page_version import Version
 from storage.history.pages import Check
-from storage.history.versions import Version
 from storage.outbox import Delivery, State
 from storage.watch import (
     RECORDING,
@@ -33,7 +36,7 @@ from storage.watch import (
 
 @dataclass(frozen=True)
 class Status:
-    """`ok` is false while there is any problem. `notes` need no action."""
+    """How the watcher is doing. `ok` is false while there is any problem, and `notes` need no action."""
 
     page: str
     ok: bool
@@ -56,6 +59,8 @@ class Status:
     release: str | None = None
     measure_failures_in_a_row: int = 0
     notes_failures_in_a_row: int = 0
+    # The witnesses whose failures have lasted.
+    blind: list[Witness] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ def _summary(delivery: Delivery) -> DeliverySummary:
 
 
 def status_of(installation: Installation, now: datetime | None = None, *, is_starting: bool = False) -> Status:
-    """While the first check `is_starting`, the lack of a recent one is not yet a problem."""
+    """Return the status. While the first check `is_starting`, the lack of a recent one is not yet a problem."""
     now = now or times.now()
     settings, page = installation.settings, installation.page
     with installation.history() as store:
@@ -105,7 +110,9 @@ def status_of(installation: Installation, now: datetime | None = None, *, is_sta
 
     unreadable = list(snapshot.unreadable) if snapshot else []
     problems = _check_problems(memory, settings.interval, now) if memory.outage or not is_starting else []
-    notes = ["The first check of the page is under way."] * is_starting + _notes(memory, settings.digest)
+    notes = _notes(memory, settings.digest)
+    if is_starting:
+        notes.insert(0, "The first check of the page is under way.")
     recorded = [key for key in unreadable if newest and key in newest.rules]
     if blind := [key for key in unreadable if key not in recorded]:
         problems.append(
@@ -115,8 +122,10 @@ def status_of(installation: Installation, now: datetime | None = None, *, is_sta
     if newest and recorded:
         does = " ".join(f"{RULES[key].state(newest.rules[key].value)} ({key})." for key in recorded)
         said = f"Unreadable on the page, but recorded. In v{newest.release}: {does}"
-        notes += [said] if settings.measure else []
-        problems += [] if settings.measure else [f"{said} To hear of the next change, set RULEDRIFT_MEASURE=latest."]
+        if settings.measure:
+            notes.append(said)
+        else:
+            problems.append(f"{said} To hear of the next change, set RULEDRIFT_MEASURE=latest.")
     if waiting:
         notes.append(
             f"Lesser news of releases waits for the digest of {times.to_minute(waiting[0].since + settings.digest)}."
@@ -161,11 +170,12 @@ def status_of(installation: Installation, now: datetime | None = None, *, is_sta
         release=measuring.release,
         measure_failures_in_a_row=measuring.outage.failures if measuring.outage else 0,
         notes_failures_in_a_row=reading.outage.failures if reading.outage else 0,
+        blind=blind_witnesses(installation),
     )
 
 
 def _is_begun(installation: Installation) -> bool:
-    """Asked again once the lock is seen to be free, since a turn may have ended in between."""
+    """Whether a recording has begun. It is asked again once the lock is free, since a turn may have ended between."""
     with installation.database.read() as connection:
         return bool(marks.load(connection, begun_mark(RECORDING)))
 
@@ -195,12 +205,10 @@ def _check_problems(memory: WatchState, interval: timedelta, now: datetime) -> l
 
 
 def _delivery_problem(missed: list[Delivery], host: str | None, settings: Settings) -> str:
-    """For one destination, with the command that ends the problem."""
+    """Say what one destination has missed, with the command that ends the problem."""
     name, own = missed[0].destination, [destination.name for destination in settings.destinations]
     waiting = next((delivery for delivery in missed if delivery.state is State.WAITING), None)
-    opening = (
-        f"{times.counted(len(missed), 'alert has', 'alerts have')} not reached {f'{host} ({name})' if host else name}"
-    )
+    opening = f"{counted(len(missed), 'alert has', 'alerts have')} not reached {f'{host} ({name})' if host else name}"
     target = shlex.quote(name if name in own else own[0]) if own else "DESTINATION"
     if name not in own:
         state = ", which is not configured here"

@@ -2,26 +2,31 @@
 
 from dataclasses import dataclass
 
-from scrapers.facts import Witness, release_order
+from scrapers.release_number import Release
 from scrapers.rules import RULES
-from scrapers.rules.rule import members, with_way_to_foreground
-from service.answers.comparing import compare_points
+from scrapers.rules.advice import advice_on
+from scrapers.rules.rule import members
+from service.answers.comparison import compare_points
 from service.answers.drift import Disagreement, disagreements
 from service.answers.releases import ReleaseSummary, known_releases, summaries
 from service.answers.verdict import DiffAnswer, judged
 from storage.changes import Severity
 from storage.history import log
+from storage.history.corroboration import with_measured
 from storage.history.log import Entry, Filter
 from storage.history.versions import History
-from storage.views import points
 from storage.views.for_projects import view_to_judge
+from storage.views.view import View
 
 # The rules that people most often build on without knowing them. Their values are read like any other's.
 _BITING = ("tools.removed", "background.can_wait", "nesting.max_depth")
+_RECENT_BREAKING = 50
 
 
 @dataclass(frozen=True)
 class Bite:
+    """A rule that people trip over, with what to do."""
+
     rule: str
     statement: str
     advice: str
@@ -29,6 +34,8 @@ class Bite:
 
 @dataclass(frozen=True)
 class Today:
+    """What the front page leads with."""
+
     newest: ReleaseSummary | None
     last_breaking: Entry | None
     bites: list[Bite]
@@ -41,21 +48,39 @@ class Today:
 
 def today(store: History, point: str) -> Today:
     newest = next(iter(summaries(store, known_releases(store)[:1])), None)
-    breaking = log.find(store.connection, store.page, Filter(severity=Severity.BREAKING, witness=Witness.RELEASE), 1)
-    rules, bites = view_to_judge(store, point).snapshot, []
+    own, recorded = Release.parse(point), store.releases.newest()
+    is_behind = own and newest and own < newest.release
+    return Today(
+        newest,
+        _last_breaking(store),
+        _bites(view_to_judge(store, point)),
+        recorded.release if recorded and store.latest() else None,
+        [found for found in disagreements(store) if found.documented is not None],
+        judged(compare_points(store, point, "latest")) if is_behind else None,
+    )
+
+
+def advice_at(store: History, point: str, key: str) -> str:
+    """Return what to do about a rule, as far as that can be done at the point."""
+    view = view_to_judge(store, point)
+    return advice_on(RULES[key].advice, view.snapshot, view.nearest)
+
+
+def _last_breaking(store: History) -> Entry | None:
+    """Return the newest breaking change, of a release or of the page. What the page only caught up with is none."""
+    for entry in log.find(store.connection, store.page, Filter(severity=Severity.BREAKING), _RECENT_BREAKING):
+        weighed = with_measured(entry, store.releases, entry.seen_at)
+        if not (weighed.caught_up or weighed.contradicted_by):
+            return entry
+    return None
+
+
+def _bites(view: View) -> list[Bite]:
+    rules, bites = view.snapshot, []
     for rule in (RULES[key] for key in _BITING if key in rules.rules):
         value = rules.rules[rule.key].value
         if named := [name for name in members(value) if name in rule.member_advice]:
             bites += [Bite(rule.key, rule.state([name]), rule.member_advice[name]) for name in named]
         elif value is not True:
-            bites.append(Bite(rule.key, rule.state(value), with_way_to_foreground(rule.advice, rules)))
-    own, recorded = points.release_in(point), store.releases.newest()
-    is_behind = own and newest and release_order(own) < release_order(newest.release)
-    return Today(
-        newest,
-        next(iter(breaking), None),
-        bites,
-        recorded.release if recorded and store.latest() else None,
-        [found for found in disagreements(store) if found.documented is not None],
-        judged(compare_points(store, point, "latest")) if is_behind else None,
-    )
+            bites.append(Bite(rule.key, rule.state(value), advice_on(rule.advice, rules, view.nearest)))
+    return bites

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from scrapers.facts import Witness
 from scrapers.rules import RULES
-from service.agents.impact import Hit, Impact, combined, impact
-from service.agents.toolbox import known_tools
-from service.agents.workspace import Workspace
-from service.answers.comparing import Comparison
-from service.text.wording import first_few
+from scrapers.text.phrasing import counted, first_few, series
+from service.agents.causes import Causes
+from service.agents.impact import Hit, Impact, Move
+from service.agents.profile.knowledge import knowledge_at
+from service.answers.comparison import Comparison
+from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity
 from storage.history.versions import History
-from storage.times import counted
-from storage.views.by_release import UNPUBLISHED
-from storage.views.for_projects import with_stand_ins
-from storage.views.view import Basis
+from storage.views.basis import Basis
+from storage.views.for_projects import for_projects
 
 
 class Verdict(StrEnum):
+    """Worst first."""
+
     BREAKS = "breaks"
     UNKNOWN = "unknown"
     REVIEW = "review"
@@ -32,16 +33,23 @@ class Verdict(StrEnum):
 class Note:
     release: str
     text: str
+    takes_away: bool = False
+
+    @property
+    def key(self) -> str:
+        """What accepts it. A release's notes are accepted together."""
+        return ChangeKey.at("notes", self.release)
 
 
 @dataclass(frozen=True)
 class DiffAnswer:
-    """Only two releases have a `verdict`. `unknown` has the rules that can't be compared."""
+    """What differs between two points. Only two releases have a `verdict`."""
 
     changes: list[Change]
     old: Basis
     new: Basis
     statements_compared: bool
+    # The rules that can't be compared.
     unknown: list[str]
     # Whether `old` is the later of the two.
     reversed: bool
@@ -59,19 +67,30 @@ class DiffAnswer:
         return key in self.accepted
 
     @property
+    def open_hits(self) -> list[Hit]:
+        return [hit for hit in self.agents.hits if not hit.accepted] if self.agents else []
+
+    @property
     def breaking_hits(self) -> list[Hit]:
-        return [hit for hit in self.agents.hits if hit.breaks and not self.is_accepted(hit.key)] if self.agents else []
+        return [hit for hit in self.open_hits if hit.breaks]
+
+    @property
+    def open_changes(self) -> list[Change]:
+        return [change for change in self.changes if not self.is_accepted(change.key)]
+
+    @property
+    def open_notes(self) -> list[Note]:
+        return [note for note in self.notes if not self.is_accepted(note.key)]
 
     @property
     def unassessed(self) -> list[Change]:
         """The breaking changes that nothing shows to be harmless."""
-        breaking = [c for c in self.changes if c.severity is Severity.BREAKING and not self.is_accepted(c.key)]
-        agents = self.agents
-        return [c for c in breaking if agents is None or agents.unreadable or c.rule in agents.not_assessed]
+        breaking = [change for change in self.open_changes if change.severity is Severity.BREAKING]
+        return [change for change in breaking if self.agents is None or change.rule in self.agents.not_assessed]
 
     @property
     def lone_notes(self) -> list[Note]:
-        """Those that explain no change."""
+        """The notes that explain no change."""
         beside = {text for change in self.changes for text in change.notes}
         return [note for note in self.notes if note.text not in beside]
 
@@ -91,115 +110,142 @@ class DiffAnswer:
 
     @property
     def warnings(self) -> list[str]:
-        """Between two releases, what the page lacks is only a part of what was not checked."""
+        """What the reader should know first. Between releases, what the page lacks is under `not_checked`."""
         said = ["This comparison is reversed: it goes from the later point to the earlier."] if self.reversed else []
-        own = dict.fromkeys(filter(None, [self.old.warning, self.new.warning]))
-        return (
-            said + [warning.partition(". ")[0] for warning in own if UNPUBLISHED in warning]
-            if self.verdict
-            else [*said, *own]
-        )
+        for basis in (self.old, self.new):
+            if self.verdict and basis.is_unpublished:
+                said.append(f"v{basis.release} is not in the list of published releases.")
+            elif not self.verdict and basis.warning:
+                said.append(basis.warning)
+        return list(dict.fromkeys(said))
 
     def fails(self, minimum: Severity) -> bool:
-        if self.breaking_hits or self.unassessed or self.verdict is Verdict.UNKNOWN or not self.rules_compared:
+        """Whether `--fail-on` with this severity makes the command exit 1."""
+        if self.verdict in {Verdict.BREAKS, Verdict.UNKNOWN}:
             return True
-        left = [change.severity for change in self.changes if not self.is_accepted(change.key)]
-        left += [Severity.NOTICE for note in self.notes if not self.is_accepted(note_key(note))]
-        return minimum is not Severity.BREAKING and any(severity.reaches(minimum) for severity in left)
+        if self.verdict is None:
+            is_blind = not self.rules_compared or (self.agents and self.agents.unreadable and self.open_changes)
+            if self.breaking_hits or self.unassessed or is_blind:
+                return True
+        if minimum is Severity.BREAKING:
+            return False
+        if self.verdict and self.agents and (self.verdict is Verdict.REVIEW or minimum is Severity.NOTICE):
+            return self.verdict is Verdict.REVIEW
+        return bool(self.open_notes) or any(change.severity.reaches(minimum) for change in self.open_changes)
 
 
-def note_key(note: Note) -> str:
-    """A release's notes are accepted together."""
-    return f"notes@{note.release}"
-
-
-def project_impact(store: History, workspaces: Sequence[Workspace], found: Comparison) -> Impact:
-    known, (old, new) = known_tools(store), (with_stand_ins(store, view) for view in (found.old, found.new))
-    named = {release for change in found.changes for release in change.releases} if found.is_upgrade else set()
-    moves = [move for step in store.releases.steps if step.new.release in named for move in step.rule_changes]
-    impacts = [impact(own, old, new, known, found.changes, found.unknown, moves) for own in workspaces]
-    return combined(impacts, found.changes)
-
-
-def judged(found: Comparison, agents: Impact | None = None, accept: Collection[str] = ()) -> DiffAnswer:
-    notes = [Note(note.release or "", note.summary) for note in found.notes]
-    keys = [
-        *(c.key for c in found.changes),
-        *map(note_key, notes),
-        *(hit.key for hit in (agents.hits if agents else ())),
-    ]
-    given = {part for key in accept for part in key_parts(key)}
-    answer = DiffAnswer(
-        found.changes,
-        found.old.basis,
-        found.new.basis,
-        found.statements_compared,
-        found.unknown,
-        found.reversed,
-        found.rules_compared,
-        None,
-        "",
-        _not_checked(found, agents),
-        notes,
-        [key for key in dict.fromkeys(keys) if key and given.issuperset(key_parts(key))],
-        agents,
+def move_of(store: History, comparison: Comparison) -> Move:
+    """Gather what is needed to judge a comparison for any project."""
+    old, new = (knowledge_at(store, for_projects(store, view)) for view in (comparison.old, comparison.new))
+    if not comparison.is_upgrade and not (old.basis.release or new.basis.release):
+        # Between two pages only the page's changes count, and not what releases did in the meantime.
+        old = replace(new, basis=old.basis)
+    named = (
+        {release for change in comparison.changes for release in change.releases} if comparison.is_upgrade else set()
     )
-    if not found.is_upgrade:
+    moves = [move for step in store.releases.steps if step.new.release in named for move in step.rule_changes]
+    return Move(old, new, Causes(comparison.changes, moves), comparison.unknown, comparison.notes)
+
+
+def judged(comparison: Comparison, agents: Impact | None = None, accept: Collection[str] = ()) -> DiffAnswer:
+    """Return the answer to a comparison, with its verdict if it is an upgrade."""
+    notes = [Note(note.release or "", note.summary, note.takes_away) for note in comparison.notes]
+    given = single_keys(accept)
+    keys = [change.key for change in comparison.changes if change.key] + [note.key for note in notes]
+    accepted = [key for key in keys if given >= single_keys([key])]
+    accepted += [hit.key for hit in agents.hits if hit.accepted and hit.key] if agents else []
+    answer = DiffAnswer(
+        changes=comparison.changes,
+        old=comparison.old.basis,
+        new=comparison.new.basis,
+        statements_compared=comparison.statements_compared,
+        unknown=comparison.unknown,
+        reversed=comparison.reversed,
+        rules_compared=comparison.rules_compared,
+        verdict=None,
+        reason="",
+        not_checked=_not_checked(comparison, agents),
+        notes=notes,
+        accepted=list(dict.fromkeys(accepted)),
+        agents=agents,
+    )
+    if not comparison.is_upgrade:
         return answer
-    verdict, reason = _verdict(answer, found)
+    verdict, reason = _for_project(answer, agents, comparison) if agents else _for_anyone(answer, comparison)
     return replace(answer, verdict=verdict, reason=reason)
 
 
-def key_parts(key: str) -> list[str]:
-    """`model.targets@2.1.280+2.1.284` names a change at each of two releases."""
-    name, _, releases = key.strip().partition("@")
-    return [f"{name}@{release.removeprefix('v')}" for release in releases.split("+")]
-
-
-def _verdict(answer: DiffAnswer, found: Comparison) -> tuple[Verdict, str]:
+def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> tuple[Verdict, str]:
+    way = "Rehearsed on both releases" if agents.rehearsed else "Predicted from the recordings"
     if files := {hit.path for hit in answer.breaking_hits}:
-        return Verdict.BREAKS, f"{counted(len(files), 'file')} to change or to review."
-    if breaking := answer.unassessed:
-        why = " could not be assessed for this project." if answer.agents else ", judged without a project."
-        return Verdict.BREAKS, counted(len(breaking), "breaking change") + why
-    if missing := _unrecorded(found):
-        commands = " and ".join(f"`ruledrift measure {release}`" for release in missing)
-        subject = f"v{' and v'.join(missing)} {'have' if missing[1:] else 'has'}"
-        return Verdict.UNKNOWN, f"{subject} no recording. Run {commands}, or add --measure."
-    changes = [change for change in answer.changes if not answer.is_accepted(change.key)]
-    notes = [note for note in answer.notes if not answer.is_accepted(note_key(note))]
-    left = [counted(len(own), noun) for own, noun in ((changes, "change"), (notes, "release note")) if own]
-    opening = "Nothing breaks this project" if answer.agents else "Nothing breaks"
+        return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."
+    if agents.unreadable:
+        return Verdict.UNKNOWN, f"{counted(agents.unreadable, 'file or folder', 'files or folders')} can't be read."
+    if not agents.rehearsed and (lack := _lack_of_recordings(comparison)):
+        return Verdict.UNKNOWN, lack
+    if agents.needs_rehearsal:
+        return (
+            Verdict.UNKNOWN,
+            f"With {series(agents.needs_rehearsal)}, only a rehearsal can tell which models it gets.",
+        )
+
+    left = []
+    if files := {hit.path for hit in answer.open_hits}:
+        left.append(counted(len(files), "file"))
+    if restricting := [note for note in answer.open_notes if note.takes_away]:
+        left.append(counted(len(restricting), "release note"))
+    checked = f"the {counted(agents.checked, 'agent')} checked" if agents.checked else "the files checked"
     if left:
-        return Verdict.REVIEW, f"{opening}; {' and '.join(left)} to review."
-    if not found.has_all_notes:
-        return Verdict.REVIEW, f"{opening}, but the release notes have not been read."
-    if not found.statements_compared:
-        return Verdict.REVIEW, f"{opening}, but only the rules were compared."
+        return Verdict.REVIEW, f"Nothing breaks in {checked}; {' and '.join(left)} to review. {way}."
+    if agents.not_checked or comparison.unread_notes or not (comparison.statements_compared or agents.rehearsed):
+        return Verdict.REVIEW, f"Nothing changes for {checked}, but not everything was looked at. {way}."
+    others = f"; {counted(len(answer.changes), 'change touches', 'changes touch')} none" if answer.changes else ""
+    return Verdict.CLEAR, f"Nothing changes for {checked}{others}. {way}."
+
+
+def _for_anyone(answer: DiffAnswer, comparison: Comparison) -> tuple[Verdict, str]:
+    if breaking := answer.unassessed:
+        return Verdict.BREAKS, f"{counted(len(breaking), 'breaking change')}, judged without a project."
+    if lack := _lack_of_recordings(comparison):
+        return Verdict.UNKNOWN, lack
+    left = [
+        counted(len(own), noun)
+        for own, noun in ((answer.open_changes, "change"), (answer.open_notes, "release note"))
+        if own
+    ]
+    if left:
+        return Verdict.REVIEW, f"No breaking change is recorded; {' and '.join(left)} to review."
+    if comparison.unread_notes:
+        return Verdict.REVIEW, "No breaking change is recorded, but the release notes have not been read."
+    if not comparison.statements_compared:
+        return Verdict.REVIEW, "No breaking change is recorded, but only the rules were compared."
     return Verdict.CLEAR, "Both releases are recorded, their notes are read, and nothing is left."
 
 
-def _unrecorded(found: Comparison) -> list[str]:
-    views = (view for view in (found.old, found.new) if not view.is_recorded)
-    return list(dict.fromkeys(view.basis.release for view in views if view.basis.release))
+def _lack_of_recordings(comparison: Comparison) -> str:
+    """Say which of the two releases has no whole recording. Empty if both have one."""
+    lacks = {}
+    for view in (comparison.old, comparison.new):
+        if view.measurement and view.measurement.lost:
+            lost = counted(len(view.measurement.lost), "scenario")
+            lacks[view.basis.release] = f"The recording of v{view.basis.release} is partial: it lost {lost}."
+        elif not view.is_recorded:
+            lacks[view.basis.release] = f"v{view.basis.release} has no recording."
+    return " ".join(lacks.values())
 
 
-def _not_checked(found: Comparison, agents: Impact | None) -> list[str]:
-    left = []
+def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:
+    left = list(agents.not_checked) if agents else []
     if agents and agents.unreadable:
         left.append(f"{counted(agents.unreadable, 'file')} that can't be read (`ruledrift audit` says why)")
-    if found.is_upgrade and not found.has_all_notes:
-        after = f" after v{found.notes_until}" if found.notes_until else ""
-        left.append(f"the release notes{after}, which have not been read (`ruledrift check` reads them)")
-    if found.is_upgrade and not found.statements_compared and not _unrecorded(found):
-        left.append("all but the rules, since the two were recorded on different systems")
-    by_host = [key for key in found.unknown if found.old.is_measured(key) and found.new.is_measured(key)]
-    for key in by_host:
-        values = " and ".join(RULES[key].show(view.snapshot.value(key)) for view in (found.old, found.new))
+    left += comparison.not_compared
+    both_measured = [
+        key for key in comparison.unknown if comparison.old.is_measured(key) and comparison.new.is_measured(key)
+    ]
+    for key in both_measured:
+        values = " and ".join(RULES[key].show(view.snapshot.value(key)) for view in (comparison.old, comparison.new))
         left.append(f"{RULES[key].title.lower()}, which was {values} on hosts of different sizes (record both on one)")
-    if others := [RULES[key].title for key in found.unknown if key not in by_host]:
-        left.append(
-            f"{counted(len(others), 'rule')} that can't be told"
-            + f" ({first_few(others, 2)})" * bool(found.rules_compared)
-        )
+    if others := [RULES[key].title for key in comparison.unknown if key not in both_measured]:
+        examples = f" ({first_few(others, 2)})" if comparison.rules_compared else ""
+        left.append(f"{counted(len(others), 'rule')} that can't be told{examples}")
     return left

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from scrapers.errors import UsageError
+from scrapers.text.phrasing import counted
 from service.alerts.courier import Courier
 from service.alerts.sending import send_samples, verify_destinations
 from service.answers.status import AlertSummary, alert_summaries
@@ -49,7 +50,7 @@ def list_alerts(arguments: Namespace) -> int:
 def _rows(alert: AlertSummary) -> Iterator[list[Part]]:
     start: list[Part] = [f"{alert.created_at:%Y-%m-%d %H:%M}", alert.id, alert.type]
     for delivery in alert.deliveries:
-        detail = [delivery.detail, times.counted(delivery.attempts, "attempt") if delivery.attempts > 1 else ""]
+        detail = [delivery.detail, counted(delivery.attempts, "attempt") if delivery.attempts > 1 else ""]
         detail.append(f"next {times.to_minute(delivery.next_attempt_at)}" if delivery.next_attempt_at else "")
         yield [*start, delivery.destination, (delivery.state, _STYLES[delivery.state]), "; ".join(filter(None, detail))]
     if not alert.deliveries:
@@ -71,7 +72,7 @@ def retry(arguments: Namespace) -> int:
     if arguments.json:
         print(dumps({"requeued": requeued, "deliveries": list(map(delivery_json, attempts))}))
     else:
-        say(f"Queued {times.counted(requeued, 'delivery', 'deliveries')} again." if requeued else "Nothing to retry.")
+        say(f"Queued {counted(requeued, 'delivery', 'deliveries')} again." if requeued else "Nothing to retry.")
         for attempt in attempts:
             say(delivery_line(attempt))
     return 0 if all(attempt.state is State.DELIVERED for attempt in attempts) else 3
@@ -85,5 +86,5 @@ def dismiss(arguments: Namespace) -> int:
     if arguments.json:
         print(dumps({"dismissed": dismissed}))
     else:
-        say(f"Dismissed {times.counted(dismissed, 'delivery', 'deliveries')}." if dismissed else "Nothing to dismiss.")
+        say(f"Dismissed {counted(dismissed, 'delivery', 'deliveries')}." if dismissed else "Nothing to dismiss.")
     return 0

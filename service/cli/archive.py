@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from scrapers.errors import UsageError
+from scrapers.text.phrasing import counted
 from service.cli.common import PAGE_SUFFIXES, settings_for, warn
 from service.installation import open_database, open_installation
 from service.settings import PREFIX
@@ -20,7 +21,6 @@ from storage.export.writing import export_lines, has_own_history
 from storage.history import captures, pages, upkeep
 from storage.history.captures import ImportReport, SavedPage
 from storage.records import dumps
-from storage.times import counted
 
 
 def import_history(arguments: Namespace) -> int:
@@ -52,7 +52,7 @@ def import_history(arguments: Namespace) -> int:
 
 
 def _saved_pages(source: Path, in_clone: str | None) -> list[SavedPage] | None:
-    """None for an export."""
+    """Return the pages that a source holds, or None if it is an export."""
     if not source.exists():
         raise UsageError(f"{source}: no such file or folder")
     if in_clone:
@@ -119,7 +119,7 @@ def _missing_file(database_url: str) -> str | None:
 
 
 def _write_whole(path: Path, lines: Iterable[str]) -> None:
-    """A failure leaves the last backup as it was."""
+    """Write the file under another name first, so that a failure leaves the last backup as it was."""
     is_device = path.exists() and not path.is_file()
     partial = path if is_device else path.with_name(f".{path.name}.{os.getpid()}")
     try:
@@ -130,7 +130,9 @@ def _write_whole(path: Path, lines: Iterable[str]) -> None:
             if not is_device:
                 file.flush()
                 os.fsync(file.fileno())
-                partial.replace(path)
+        # Windows can't rename a file that is open.
+        if not is_device:
+            partial.replace(path)
     except OSError as error:
         raise UsageError(f"{path}: can't be written: {error.strerror}") from None
     finally:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scrapers import __version__
 
-POINT = "latest, today, a date or time, a Claude Code version (v2.1.215), installed, a page's id, or a saved page"
+POINT = "latest, today, a date or time, a Claude Code version (v2.1.215), a dist-tag, installed, or a saved page"
 PROGRAM = "a version, an npm dist-tag such as latest, or a path with a slash; default: the installed claude"
 
 
@@ -85,8 +85,10 @@ def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
     )
     diff.add_argument("--agents", action="append", type=Path, metavar="PATH", help="judge it for this project")
     diff.add_argument("--accept", action="append", default=[], metavar="KEY", help="pass a change that was reviewed")
-    diff.add_argument("--measure", action="store_true", help="record what is missing, and try the agents on both")
-    diff.add_argument("--format", type=str.lower, choices=("text", "json", "markdown"), default="text")
+    diff.add_argument("--base", metavar="REF", help="judge each pin that has moved since this git revision")
+    diff.add_argument("--measure", action="store_true", help="launch the agents on both real releases")
+    diff.add_argument("--format", type=str.lower, choices=("text", "json", "markdown", "github"), default="text")
+    diff.add_argument("--summary", type=Path, metavar="FILE", help="also add the report to this file, as Markdown")
     diff.add_argument("--all", action="store_true", help="show every change and note of an upgrade, with its quotes")
     _allow_no_sandbox(diff)
     severities = ("breaking", "notice", "info")
@@ -94,7 +96,7 @@ def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
         "--fail-on",
         type=str.lower,
         choices=severities,
-        help="exit 1 if it breaks or is unknown; and on any change of a lesser severity that is named",
+        help="breaking: exit 1 if it breaks or is unknown; notice: also if it is for review; info: on any change",
     )
 
     measure = _command(commands, "measure", "releases.measure", "record what a Claude Code release does")
@@ -114,6 +116,9 @@ def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
     audit.add_argument("--at", metavar="POINT", help=POINT)
     audit.add_argument("--measure", nargs="?", const="", metavar="RELEASE", help=f"also try the agents in {PROGRAM}")
     _allow_no_sandbox(audit)
+    audit.add_argument("--fix", action="store_true", help="mend the findings whose mend is certain")
+    audit.add_argument("--diff", action="store_true", help="only show what --fix would change")
+    audit.add_argument("--notes", action="store_true", help="list the notes, which are otherwise only counted")
     audit.add_argument("--allow-empty", action="store_true", help="exit 0 if a path has nothing to check")
     audit.add_argument("--baseline", type=Path, metavar="FILE", help="report only the findings that are not in it")
     audit.add_argument("--write-baseline", type=Path, metavar="FILE", help="accept today's findings")
@@ -121,11 +126,11 @@ def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
     levels = ("error", "warning", "note", "never")
     audit.add_argument("--fail-on", type=str.lower, choices=levels, default="error", help="exit 1 from this level up")
 
-    explain = _command(commands, "explain", "audit.explain", "show what one agent really gets")
-    explain.add_argument(
-        "file", metavar="FILE", help="a definition, the name of one of your agents, Explore, Plan or general-purpose"
-    )
+    explain = _command(commands, "explain", "explain.explain", "show what one agent really gets")
+    explain.add_argument("file", metavar="FILE", help="an agent or a forked skill, by its path or its name")
     explain.add_argument("--at", metavar="POINT", help=POINT)
+    explain.add_argument("--measure", nargs="?", const="", metavar="RELEASE", help=f"launch it in {PROGRAM}")
+    _allow_no_sandbox(explain)
 
     _command(commands, "hook", "hook.hook", "as a PostToolUse hook, audit the file that Claude wrote", reports=False)
 

@@ -3,12 +3,13 @@
 import logging
 from argparse import Namespace
 
+from scrapers.text.phrasing import counted
 from service.alerts.courier import Courier
 from service.alerts.sending import verify_destinations
 from service.cli.common import settings_for, warn
 from service.installation import open_installation
 from service.settings.destinations import NO_DESTINATION
-from service.text.printable import printable
+from service.text.printable import for_logs
 from service.watcher.watcher import Watcher
 from storage import outbox, times
 from storage.history.pages import Outcome
@@ -27,9 +28,9 @@ def check(arguments: Namespace) -> int:
         watcher, courier = Watcher(installation), Courier(installation)
         result = watcher.check()
         attempts = courier.deliver_all()
+        releases = watcher.check_releases()
         if result.outcome is not Outcome.FAILED:
             watcher.send_heartbeat()
-        releases = watcher.check_releases()
         attempts += courier.deliver_all()
         with installation.database.read() as connection:
             waiting = outbox.count_by_state(connection, None)[State.WAITING]
@@ -51,8 +52,9 @@ def check(arguments: Namespace) -> int:
         lines += [f"  held      {summary}" for summary in (result.held.summaries if result.held else ())]
         lines += [f"{name.capitalize()}: {detail}" for name, detail in vars(releases).items() if detail]
         lines += map(delivery_line, attempts)
-        lines += [f"{times.counted(waiting, 'delivery is', 'deliveries are')} waiting."] if waiting else []
-        print("\n".join(map(printable, lines)))
+        if waiting:
+            lines.append(f"{counted(waiting, 'delivery is', 'deliveries are')} waiting.")
+        print("\n".join(map(for_logs, lines)))
     if result.outcome is Outcome.FAILED:
         return 1
     return 0 if all(attempt.state is State.DELIVERED for attempt in attempts) else 3

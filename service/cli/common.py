@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -12,18 +13,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapers.errors import PageError, UsageError
+from scrapers.errors import MeasureError, PageError, UsageError
 from service.settings import Settings, load_settings
 from service.text.logs import start_logging
-from service.text.printable import printable
+from service.text.printable import for_logs
 
 if TYPE_CHECKING:
     from scrapers.release.program import Program
+    from service.agents.profile.knowledge import Knowledge
     from service.agents.workspace import Workspace
     from service.installation import Installation
     from storage.history.versions import History
     from storage.views.view import View
 
+_OWN_WORDS = {"latest", "today", "yesterday"}
 PAGE_SUFFIXES = {".md", ".mdx", ".html", ".htm"}
 
 
@@ -44,7 +47,7 @@ def installation_for(arguments: Namespace) -> Iterator[Installation]:
 
 
 def warn(text: str) -> None:
-    print(f"ruledrift: {printable(text)}", file=sys.stderr)
+    print(f"ruledrift: {for_logs(text)}", file=sys.stderr)
 
 
 class Points(ExitStack):
@@ -67,23 +70,27 @@ class Points(ExitStack):
             return self.saved_page(Path(point))
         return view_at(self.store, spelled_out(point), statements=statements)
 
-    def to_judge(self, point: str | None, workspace: Workspace) -> View:
-        """The flag's point, or else the project's pin, or else the newest that is known."""
-        from storage.views.for_projects import view_to_judge, with_stand_ins
+    def knowledge_for(self, point: str | None, workspace: Workspace) -> Knowledge:
+        """Return what is known at the flag's point, or else at the project's pin, or else of the newest release."""
+        pin = None if point else workspace.pins.chosen
+        knowledge = self._knowledge_at(point or (pin.release if pin else None) or "latest")
+        if pin is None:
+            return knowledge
+        return replace(knowledge, basis=replace(knowledge.basis, note=f"Judged at {pin}. {knowledge.basis.note}"))
 
-        if point and is_saved_page(point):
-            return with_stand_ins(self.store, self.saved_page(Path(point)))
-        view = view_to_judge(self.store, spelled_out(point or workspace.settings.at or "latest"))
-        if point or not workspace.settings.at:
-            return view
-        return replace(
-            view, basis=replace(view.basis, note=f"Judged at {workspace.settings.pin_in_words}. {view.basis.note}")
-        )
+    def _knowledge_at(self, point: str) -> Knowledge:
+        from service.agents.profile.knowledge import knowledge_at
+        from storage.views.for_projects import for_projects, view_to_judge
+
+        if is_saved_page(point):
+            return knowledge_at(self.store, for_projects(self.store, self.saved_page(Path(point))))
+        return knowledge_at(self.store, view_to_judge(self.store, spelled_out(point)))
 
     def saved_page(self, path: Path) -> View:
         from scrapers.page.read import read_page
         from storage.history.captures import read_file
-        from storage.views.view import Basis, View
+        from storage.views.basis import Basis
+        from storage.views.view import View
 
         if not path.exists():
             raise UsageError(f"{path}: no such file")
@@ -100,12 +107,21 @@ def program_for(name: str, settings: Settings, arguments: Namespace) -> Program:
 
 
 def spelled_out(point: str) -> str:
-    """`installed` is the version of the `claude` on this machine, which only the command line may ask."""
-    if point.strip().lower() != "installed":
+    """Return the release for `installed` or for an npm dist-tag, and any other point as it is.
+
+    Only the command line asks this machine's `claude`, or npm.
+    """
+    word = point.strip().lower()
+    if word in _OWN_WORDS or not re.fullmatch(r"[a-z][a-z-]{1,30}", word) or is_saved_page(point):
         return point
     from scrapers.release.program import Program
 
-    return Program().release
+    if word == "installed":
+        return Program().installed_release()
+    try:
+        return Program(word).release
+    except (MeasureError, UsageError) as error:
+        raise UsageError(f"{point!r} is not a point, unless it is a dist-tag: {error}") from None
 
 
 def is_saved_page(point: str) -> bool:

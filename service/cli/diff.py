@@ -4,88 +4,155 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
-from itertools import pairwise
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrapers.errors import UsageError
-from service.agents.project import shown
-from service.agents.workspace import read_workspaces, require_files, settings_at
-from service.answers.comparing import Comparison, compare_points, compare_views
-from service.answers.verdict import DiffAnswer, judged, key_parts, project_impact
-from service.cli import upgrade_report
-from service.cli.common import Points, is_saved_page, settings_for, spelled_out, warn
+from scrapers.release_number import Release
+from service.agents.impact import Impact, combined, impact
+from service.answers.comparison import Comparison, compare_points, compare_views
+from service.answers.verdict import DiffAnswer, judged, move_of
+from service.cli import ci_formats, upgrade_report
+from service.cli.audit_report import show_findings
+from service.cli.common import Points, is_saved_page, program_for, settings_for, warn
 from service.cli.history import show_change
 from service.cli.terminal import say
+from service.cli.upgrades import Question, questions_for
+from service.installation import open_installation
 from service.settings import Settings
-from service.settings.audit import PROJECT_FILE
+from service.text.printable import as_markdown, printable
+from storage.change_key import single_keys
 from storage.changes import Severity
+from storage.history.upkeep import save_recording
 from storage.records import dumps, to_json
-from storage.views.points import release_in
 from storage.views.view import View
+
+if TYPE_CHECKING:
+    from service.answers.rehearsed_upgrade import AtHand
+
+_NO_MOVE = "No pin of Claude Code has moved since {}, so there is no upgrade to judge."
 
 
 def diff(arguments: Namespace) -> int:
-    settings = settings_for(arguments)
-    names, paths, pin = _what_to_compare(arguments, settings)
-    workspaces = read_workspaces(paths, settings.audit) if paths else []
-    require_files(arguments.agents or [], workspaces)
-    rehearsal = None
-    if arguments.measure:
-        from service.cli.rehearsing import record_and_rehearse
-
-        names, rehearsal = record_and_rehearse(names, workspaces, settings, arguments)
-    rehearsed = rehearsal.differences if rehearsal else None
-    layout, failed, unused = "json" if arguments.json else arguments.format, False, set(arguments.accept)
-    with Points(settings) as points:
-        for found in _comparisons(points, names):
-            agents = project_impact(points.store, workspaces, found) if workspaces else None
-            agents = rehearsal.added_to(agents, found.changes) if rehearsal and agents else agents
-            answer = judged(found, agents, arguments.accept)
-            answer = replace(answer, old=replace(answer.old, note=f"From {pin}. {answer.old.note}")) if pin else answer
-            if layout == "json":
-                print(dumps({**to_json(answer), "rehearsed": rehearsed}))
-            elif answer.verdict or layout == "markdown":
-                upgrade_report.show(answer, pin, rehearsed, layout, in_full=arguments.all)
-            else:
-                _show(answer)
-            failed |= bool(arguments.fail_on) and answer.fails(Severity(arguments.fail_on))
-            unused = {
-                key for key in unused if not any(set(key_parts(key)) & set(key_parts(own)) for own in answer.accepted)
-            }
-    for key in sorted(unused):
-        warn(f"--accept {key} passed no change of this comparison")
-    return int(failed)
+    settings, layout = settings_for(arguments), "json" if arguments.json else arguments.format
+    questions = questions_for(arguments, settings)
+    if not questions:
+        _show_no_move(_NO_MOVE.format(arguments.base[:80]), layout, arguments)
+        return 0
+    answers = []
+    for question, answer in _answers(questions, settings, arguments):
+        _show(answer, question, layout, arguments)
+        answers.append(answer)
+    used = single_keys(key for answer in answers for key in answer.accepted)
+    for key in arguments.accept:
+        if used.isdisjoint(single_keys([key])):
+            warn(f"--accept {key} passed no change of this comparison")
+    return int(bool(arguments.fail_on) and any(answer.fails(Severity(arguments.fail_on)) for answer in answers))
 
 
-def _what_to_compare(arguments: Namespace, settings: Settings) -> tuple[list[str], list[Path], str | None]:
-    """The points and the project's paths. With fewer than two points, also the pin that it starts from, in words."""
-    names, paths = list(map(spelled_out, arguments.points)), arguments.agents or []
-    if len(names) > 1:
-        return names, paths, None
-    own = settings_at(paths[0] if paths else Path(), settings.audit)
-    if own.at is None or (names and not (release_in(names[0]) or names[0].lower() == "latest")):
-        raise UsageError(
-            "diff needs two points, such as `diff v2.1.215 latest`, or a pin: "
-            f'put `at = "2.1.215"` under [audit] in {PROJECT_FILE}'
+def _answers(
+    questions: list[Question], settings: Settings, arguments: Namespace
+) -> Iterator[tuple[Question, DiffAnswer]]:
+    # A saved page remembers the rules of the one before it.
+    last_page: View | None = None
+    for question in questions:
+        with ExitStack() as downloads:
+            programs = None
+            if arguments.measure:
+                question, programs = _with_programs(question, downloads, settings, arguments)
+            with Points(settings) as points:
+                comparison = _comparison(points, question, last_page)
+                move = move_of(points.store, comparison) if question.workspaces else None
+            last_page = comparison.new if comparison.new.basis.file else None
+            impacts: list[Impact] = []
+            for workspace in question.workspaces:
+                assert move is not None
+                if programs:
+                    from service.answers.rehearsed_upgrade import rehearsed_impact
+
+                    impacts.append(rehearsed_impact(workspace, move, *programs, arguments.accept))
+                else:
+                    impacts.append(impact(workspace, move, accept=arguments.accept))
+        # A change is accepted only if every project has accepted it.
+        own = [set(workspace.settings.accept) for workspace in question.workspaces] or [set()]
+        agents = combined(impacts, comparison.changes) if impacts else None
+        yield question, judged(comparison, agents, [*arguments.accept, *set.intersection(*own)])
+
+
+def _with_programs(
+    question: Question, downloads: ExitStack, settings: Settings, arguments: Namespace
+) -> tuple[Question, tuple[AtHand, AtHand] | None]:
+    """Record the releases that have no whole recording, and fetch both if there is a project to rehearse."""
+    from service.answers.rehearsed_upgrade import AtHand
+
+    if not all(Release.parse(name) or name.lower() == "latest" for name in (question.old, question.new)):
+        raise UsageError("--measure compares two releases: give version numbers, or dist-tags such as `latest`")
+    releases, at_hand = [], []
+    for name in (question.old, question.new):
+        program = program_for(Release.parse(name) or "latest", settings, arguments)
+        releases.append(release := Release.parse(name) or program.release)
+        with open_installation(settings) as installation:
+            with installation.history() as store:
+                is_missing = not store.releases.is_recorded(release)
+            if is_missing or question.workspaces:
+                at_hand.append(AtHand(program, downloads.enter_context(program.at_hand())))
+            if is_missing:
+                found = program.record(at_hand[-1].path)
+                with installation.writing() as store:
+                    save_recording(store, found)
+    if at_hand:
+        warn(str(at_hand[0].program.sandbox))
+    spelled = replace(question, old=f"v{releases[0]}", new=f"v{releases[1]}")
+    return spelled, (at_hand[0], at_hand[1]) if question.workspaces else None
+
+
+def _comparison(points: Points, question: Question, last_page: View | None) -> Comparison:
+    if not (is_saved_page(question.old) or is_saved_page(question.new)):
+        return compare_points(points.store, question.old, question.new)
+    old, new = last_page or points.view(question.old, statements=True), points.view(question.new, statements=True)
+    return compare_views(old, replace(new, snapshot=new.snapshot.following(old.snapshot)) if new.basis.file else new)
+
+
+def _show_no_move(reason: str, layout: str, arguments: Namespace) -> None:
+    print(dumps({"verdict": None, "reason": reason, "changes": []}) if layout == "json" else printable(reason))
+    if arguments.summary:
+        upgrade_report.append_summary(arguments.summary, [as_markdown(reason)])
+
+
+def _show(answer: DiffAnswer, question: Question, layout: str, arguments: Namespace) -> None:
+    if arguments.summary:
+        upgrade_report.append_summary(arguments.summary, upgrade_report.markdown(answer, question.origin))
+    if layout == "json":
+        note = f"From {question.origin}. {answer.old.note}" if question.origin else answer.old.note
+        print(
+            dumps(
+                {
+                    **to_json(replace(answer, old=replace(answer.old, note=note))),
+                    "rehearsed": _rehearsed(answer, question),
+                }
+            )
         )
-    project = paths or [Path(shown(own.file.parent)) if own.file else Path()]
-    return [f"v{own.at}", *(names or ["latest"])], project, own.pin_in_words
+    elif layout == "markdown":
+        print("\n".join(upgrade_report.markdown(answer, question.origin)))
+    elif answer.verdict:
+        if layout == "github":
+            for command in ci_formats.annotations_of_hits(answer.open_hits, question.workspaces):
+                print(command)
+        upgrade_report.show(answer, question.origin, in_full=arguments.all)
+    else:
+        _show_between_dates(answer)
 
 
-def _comparisons(points: Points, names: list[str]) -> Iterator[Comparison]:
-    last: View | None = None
-    for pair in pairwise(names):
-        if any(map(is_saved_page, pair)):
-            old, new = last or points.view(pair[0], statements=True), points.view(pair[1], statements=True)
-            last = replace(new, snapshot=new.snapshot.following(old.snapshot)) if new.basis.file else new
-            yield compare_views(old, last)
-        else:
-            last = None
-            yield compare_points(points.store, *pair)
+def _rehearsed(answer: DiffAnswer, question: Question) -> dict[str, list[str]] | None:
+    """Return what differed for each file that was launched on both releases."""
+    if not (answer.agents and answer.agents.rehearsed):
+        return None
+    paths = (file.path for own in question.workspaces for file in own.files if file.is_agent or file.is_forked)
+    return {path: [hit.effect for hit in answer.agents.hits if hit.path == path and hit.field] for path in paths}
 
 
-def _show(answer: DiffAnswer) -> None:
+def _show_between_dates(answer: DiffAnswer) -> None:
     say((f"From {answer.old.asked} to {answer.new.asked}", "bold"))
     for change in answer.changes:
         show_change(change, in_detail=change.is_material)
@@ -100,8 +167,6 @@ def _show(answer: DiffAnswer) -> None:
     for note in filter(None, [*notes, answer.new.freshness or answer.old.freshness]):
         say((note, "dim"))
     if answer.agents:
-        from service.cli.audit import show_findings
-
         say((answer.agents.summary, "bold"))
         for path, effects in answer.agents.effects.items():
             say(f"{path} {'; '.join(effects)}", indent=2)

@@ -14,7 +14,7 @@ MAX_FINDINGS = 15
 
 
 def hook(arguments: Namespace) -> int:
-    """Always 0. An exit with 2 would reach Claude as a refusal."""
+    """Tell Claude what is wrong with the file. It always returns 0, since 2 would reach Claude as a refusal."""
     path = None
     try:
         if (path := _written_file(json.load(sys.stdin.buffer))) and (report := _report(path, arguments)):
@@ -35,36 +35,34 @@ def _written_file(event: object) -> Path | None:
 
 
 def _report(path: Path, arguments: Namespace) -> str:
-    from service.agents.discovery import locate
+    from service.agents.files.discovery import locate
 
     if not locate(path, path).is_in_place:
         return ""
-    from scrapers.http import bounded
+    from scrapers.deadline import bounded
 
     return bounded(lambda: _audited(path, arguments), MAX_SECONDS)
 
 
 def _audited(path: Path, arguments: Namespace) -> str:
-    from service.agents import auditing, baseline
-    from service.agents.findings import Level
-    from service.agents.toolbox import known_tools
+    from service.agents import baseline
+    from service.agents.audit import findings_of
+    from service.agents.checks.finding import Level
     from service.agents.workspace import read_workspaces
     from service.cli.common import Points, settings_for
 
     with Points(settings_for(arguments)) as points:
         (workspace,) = read_workspaces([path], points.settings.audit)
-        report = auditing.audit(workspace, points.to_judge(None, workspace), known_tools(points.store))
+        found, _ = findings_of(workspace, workspace.subjects(points.knowledge_for(None, workspace)))
+    own = (f for f in baseline.new_findings(found, workspace.settings.baseline) if f.path.lower().endswith(".md"))
     # Claude seldom writes notes among the agents, except as a README.
     is_meant = path.stem.upper() != "README"
-    own = (
-        f for f in baseline.new_findings(report.findings, workspace.settings.baseline) if f.path.lower().endswith(".md")
-    )
     findings = [f for f in own if f.level.reaches(Level.WARNING) or (f.check == "not-loaded" and is_meant)]
-    lines = [f"- {printable(f.path)}:{f.line}: [{f.check}] {f.message} Fix: {f.fix}" for f in findings[:MAX_FINDINGS]]
-    lines += [f"- and {len(findings) - MAX_FINDINGS} more; run `ruledrift audit`."] if findings[MAX_FINDINGS:] else []
-    pin = f", judged at {workspace.settings.pin_in_words}" if workspace.settings.at else ""
-    return (
-        "\n".join([f"ruledrift: this file won't work as written in a Claude Code subagent{pin}.", *lines])
-        if lines
-        else ""
-    )
+    if not findings:
+        return ""
+    pin = f", judged at {workspace.pins.chosen}" if workspace.pins.chosen else ""
+    lines = [f"ruledrift: this file won't work as written in a Claude Code subagent{pin}."]
+    lines += [f"- {printable(f.path)}:{f.line}: [{f.check}] {f.message} Fix: {f.fix}" for f in findings[:MAX_FINDINGS]]
+    if findings[MAX_FINDINGS:]:
+        lines.append(f"- and {len(findings) - MAX_FINDINGS} more; run `ruledrift audit`.")
+    return "\n".join(lines)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from scrapers.facts import Json
-from scrapers.release.measurement import Measurement
+from scrapers.release.measurement import Measurement, partial_error
 from scrapers.rules import RULES
 from service.answers import drift as drifts
 from service.cli.common import installation_for, program_for, warn
@@ -17,13 +17,22 @@ def measure(arguments: Namespace) -> int:
         program = program_for(arguments.program, installation.settings, arguments)
         with program.at_hand() as path:
             found = program.record(path)
+        with installation.history() as store:
+            lost = store.releases.lost_by(found)
         with installation.writing() as store:
             save_recording(store, found)
     warn(str(program.sandbox))
     if arguments.json:
-        print(dumps(_as_json(found) | {"sandboxed": bool(program.sandbox), "confined": program.sandbox.confined}))
+        print(
+            dumps(
+                _as_json(found)
+                | {"sandboxed": bool(program.sandbox), "confined": program.sandbox.confined, "lost": lost}
+            )
+        )
     else:
         _show_measurement(found)
+    if lost:
+        raise partial_error(found, lost)
     return 0
 
 
@@ -65,14 +74,12 @@ def drift(arguments: Namespace) -> int:
         )
     )
     for found in answer.disagreements:
-        show = RULES[found.rule].show
-        stated = "can't be read" if found.unreadable else "is silent" if found.documented is None else ""
-        say(
-            (found.rule, "bold"),
-            f": the page {stated or f'has {show(found.documented)}'}, and the program has {show(found.measured)}",
-            indent=2,
-        )
+        stated = "can't be read" if found.unreadable else "is silent"
+        lacking = f"the page {stated}, and the program has {RULES[found.rule].show(found.measured)}"
+        say((found.rule, "bold"), f": {found.summary or lacking}", indent=2)
         say((found.seen + _varies(found.varies), "dim"), indent=4)
+    if answer.page_is_newer:
+        say(f"The page has changed since, so it can't be compared on {', '.join(answer.page_is_newer)}.")
     say()
     rows: list[list[Part]] = [
         [

@@ -6,12 +6,12 @@ from pathlib import Path
 from scrapers.errors import PageError, UsageError
 from scrapers.facts import Evidence
 from scrapers.rules import RULES
+from scrapers.text.phrasing import clip, counted, first_few
 from service.answers.rules import MeasuredValue, RulesAnswer, RuleValue, rules_at, rules_of
 from service.cli.common import Points, is_saved_page, settings_for, spelled_out, warn
 from service.cli.terminal import Part, say, table
-from service.text.wording import clip, first_few, quote_naming
+from service.text.quoting import quote_naming
 from storage.records import dumps
-from storage.times import counted
 
 
 def rules(arguments: Namespace) -> int:

@@ -1,16 +1,20 @@
 """Text for people. Nothing here reads markup, so the page's text stays text; colour goes to terminals only."""
 
+from __future__ import annotations
+
+import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from shutil import get_terminal_size
+from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.padding import Padding
-from rich.table import Column, Table
-from rich.text import Text
+from service.text.printable import for_logs
 
-from service.text.printable import printable
+if TYPE_CHECKING:
+    # rich takes long to import, and piped lines don't need it.
+    from rich.console import Console
+    from rich.text import Text
 
 Part = str | tuple[str, str]
 
@@ -19,6 +23,8 @@ LEVEL_STYLES = {"breaking": "bold red", "error": "bold red", "notice": "yellow",
 
 @cache
 def console() -> Console:
+    from rich.console import Console
+
     return Console(markup=False, highlight=False, emoji=False, width=get_terminal_size((120, 24)).columns)
 
 
@@ -27,15 +33,20 @@ def level(name: str, width: int = 0) -> Part:
 
 
 def say(*parts: Part, indent: int = 0) -> None:
-    """One line. It is wrapped only on a terminal, so that piped output can be searched."""
-    if console().is_terminal:
+    """Print one line. It is wrapped only on a terminal, so that piped output can be searched."""
+    if (sys.stdout.isatty() or "FORCE_COLOR" in os.environ) and console().is_terminal:
+        from rich.padding import Padding
+
         console().print(Padding(_text(*parts), (0, 0, 0, indent), expand=False))
     else:
-        print(" " * indent + _text(*parts).plain)
+        print(" " * indent + for_logs("".join(part if isinstance(part, str) else part[0] for part in parts)))
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: str, show_header: bool = True) -> None:
-    """Only the column named `wrapping` gives way on a narrow screen."""
+    """Print a table. Only the column named `wrapping` gives way on a narrow screen."""
+    from rich import box
+    from rich.table import Column, Table
+
     columns = [Column(header, no_wrap=header != wrapping, overflow="fold") for header in headers]
     layout = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=show_header)
     for row in rows:
@@ -46,11 +57,13 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: s
 
 
 def labelled(values: Mapping[str, str]) -> None:
-    """Each value beside its label; an empty one is left out."""
+    """Print each value beside its label. An empty one is left out."""
     rows = [((label, "bold"), value) for label, value in values.items() if value]
     table(("label", "value"), rows, wrapping="value", show_header=False)
 
 
 def _text(*parts: Part) -> Text:
+    from rich.text import Text
+
     pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*((printable(text), style) for text, style in pairs))
+    return Text.assemble(*((for_logs(text), style) for text, style in pairs))

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from scrapers.errors import UsageError, suggestion
+from scrapers.release_number import Release
 from service.settings import parsers
 
 PROJECT_FILE = ".ruledrift.toml"
+# What a project gives for these is added to the general settings.
+_LISTS = ("ignore", "main", "teammates", "accept")
 AUDIT_KEYS: dict[str, parsers.Reader] = {
-    **dict.fromkeys(("ignore", "main", "teammates"), parsers.texts),
+    **dict.fromkeys(_LISTS, parsers.texts),
     "at": parsers.release,
     "baseline": lambda value: Path(parsers.text(value)),
 }
@@ -20,24 +23,27 @@ AUDIT_KEYS: dict[str, parsers.Reader] = {
 
 @dataclass(frozen=True)
 class AuditSettings:
-    """`ignore` holds `check` or `check:glob`; `main` and `teammates` hold globs of agents that are not subagents."""
+    """How a project is audited and judged."""
 
+    # Each is `check` or `check:glob`.
     ignore: tuple[str, ...] = ()
+    # The names or globs of agents that are not subagents.
     main: tuple[str, ...] = ()
     teammates: tuple[str, ...] = ()
+    # The keys of the changes that were reviewed.
+    accept: tuple[str, ...] = ()
     # The release that the project is pinned to, and its accepted findings.
-    at: str | None = None
+    at: Release | None = None
     baseline: Path | None = None
     # The project's own file, if it has one.
     file: Path | None = None
 
-    @property
-    def pin_in_words(self) -> str:
-        return f"v{self.at}, the pin in {PROJECT_FILE if self.file else 'the settings file'}"
-
 
 def with_project_file(general: AuditSettings, file: Path) -> AuditSettings:
-    """A cloned repository is not trusted: its file has these keys alone, and leads to nothing outside the project."""
+    """Return the settings with a project's own file applied.
+
+    A cloned repository is not trusted: its file has these keys alone, and leads to nothing outside the project.
+    """
     try:
         _require_inside(file, file.parent, "the file is a link that leads")
         document = parsers.toml(str(file))
@@ -53,7 +59,7 @@ def with_project_file(general: AuditSettings, file: Path) -> AuditSettings:
             _require_inside(own["baseline"], file.parent, "audit.baseline: it lies")
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from None
-    lists = {key: (*getattr(general, key), *own.get(key, ())) for key in ("ignore", "main", "teammates")}
+    lists = {key: (*getattr(general, key), *own.get(key, ())) for key in _LISTS}
     return AuditSettings(
         **lists, at=own.get("at", general.at), baseline=own.get("baseline", general.baseline), file=file
     )

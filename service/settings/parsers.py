@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from scrapers.encoding import decode
 from scrapers.errors import PageError, UsageError, suggestion
-from scrapers.facts import release_order
+from scrapers.release_number import Release
 from storage.changes import Severity
 
 Reader = Callable[[object], object]
@@ -67,10 +67,10 @@ def boolean(value: object) -> bool:
     return one_of(("true", "false", "yes", "no", "on", "off", "1", "0"))(value) in {"true", "yes", "on", "1"}
 
 
-def release(value: object) -> str:
-    if not re.fullmatch(r"[vV]?[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,6}", written := text(value)):
-        raise UsageError('expected a version number in quotes, such as "2.1.340"')
-    return ".".join(map(str, release_order(written)))
+def release(value: object) -> Release:
+    if found := Release.parse(text(value)):
+        return found
+    raise UsageError('expected a version number in quotes, such as "2.1.340"')
 
 
 def toml(path: object) -> dict[str, Any]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from scrapers.facts import Evidence, Witness
 from scrapers.rules import RULES
 from scrapers.rules.rule import members
-from storage.changes import Change, Kind, Severity, series
+from scrapers.text.phrasing import clip, series
+from service.text.quoting import quote_naming
+from storage.changes import Change, Kind, Severity
 from storage.diff.edits import changed_words
 from storage.history.log import Counterpart
 
@@ -93,26 +95,3 @@ def _sentence_headline(change: Change) -> str:
     place = f" under “{change.source.section}”" if change.source and change.source.section else ""
     place += f", in “{clip(change.belongs_to, 80)}”" if change.belongs_to else ""
     return change.summary if change.before == change.after else f"A sentence was {verb}{place}"
-
-
-def clip(text: str, limit: int) -> str:
-    """Cut at a space, if one is near."""
-    if len(text) <= limit:
-        return text
-    space = text.rfind(" ", max(limit - 30, limit // 2), limit)
-    return text[: space if space > 0 else limit - 1].rstrip(" ,;") + "…"
-
-
-def first_few(names: Sequence[str], limit: int) -> str:
-    """`Read, Grep and 3 more`."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
-
-
-def quote_naming(quote: str, names: Sequence[str]) -> str:
-    """The page's words on one line; of a long list, only the lead-in and the items with these names."""
-    lead, *items = quote.split("\n")
-    wanted = [name.replace("_", " ").lower() for name in names[:50] if name]
-    telling = [item for item in items if any(name in item[:60].replace("_", " ").lower() for name in wanted)]
-    if telling and len(quote) > 200:
-        return " … ".join([lead, *telling])
-    return f"{lead} {'; '.join(items)}".strip()

@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from scrapers.errors import PageError
 from scrapers.facts import Json, Observation
 from scrapers.fetch import Fetched, FetchError
+from scrapers.text.phrasing import counted
 from service.alerts import events
 from service.settings import Settings
 from service.watcher import flapping
 from storage import times
 from storage.changes import Change, Severity
+from storage.history.page_version import Version
 from storage.history.pages import Outcome
-from storage.history.versions import Version
-from storage.watch import AlertRef, Announced, Doubt, Flapping, Sighting, WatchState
+from storage.watch import AlertRef, Announced, Doubt, Flapping, PageSighting, WatchState
 
 CONFIRM_AFTER = timedelta(seconds=30)
 MAX_RETRY_AFTER = timedelta(hours=6)
@@ -74,7 +75,7 @@ def decide(stored: Stored, seen: Seen, alert: AlertRef) -> Decision:
     now, state = alert.timestamp, replace(stored.state, recheck_at=None)
     if refusal := _refusal(stored, seen):
         raise refusal
-    sighting = Sighting(seen.digest, now, flapping.fingerprint(seen.page))
+    sighting = PageSighting(seen.digest, now, flapping.fingerprint(seen.page))
     if doubted := _doubted(stored, seen, sighting):
         return doubted
 
@@ -130,7 +131,7 @@ def shrinkage(old: Observation, new: Observation) -> str | None:
     return f"{1 - new_text / old_text:.0%} of its text" if new_text * 3 < old_text * 2 else None
 
 
-def _doubted(stored: Stored, seen: Seen, sighting: Sighting) -> Decision | None:
+def _doubted(stored: Stored, seen: Seen, sighting: PageSighting) -> Decision | None:
     """A return to an earlier state counts once a second copy shows it. A copy older than the latest page never does."""
     state, now = stored.state, sighting.at
     if stored.latest is None or state.announced is None or not seen.since_latest:
@@ -152,7 +153,7 @@ def _doubted(stored: Stored, seen: Seen, sighting: Sighting) -> Decision | None:
     return Decision(state, Outcome.UNCHANGED, f"still version {stored.latest.id}; {reason}")
 
 
-def _baseline(state: WatchState, seen: Seen, sighting: Sighting, version_id: int) -> Decision:
+def _baseline(state: WatchState, seen: Seen, sighting: PageSighting, version_id: int) -> Decision:
     page, since = seen.page, sum(change.is_material for change in seen.since_latest)
     started = {
         "rules_read": len(page.rules),
@@ -162,14 +163,14 @@ def _baseline(state: WatchState, seen: Seen, sighting: Sighting, version_id: int
         "changes": [change for change in seen.since_latest if change.severity is Severity.BREAKING],
     }
     state = replace(state, announced=Announced.of(version_id, seen.digest, page), flapping=Flapping((sighting,)))
-    detail = f"version {version_id}, with {times.counted(len(page.rules), 'rule')} read"
+    detail = f"version {version_id}, with {counted(len(page.rules), 'rule')} read"
     detail += f" and {len(page.unreadable)} unreadable" if page.unreadable else ""
-    detail += f"; {times.counted(since, 'change')} since the stored history ended" if since else ""
+    detail += f"; {counted(since, 'change')} since the stored history ended" if since else ""
     return Decision(state, Outcome.BASELINE, detail, version_id, {"watcher.started": started})
 
 
 def _compared(
-    settings: Settings, state: WatchState, seen: Seen, sighting: Sighting, version_id: int, alert: AlertRef
+    settings: Settings, state: WatchState, seen: Seen, sighting: PageSighting, version_id: int, alert: AlertRef
 ) -> Decision:
     assert state.announced is not None
     now = alert.timestamp
@@ -182,18 +183,18 @@ def _compared(
     detail = f"still version {version_id}"
     if seen.is_new:
         count, material = len(seen.since_latest), sum(change.is_material for change in seen.since_latest)
-        detail = f"version {version_id}, with {times.counted(count, 'change')} ({material} above info)"
+        detail = f"version {version_id}, with {counted(count, 'change')} ({material} above info)"
     outcome = Outcome.CHANGED if seen.is_new else Outcome.UNCHANGED
     if hold:
         detail += f"; held until {times.to_minute(hold.until)}, because the page is flapping"
         return Decision(replace(state, flapping=verdict.flapping), outcome, detail, version_id)
     if waits:
-        detail += f"; {times.counted(len(wanted), 'sentence')} kept for the digest"
+        detail += f"; {counted(len(wanted), 'sentence')} kept for the digest"
         unsent = replace(verdict.flapping, undoable=state.flapping.undoable)
         return Decision(replace(state, flapping=unsent, digest_since=digest_since), outcome, detail, version_id)
 
     announced = Announced.of(version_id, seen.digest, seen.page)
     state = replace(state, announced=announced, flapping=verdict.flapping, digest_since=None)
-    detail += f"; announced {times.counted(len(wanted), 'change')}" if wanted else ""
+    detail += f"; announced {counted(len(wanted), 'change')}" if wanted else ""
     about = {"reverts": verdict.reverts, "settled": verdict.settled, "digest": is_digest}
     return Decision(state, outcome, detail, version_id, {}, wanted, about)

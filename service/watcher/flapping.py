@@ -10,7 +10,7 @@ from datetime import timedelta
 from scrapers.facts import Bearing, Observation
 from storage.changes import Change
 from storage.diff.edits import words_of
-from storage.watch import AlertRef, Flapping, Hold, Sighting
+from storage.watch import AlertRef, Flapping, Hold, PageSighting
 
 FLAP_WINDOW = timedelta(hours=48)
 MAX_RECENT = 12
@@ -36,7 +36,7 @@ def fingerprint(snapshot: Observation) -> str:
     return hashlib.sha256(repr((values, sorted(snapshot.unreadable), statements)).encode()).hexdigest()
 
 
-def earlier_sighting(flapping: Flapping, seen: Sighting) -> Sighting | None:
+def earlier_sighting(flapping: Flapping, seen: PageSighting) -> PageSighting | None:
     """When the page was last in this state, if it has been in another since."""
     *earlier, previous = flapping.recent or (seen,)
     if previous.digest == seen.digest:
@@ -48,7 +48,7 @@ def earlier_sighting(flapping: Flapping, seen: Sighting) -> Sighting | None:
 
 def weigh(
     flapping: Flapping,
-    seen: Sighting,
+    seen: PageSighting,
     changes: Sequence[Change],
     wanted: Sequence[Change],
     alert: AlertRef,

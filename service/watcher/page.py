@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from sqlalchemy import Connection
@@ -15,15 +15,16 @@ from scrapers.facts import Observation
 from scrapers.fetch import Fetched, FetchError, fetch
 from service.alerts import audience, events
 from service.watcher.decide import Decision, Seen, Stored, after_failure, decide
-from service.watcher.runner import Turn, Witness
+from service.watcher.runner import Lookout, Turn
 from storage import times
 from storage.changes import Change
 from storage.db.database import OvertakenError, next_id
 from storage.db.schema import versions
 from storage.diff import diff
 from storage.history import merging, pages
+from storage.history.page_version import Source, Version
 from storage.history.pages import Check, Outcome
-from storage.history.versions import History, Source, Version, digest_of, parse
+from storage.history.versions import History, digest_of, parse
 from storage.outbox import Alert
 from storage.watch import AlertRef, News, WatchState, load_mark, load_state, save_state
 
@@ -37,14 +38,13 @@ class PageTurn(Turn[WatchState]):
 
 
 @dataclass
-class PageWitness(Witness[WatchState]):
-    """A check that `is_scheduled` puts off the next. One from a shell doesn't."""
+class PageLookout(Lookout[WatchState]):
+    """Watches the page. A check that `is_scheduled` puts off the next, and one from a shell doesn't."""
 
     is_scheduled: bool = False
     _began: float = field(default_factory=time.monotonic)
 
     failing = "watcher.failing"
-    reminder = timedelta(days=1)
 
     @property
     def name(self) -> str:
@@ -64,7 +64,8 @@ class PageWitness(Witness[WatchState]):
         decision = decide(stored, seen, alert)
         notices = decision.notices.items()
         alerts = [events.watcher_alert(stored.settings, events.new_alert_ref(now), k, **data) for k, data in notices]
-        alerts += [self._alert(stored, seen, decision, alert)] if decision.changes else []
+        if decision.changes:
+            alerts.append(self._alert(stored, seen, decision, alert))
         turn = self._turn(decision.state, decision.outcome, decision.detail, now)
 
         def write(store: History) -> None:
@@ -108,7 +109,7 @@ class PageWitness(Witness[WatchState]):
         return fetch(settings.url, etag, seconds=settings.timeout.total_seconds(), stop=self.stop)
 
     def _weighed(self, stored: Stored, seen: Seen, now: datetime) -> Seen:
-        """In the light of the releases, which also decide who wants a change."""
+        """Return what was seen in the light of the releases, which also decide who wants a change."""
         if not any(change.rule for change in (*seen.since_latest, *seen.since_announced)):
             return seen
         from storage.history.corroboration import with_measured
@@ -128,16 +129,16 @@ class PageWitness(Witness[WatchState]):
         is_latest = latest is not None and latest.id == decision.version_id
         seen_at = latest.seen_at if latest and is_latest else merging.next_moment(latest, alert.timestamp)
         if stored.settings.agents and stored.announced_page:
-            from service.watcher.assessing import impact_of_page
+            from service.watcher.projects import impact_of_page
 
-            impact = impact_of_page(self.installation, stored.announced_page, seen.page, decision.changes)
+            impact = impact_of_page(self.installation, seen.page, decision.changes)
         about = events.between(stored.settings, times.iso(old.seen_at if old else seen_at), times.iso(seen_at))
         about |= {"from_version": old and old.id, "to_version": decision.version_id, **decision.about_changes}
         return events.changes_alert(stored.settings, alert, decision.changes, **about, agents=impact)
 
 
 def _record(store: History, seen: Seen, decision: Decision, now: datetime, *, anew: bool) -> None:
-    """`anew` replaces the kept readings, one of which is damaged."""
+    """Store the page that was seen. `anew` replaces the kept readings, one of which is damaged."""
     merging.undo_clock_jump(store, now)
     if seen.is_new:
         capture = merging.Capture(now, now, Source.LIVE, seen.digest, seen.page, seen.fetched.body)
@@ -159,7 +160,7 @@ def _is_whole(stored: Stored) -> bool:
 
 
 def _compare(stored: Stored, fetched: Fetched) -> Seen:
-    """The page is compared once. Only while changes are held back does the announced page differ from the latest."""
+    """Compare the page with the latest and the announced one, which differ only while changes are held back."""
     latest, old, announced = stored.latest, stored.latest_page, stored.announced_page
     digest = latest.digest if latest and fetched.body is None else digest_of(fetched.body or b"")
     if latest and old and _is_whole(stored) and digest == latest.digest:
@@ -182,7 +183,7 @@ def _read(fetched: Fetched, address: str) -> Observation:
 
 
 def _is_same_html(old: Observation, new: Observation, body: bytes) -> bool:
-    """HTML may differ at every request, in nonces and build ids, and each would become a version."""
+    """Whether it is HTML that reads as before. Its nonces and build ids may differ at every request."""
     from scrapers.page.read import is_html
 
     return old == new and is_html(decode(body))

@@ -1,4 +1,4 @@
-"""A release's turn: record it once, and hand on how it differs from the last that people heard of."""
+"""A release's turn: record it, and hand on how it differs from the last that people heard of."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from scrapers.errors import MeasureError, RuledriftError
-from scrapers.facts import release_order
-from scrapers.release.measurement import Measurement
+from scrapers.release.measurement import Measurement, partial_error
 from scrapers.release.program import Program
+from scrapers.release_number import Release
+from scrapers.text.phrasing import counted
 from service.watcher import news
-from service.watcher.runner import Turn, Witness
+from service.watcher.runner import Lookout, Turn
 from storage.changes import Change
 from storage.db import marks
 from storage.history import upkeep
 from storage.history.releases import changes_between
 from storage.history.versions import History
 from storage.records import to_json
-from storage.times import counted
 from storage.watch import RECORDING, Batch, ReleaseState, load_mark
 
 # A release that can't be recorded is a large download, so once that is announced it is tried less often.
@@ -29,11 +29,14 @@ _ANY_RELEASE = "*"
 
 
 @dataclass
-class ReleaseWitness(Witness[ReleaseState]):
+class ReleaseLookout(Lookout[ReleaseState]):
+    """Watches the program that RULEDRIFT_MEASURE names."""
+
     # What a failure is charged to. A process that was killed left no word of its release.
     _trying: str | None = _ANY_RELEASE
 
     failing = "release.failing"
+    recovered = "release.recovered"
     is_slow = True
 
     @property
@@ -50,78 +53,119 @@ class ReleaseWitness(Witness[ReleaseState]):
         settings, self._trying = self.installation.settings, None
         source, state = settings.measure or "", replace(state, checked_at=now)
         program = Program(source, stop=self.stop, needs_sandbox=settings.sandbox)
-        if (release := program.release) in state.announced or (release in state.known and self._is_recorded(release)):
-            return Turn(having_seen(state, source, release), f"still v{release}")
-        if program.is_download and is_resting(state, release, now):
-            return Turn(state, f"v{release} is not tried again yet")
-        self._trying = release
+        release = program.release
         with self.installation.history() as store:
             recorded = [measurement.release for measurement in store.releases.all]
             old = baseline(state, source, release, store.releases.newest_bundled, recorded)
-        with program.at_hand() as path:
-            found = program.record(path)
-            changes = self._changes(old, found)
-            if any(change.is_material for change in changes):
-                found = confirmed(found, program.record(path), changes)
-                changes = self._changes(old, found)
+            is_known = release in state.announced and store.releases.is_recorded(release)
+        if is_known:
+            changes = self._changes(old, release)
+            detail = f"v{release} again, with {counted(len(changes), 'change')}" if old else f"still v{release}"
+            return self._turn(having_seen(state, source, release), detail, Batch(old or release, release, now, changes))
+        if program.is_download and is_resting(state, release, now):
+            return Turn(state, f"v{release} is not tried again yet")
 
-        def write(store: History) -> None:
-            upkeep.save_recording(store, found)
-            if old and changes:
-                news.add(store, Batch(old, found.release, now, tuple(changes)))
-
-        detail = f"measured v{found.release}" + (f", with {counted(len(changes), 'change')}" if old else "")
+        self._trying = release
+        found, changes = self._record(program, old)
+        changes = tuple(change for change in changes if change.key not in state.partly_told)
+        batch = Batch(old or found.release, found.release, now, changes)
+        with self.installation.history() as store:
+            lost = store.releases.lost_by(found)
+        if lost:
+            # What it did see is told now, and the rest once a try has seen it.
+            told = replace(state, partly_told=(*state.partly_told, *(change.key or "" for change in changes)))
+            batch = batch if changes else replace(batch, old=found.release)
+            return replace(self._turn(told, "", batch, found), failure=partial_error(found, lost))
+        detail = (
+            f"measured v{found.release}, with {counted(len(changes), 'change')}"
+            if old
+            else f"measured v{found.release}"
+        )
         detail += f", under {program.sandbox.name}" if program.sandbox else ", with no sandbox"
-        return Turn(having_seen(state, source, found.release), detail, write=write)
+        return self._turn(having_seen(state, source, found.release), detail, batch, found)
 
     def failed(self, state: ReleaseState, error: RuledriftError, now: datetime) -> Turn[ReleaseState]:
         return Turn(replace(state, checked_at=now, tried=self._trying, tried_at=now), f"failed: {error}")
 
-    def _is_recorded(self, release: str) -> bool:
-        """Beside the bare values that ruledrift 1.1 kept, the next release could show little."""
-        with self.installation.history() as store:
-            return store.releases.is_recorded(release)
+    def _turn(
+        self, state: ReleaseState, detail: str, batch: Batch, found: Measurement | None = None
+    ) -> Turn[ReleaseState]:
+        # A project can break where no rule of ours moved.
+        batch = replace(batch, needs_verdicts=bool(self.installation.settings.agents))
 
-    def _changes(self, old: str | None, found: Measurement) -> list[Change]:
+        def write(store: History) -> None:
+            if found:
+                upkeep.save_recording(store, found)
+            if batch.old != batch.new and (batch.changes or batch.needs_verdicts):
+                news.add(store, batch)
+
+        return Turn(state, detail, write=write)
+
+    def _record(self, program: Program, old: Release | None) -> tuple[Measurement, tuple[Change, ...]]:
+        """Record the program, twice if it differs from the old release, and return it with how it does."""
+        with program.at_hand() as path:
+            found = program.record(path)
+            changes = self._changes(old, found.release, found)
+            if any(change.is_material for change in changes):
+                found = confirmed(found, program.record(path), changes)
+                changes = self._changes(old, found.release, found)
+        return found, changes
+
+    def _changes(self, old: Release | None, new: Release, *unsaved: Measurement) -> tuple[Change, ...]:
+        if old is None:
+            return ()
         with self.installation.history() as store:
-            known = {m.release: m for m in store.releases.including(*store.releases.own, found)}
-            return changes_between(known[old], known[found.release], list(known.values())) if old in known else []
+            known = {own.release: own for own in store.releases.including(*store.releases.own, *unsaved)}
+            return tuple(changes_between(known[old], known[new], list(known.values()))) if old in known else ()
 
 
 def baseline(
-    state: ReleaseState, source: str, release: str, newest_bundled: str | None, recorded: Sequence[str]
-) -> str | None:
-    """The release to compare a new one with. None where people have heard all that it could tell them."""
-    if release in state.known:
-        return None
-    if not state.known:
-        earlier = [name for name in recorded if release_order(name) < release_order(release)]
-        return (
-            (newest_bundled if newest_bundled in earlier else None) if newest_bundled else next(reversed(earlier), None)
-        )
-    if release_order(highest := max(state.known, key=release_order)) < release_order(release):
-        return highest
-    # An older program on another host is no downgrade.
+    state: ReleaseState, source: str, release: Release, newest_bundled: Release | None, recorded: Sequence[Release]
+) -> Release | None:
+    """Return the release to compare this one with. None where people have heard all that it could tell them."""
+    if not state.announced:
+        earlier = [own for own in recorded if own < release]
+        if newest_bundled:
+            return newest_bundled if newest_bundled in earlier else None
+        return max(earlier, default=None)
+    # An older program on another host is no downgrade, so each source has its own last release.
     last = state.by_source.get(source) if state.by_source else state.release
-    return last if last and release_order(last) > release_order(release) else None
+    if last and release <= last:
+        return last if release < last else None
+    heard = max(filter(None, [state.went_back_to or max(state.announced), last]))
+    return heard if heard < release else None
 
 
-def having_seen(state: ReleaseState, source: str, release: str) -> ReleaseState:
-    announced = tuple(sorted({*state.known, release}, key=release_order))
+def having_seen(state: ReleaseState, source: str, release: Release) -> ReleaseState:
+    """Return the state after a whole recording of the release has been announced."""
+    announced, last = tuple(sorted({*state.announced, release})), state.by_source.get(source)
+    went_back_to = state.went_back_to
+    if last and last != release and (release < last or (went_back_to and release > went_back_to)):
+        went_back_to = release if release < announced[-1] else None
     return replace(
-        state, release=release, outage=None, announced=announced, by_source=state.by_source | {source: release}
+        state,
+        release=release,
+        outage=None,
+        announced=announced,
+        by_source=state.by_source | {source: release},
+        went_back_to=went_back_to,
+        partly_told=(),
     )
 
 
-def is_resting(state: ReleaseState, release: str, now: datetime) -> bool:
+def is_resting(state: ReleaseState, release: Release, now: datetime) -> bool:
+    """Whether the release has failed so often, and so lately, that it is not fetched again yet."""
     is_known_to_fail = state.outage and state.outage.announced_at and state.tried in {release, _ANY_RELEASE}
     return bool(is_known_to_fail and timedelta(0) <= now - (state.tried_at or now) < _RETRY_DOWNLOAD_AFTER)
 
 
 def confirmed(first: Measurement, second: Measurement, changes: Sequence[Change]) -> Measurement:
-    """A changed rule must have the same value in a second run. Of the rest, only what both runs show is kept."""
+    """Keep only what both runs show. Raises MeasureError if they differ on a rule that has changed."""
     assert first.recording and second.recording
     agreed = first.with_recording(first.recording.agreed_with(second.recording))
-    if unsure := [c.rule for c in changes if c.rule and agreed.value(c.rule) != first.value(c.rule)]:
+    unsure = [
+        change.rule for change in changes if change.rule and agreed.value(change.rule) != first.value(change.rule)
+    ]
+    if unsure:
         raise MeasureError(f"two runs of v{first.release} gave different results for {', '.join(unsure)}")
     return agreed

@@ -25,6 +25,9 @@ from storage.watch import NotesState, Outage, ReleaseState, WatchState, begun_ma
 
 log = logging.getLogger(__name__)
 
+# How often a failure that lasts is announced again.
+REMINDER = timedelta(days=1)
+
 S = TypeVar("S", WatchState, ReleaseState, NotesState)
 
 
@@ -36,23 +39,27 @@ class Turn(Generic[S]):
     detail: str
     alerts: Sequence[Alert] = ()
     write: Callable[[History], None] = lambda _: None
+    # For a look that saw only a part: why. What it saw is stored, and it counts as a failure all the same.
+    failure: RuledriftError | None = None
 
 
 @dataclass
-class Witness(ABC, Generic[S]):
+class Lookout(ABC, Generic[S]):
+    """Watches one witness: it knows how to look, and what to remember."""
+
     installation: Installation
     stop: threading.Event
 
-    # The event for a failure that lasts, and how often it is sent again.
-    failing: ClassVar[str | None] = None
-    reminder: ClassVar[timedelta | None] = None
+    # The event for a failure that lasts; and the one for its end, unless the look itself sends that.
+    failing: ClassVar[str]
+    recovered: ClassVar[str | None] = None
     # A turn that takes minutes is noted when it begins, so that a process that is killed in it is missed.
     is_slow: ClassVar[bool] = False
 
     @property
     @abstractmethod
     def name(self) -> str:
-        """Also that of its lock."""
+        """Its name, which is also that of its lock."""
 
     @abstractmethod
     def load(self, connection: Connection) -> S: ...
@@ -66,78 +73,93 @@ class Witness(ABC, Generic[S]):
 
     @abstractmethod
     def failed(self, state: S, error: RuledriftError, now: datetime) -> Turn[S]:
-        """`state` has the failure counted."""
+        """Return the turn that records a failure, which `state` has already counted."""
 
 
 @dataclass(frozen=True)
 class Runner:
+    """Takes lookouts through their turns."""
+
     installation: Installation
     clock: Callable[[], datetime] = times.now
     stop: threading.Event = field(default_factory=threading.Event)
 
-    def run(self, witness: Witness[S], is_due: Callable[[S], bool] | None = None) -> Turn[S] | None:
-        """None if it was not due when its turn had come, or if it is slow and another process is at it."""
+    def run(self, lookout: Lookout[S], is_due: Callable[[S], bool] | None = None) -> Turn[S] | None:
+        """Take one turn. None if it was not due when the turn had come, or is slow and another process is at it."""
         database = self.installation.database
-        with (database.exclusive_if_free if witness.is_slow else database.exclusive)(witness.name) as lock:
+        with (database.exclusive_if_free if lookout.is_slow else database.exclusive)(lookout.name) as lock:
             if lock is None:
                 return None
             with suppress(OvertakenError):
-                return self._turn(witness, lock, is_due)
-            return None if witness.is_slow else self._turn(witness, lock, is_due)
+                return self._turn(lookout, lock, is_due)
+            return None if lookout.is_slow else self._turn(lookout, lock, is_due)
 
-    def _turn(self, witness: Witness[S], lock: Lock, is_due: Callable[[S], bool] | None) -> Turn[S] | None:
+    def _turn(self, lookout: Lookout[S], lock: Lock, is_due: Callable[[S], bool] | None) -> Turn[S] | None:
         with self.installation.database.read() as connection:
-            state, was_begun = witness.load(connection), marks.load(connection, begun_mark(witness.name))
+            state, was_begun = lookout.load(connection), marks.load(connection, begun_mark(lookout.name))
         if was_begun:
             killed = MeasureError("the last try never ended: its process was killed, perhaps for lack of memory")
-            state = self._commit(witness, lock, state, self._failed(witness, state, killed)).state
+            state = self._commit(lookout, lock, state, self._failed(lookout, state, killed)).state
         elif is_due and not is_due(state):
             return None
-        self._note_begun(witness, True)
+        self._note_begun(lookout, True)
         try:
-            return self._commit(witness, lock, state, witness.look(state, self.clock()))
+            return self._commit(lookout, lock, state, self._looked(lookout, state))
         except StoppingError:
-            self._note_begun(witness, None)
+            self._note_begun(lookout, None)
             raise
         except StorageError:
             raise
         except Exception as error:
-            return self._commit(witness, lock, state, self._failed(witness, state, _explained(error)))
+            return self._commit(lookout, lock, state, self._failed(lookout, state, _explained(error)))
 
-    def _note_begun(self, witness: Witness[S], is_begun: bool | None) -> None:
-        if witness.is_slow:
-            with self.installation.database.write() as connection:
-                marks.save(connection, begun_mark(witness.name), is_begun)
+    def _looked(self, lookout: Lookout[S], state: S) -> Turn[S]:
+        turn: Turn[S] = lookout.look(state, self.clock())
+        if turn.failure:
+            failed = self._failed(lookout, replace(turn.state, outage=state.outage), turn.failure)
+            return replace(failed, write=turn.write)
+        if lookout.recovered and state.outage and state.outage.announced_at and turn.state.outage is None:
+            alert = self._alert(lookout.recovered, failures=state.outage.failures, since=state.outage.since)
+            return replace(turn, alerts=[*turn.alerts, alert])
+        return turn
 
-    def _failed(self, witness: Witness[S], state: S, error: RuledriftError) -> Turn[S]:
-        now = self.clock()
-        outage = Outage.after_failure(state.outage, str(error), now)
-        if not (witness.failing and outage.is_due(now, witness.reminder)):
-            return witness.failed(replace(state, outage=outage), error, now)
+    def _alert(self, kind: str, **facts: object) -> Alert:
         with self.installation.database.read() as connection:
             everyone = audience.with_everyone(self.installation.settings, connection, self.installation.page)
+        return events.watcher_alert(everyone, events.new_alert_ref(self.clock()), kind, **facts)
+
+    def _note_begun(self, lookout: Lookout[S], is_begun: bool | None) -> None:
+        if lookout.is_slow:
+            with self.installation.database.write() as connection:
+                marks.save(connection, begun_mark(lookout.name), is_begun)
+
+    def _failed(self, lookout: Lookout[S], state: S, error: RuledriftError) -> Turn[S]:
+        now = self.clock()
+        outage = Outage.after_failure(state.outage, str(error), now)
+        if not outage.is_due(now, REMINDER):
+            return lookout.failed(replace(state, outage=outage), error, now)
         facts = outage.facts() | ({"last_success_at": state.last_success_at} if isinstance(state, WatchState) else {})
-        alert = events.watcher_alert(everyone, events.new_alert_ref(now), witness.failing, **facts)
+        alert = self._alert(lookout.failing, **facts)
         return replace(
-            witness.failed(replace(state, outage=replace(outage, announced_at=now)), error, now), alerts=[alert]
+            lookout.failed(replace(state, outage=replace(outage, announced_at=now)), error, now), alerts=[alert]
         )
 
-    def _commit(self, witness: Witness[S], lock: Lock, before: S, turn: Turn[S]) -> Turn[S]:
+    def _commit(self, lookout: Lookout[S], lock: Lock, before: S, turn: Turn[S]) -> Turn[S]:
         installation = self.installation
         with installation.writing() as store:
             connection = store.connection
-            if not lock.is_held(connection) or witness.load(connection) != before:
+            if not lock.is_held(connection) or lookout.load(connection) != before:
                 raise OvertakenError("another process took over while this one stood still, so its look was discarded")
             turn.write(store)
-            witness.save(connection, turn.state)
-            if witness.is_slow:
-                marks.save(connection, begun_mark(witness.name), None)
+            lookout.save(connection, turn.state)
+            if lookout.is_slow:
+                marks.save(connection, begun_mark(lookout.name), None)
             audience.enqueue(installation.settings, connection, installation.page, turn.alerts, self.clock())
         return turn
 
 
 def _explained(error: Exception) -> RuledriftError:
-    """A fault of ours blinds the watcher as surely as an outage."""
+    """Return the error as one to show. A fault of ours blinds the watcher as surely as an outage."""
     if isinstance(error, RuledriftError):
         return error
     log.error("a look failed", exc_info=error)

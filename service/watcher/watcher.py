@@ -7,10 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from scrapers.http import NetworkError, exchange, status_line
+from scrapers.errors import NoAnswerError
+from scrapers.http import exchange, status_line
+from service.answers.blindness import blind_witnesses
 from service.watcher import news
-from service.watcher.notes import NotesWitness
-from service.watcher.page import PageTurn, PageWitness
+from service.watcher.notes import NotesLookout
+from service.watcher.page import PageLookout, PageTurn
 from service.watcher.runner import Runner, Turn
 from storage.changes import Change
 from storage.history.pages import Outcome
@@ -21,6 +23,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class CheckResult:
+    """What came of one check of the page."""
+
     page: str
     outcome: Outcome
     detail: str
@@ -40,14 +44,16 @@ class ReleaseResult:
 
 
 class Watcher(Runner):
+    """Checks the three witnesses."""
+
     def check(self) -> CheckResult:
         result = self.check_if(None)
         assert result is not None
         return result
 
     def check_if(self, is_due: Callable[[WatchState], bool] | None) -> CheckResult | None:
-        """The page. Checks take turns, and `is_due` is asked of a scheduled one when its turn has come."""
-        turn = self.run(PageWitness(self.installation, self.stop, is_scheduled=is_due is not None), is_due)
+        """Check the page. Checks take turns, and `is_due` is asked of a scheduled one when its turn has come."""
+        turn = self.run(PageLookout(self.installation, self.stop, is_scheduled=is_due is not None), is_due)
         if not isinstance(turn, PageTurn):
             return None
         check, types = turn.check, tuple(alert.event["type"] for alert in turn.alerts)
@@ -58,7 +64,7 @@ class Watcher(Runner):
         return CheckResult(address, check.outcome, check.detail, turn.version_id, turn.changes, types, hold)
 
     def check_releases(self, unless_within: timedelta = timedelta(0), *, records: bool = True) -> ReleaseResult:
-        """The notes, and then the program, so that what both say of a new release is one alert."""
+        """Read the notes and then record the program, so that what both say of a release is one alert."""
         installation, settings, now = self.installation, self.installation.settings, self.clock()
 
         def is_due(state: NotesState | ReleaseState) -> bool:
@@ -76,25 +82,27 @@ class Watcher(Runner):
         notes = release = None
         if reads and (is_reading_due or is_recording_due):
             notes = _logged(
-                "notes", self.run(NotesWitness(installation, self.stop), None if is_recording_due else is_due)
+                "notes", self.run(NotesLookout(installation, self.stop), None if is_recording_due else is_due)
             )
         if records and (is_reading_due or is_recording_due):
-            from service.watcher.releases import ReleaseWitness
+            from service.watcher.releases import ReleaseLookout
 
-            release = _logged("release", self.run(ReleaseWitness(installation, self.stop), None if notes else is_due))
+            release = _logged("release", self.run(ReleaseLookout(installation, self.stop), None if notes else is_due))
         # A process that is recording announces when it is done.
         if not (settings.measure and installation.database.is_locked(RECORDING)):
-            news.announce(installation, self.clock())
+            news.announce(installation, self.clock(), self.stop, may_rehearse=records)
         return ReleaseResult(notes, release)
 
     def send_heartbeat(self) -> None:
-        if url := self.installation.settings.heartbeat_url:
+        """Tell the monitor that all is well, unless the notes or the releases have long been out of sight."""
+        url = self.installation.settings.heartbeat_url
+        if url and not blind_witnesses(self.installation):
             try:
                 response = exchange(
                     lambda client: client.send(client.build_request("GET", url), stream=True), 10, self.stop
                 )
                 problem = None if response.is_success else status_line(response)
-            except NetworkError as error:
+            except NoAnswerError as error:
                 problem = str(error)
             if problem:
                 log.warning("heartbeat failed: %s", problem)

@@ -8,15 +8,16 @@ from fastapi.responses import PlainTextResponse
 
 from service.answers import drift as drifts
 from service.answers.changes import ChangesAnswer, list_changes, paged
-from service.answers.comparing import compare_points
+from service.answers.comparison import compare_points
 from service.answers.drift import DriftAnswer
 from service.answers.rules import RulesAnswer, rules_at
 from service.answers.status import AlertSummary, Status, alert_summaries, status_of
 from service.answers.verdict import DiffAnswer, judged
 from service.watcher.watcher import CheckResult
 from service.web.dependencies import IN_TURN, POINT, Filtered, Installed, Limit, Offset, Scheduled, require_token
-from storage.history.versions import Version
-from storage.views.view import Basis, newest_basis
+from storage.history.page_version import Version
+from storage.views.basis import Basis
+from storage.views.view import newest_basis
 
 
 @dataclass(frozen=True)

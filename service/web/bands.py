@@ -14,8 +14,8 @@ from scrapers.rules import PAGE_RULES, RULES
 from scrapers.rules.rule import members
 from service.answers.drift import Stated, page_track
 from service.web.axis import Axis
-from storage.diff.agreement import agrees
 from storage.history.versions import Gap, History
+from storage.views.ruling import decide
 
 # Room for the newest release's band.
 _MARGIN = timedelta(days=7)
@@ -72,9 +72,9 @@ def _verdict(key: str, value: Value, dated: dict[datetime, Measurement], moment:
     moments = list(dated)
     place = bisect_right(moments, moment)
     release, following = dated[moments[place - 1]], dated[moments[min(place, len(moments) - 1)]]
-    if (is_agreed := agrees(key, value, release)) is False:
+    if (is_agreed := decide(key, value, release).agree) is False:
         # A release in between, which was not measured, may have made the change.
-        return "untested" if following.follows != release.release and agrees(key, value, following) else "differs"
+        return "untested" if following.follows != release.release and decide(key, value, following).agree else "differs"
     return "agrees" if is_agreed else "untested"
 
 

@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from fastapi import APIRouter, Request, Response
 
 from scrapers.facts import Witness
+from scrapers.text.phrasing import clip
 from service.answers.changes import list_changes
 from service.text.printable import printable
-from service.text.wording import clip, counterpart_line, worded
+from service.text.wording import counterpart_line, worded
 from service.web.api import refusals
 from service.web.dependencies import FilteredForPeople, Installed, Limit
 from storage import times
@@ -28,6 +29,8 @@ class AtomResponse(Response):
 @router.get("/feed.atom", response_class=AtomResponse, responses=refusals(400))
 def feed(request: Request, installation: Installed, wanted: FilteredForPeople, limit: Limit = 50) -> Response:
     """The changes as a feed. Unless told otherwise, it leaves out `info`, and goes on to the end of an update."""
+    # A reader that asks for a span of time is not a subscriber.
+    wanted = replace(wanted, only_news=not (wanted.since or wanted.until or "limit" in request.query_params))
     with installation.history() as store:
         answer = list_changes(store, wanted, limit)
         if answer.next_offset and "limit" not in request.query_params:
@@ -57,7 +60,7 @@ def feed(request: Request, installation: Installed, wanted: FilteredForPeople, l
 
 
 def _comparison(store: History, entry: Entry) -> str:
-    """By points that mean the same in every database."""
+    """Return the link to an entry's comparison, by points that mean the same in every database."""
     new = store.get(entry.version_id) if entry.version_id else None
     if new is None:
         return f"compare?to=v{entry.release}"
@@ -66,7 +69,8 @@ def _comparison(store: History, entry: Entry) -> str:
 
 def _content(change: Entry) -> str:
     words = worded(change)
-    whole = [change.summary] * (len(change.summary) > _MAX_TITLE and change.witness is not Witness.PAGE)
+    is_cut = len(change.summary) > _MAX_TITLE and change.witness is not Witness.PAGE
+    whole = [change.summary] if is_cut else []
     lines = [*whole, *words.lines(), *map(counterpart_line, change.same_as), f"Source: {words.source}.", words.url]
     return "\n".join(filter(None, lines))
 

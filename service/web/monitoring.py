@@ -60,6 +60,7 @@ class _StatusCollector(Collector):
             "deliveries_undelivered": ("Deliveries that have not arrived, and were not dismissed.", status.undelivered),
             "measure_failures": ("Tries in a row to measure a release that failed.", status.measure_failures_in_a_row),
             "notes_failures": ("Tries in a row to read the release notes that failed.", status.notes_failures_in_a_row),
+            "witnesses_blind": ("Witnesses that have failed several times in a row.", len(status.blind)),
             "problems": ("Problems that `status` reports.", len(status.problems)),
         }
         for name, (meaning, value) in gauges.items():

@@ -6,15 +6,15 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
-from scrapers.facts import release_order
+from scrapers.release_number import Release
 from scrapers.rules import RULES
 from service.answers import drift as drifts
 from service.answers.changes import list_changes, paged
-from service.answers.comparing import compare_points
+from service.answers.comparison import compare_points
 from service.answers.releases import known_releases, newest_release, summaries
 from service.answers.rules import rules_at
 from service.answers.status import status_of
-from service.answers.today import today
+from service.answers.today import advice_at, today
 from service.answers.verdict import judged
 from service.installation import Installation
 from service.web import bands
@@ -24,10 +24,12 @@ from service.web.timeline import lay_out
 from storage import times
 from storage.history import log
 from storage.history.log import Filter
+from storage.history.notes import noted_releases
 from storage.history.versions import History
+from storage.views.basis import Basis
 from storage.views.by_date import basis_at
-from storage.views.points import release_in
-from storage.views.view import Basis, newest_basis
+from storage.views.points import spelled_in_full
+from storage.views.view import newest_basis
 
 PAGE_SIZE = 40
 RULE_PAGE_SIZE = 10
@@ -43,15 +45,22 @@ def _page(request: Request, installation: Installation, template: str, **context
 @router.get("/")
 def front(request: Request, installation: Installed, at: str = "") -> Response:
     with installation.history() as store:
-        answer = rules_at(store, at or "latest") if store.latest() or release_in(at) else None
-        matters = today(store, at or "latest") if answer else None
+        at = _as_typed(store, at)
+        answer = rules_at(store, at) if store.latest() or Release.parse(at) else None
+        matters = today(store, at) if answer else None
     return _page(request, installation, "front.html" if answer else "empty.html", answer=answer, today=matters)
+
+
+def _as_typed(store: History, point: str) -> str:
+    """Return a point as a visitor means it. To them a bare number is a Claude Code version, and no page's id."""
+    return spelled_in_full(store, point or "latest", may_be_id=False)
 
 
 @router.get("/rules")
 def rules(request: Request, installation: Installed, at: str = "") -> Response:
     with installation.history() as store:
-        answer = rules_at(store, at or "latest") if store.latest() or release_in(at) else None
+        at = _as_typed(store, at)
+        answer = rules_at(store, at) if store.latest() or Release.parse(at) else None
     return _page(request, installation, "rules.html" if answer else "empty.html", answer=answer)
 
 
@@ -93,9 +102,10 @@ def rule(request: Request, installation: Installed, key: str, at: str = "") -> R
     if key not in RULES:
         raise HTTPException(404, "there is no such rule")
     with installation.history() as store:
-        answer, past = rules_at(store, at or "latest", key), list_changes(store, Filter(key), RULE_PAGE_SIZE)
-        first = store.first()
-    return _page(request, installation, "rule.html", key=key, answer=answer, past=past, first=first)
+        at = _as_typed(store, at)
+        answer, past = rules_at(store, at, key), list_changes(store, Filter(key), RULE_PAGE_SIZE)
+        first, advice = store.first(), advice_at(store, at, key)
+    return _page(request, installation, "rule.html", key=key, answer=answer, past=past, first=first, advice=advice)
 
 
 @router.get("/changes")
@@ -112,28 +122,31 @@ def compare(
     old: Annotated[str, Query(alias="from")] = "",
     new: Annotated[str, Query(alias="to")] = "",
 ) -> Response:
-    """Without `from`, a page or a release is compared with the one before it; with neither, the visitor's release."""
+    """Compare two points. With no `from`, start just before `to`; with neither, start at the visitor's release."""
     with installation.history() as store:
         if not (old or new):
             old = request.query_params.get("at", "")
             new = f"v{name}" if not old and (name := newest_release(store)) else ""
-        new = new or "latest"
-        old = old or _point_before(store, basis_at(store, new))
+        new = _as_typed(store, new)
+        old = _as_typed(store, old) if old else _point_before(store, basis_at(store, new))
         answer = judged(compare_points(store, old, new))
         typed = {"from": _without_id(store, old, answer.old), "to": _without_id(store, new, answer.new)}
     return _page(request, installation, "compare.html", answer=answer, typed=typed)
 
 
 def _point_before(store: History, basis: Basis) -> str:
+    """Return the page before this one. A release's changes are from the last recorded one, where there is one."""
     if release := basis.release:
-        earlier = (name for name in known_releases(store) if release_order(name) < release_order(release))
-        return f"v{next(earlier, release)}"
-    return str((store.before(basis.version) or basis.version).id) if basis.version else "latest"
+        recorded = (own.release for own in reversed(store.releases.all) if own.release < release)
+        known = (own for own in known_releases(store) if own < release)
+        oldest = release.previous_number if release in noted_releases(store) else release
+        return f"v{next(recorded, None) or next(known, oldest)}"
+    return f"#{(store.before(basis.version) or basis.version).id}" if basis.version else "latest"
 
 
 def _without_id(store: History, point: str, basis: Basis) -> str:
-    """People take a page's id for a Claude Code version, so the form shows its day, or its time if it shares one."""
-    if basis.version is None or point != str(basis.version.id):
+    """Return a point for the form. In place of a page's id it shows the day, or the time if it shares one."""
+    if basis.version is None or point != f"#{basis.version.id}":
         return point
     seen_at = basis.version.seen_at
     is_last_of_day = store.at(datetime.combine(seen_at, time.max, seen_at.tzinfo)) == basis.version

@@ -12,8 +12,10 @@ from markupsafe import Markup, escape
 from scrapers.facts import Witness
 from scrapers.rules import FAMILIES, RULES
 from scrapers.rules.rule import CONDITIONS, within
-from service.answers.verdict import note_key
+from scrapers.text.phrasing import clip, counted
 from service.text import wording
+from service.text.quoting import quote_naming
+from service.web.timeline import link_point
 from storage import times
 from storage.changes import Change, Kind
 
@@ -77,11 +79,13 @@ _templates.globals |= {
     "KEYS_BY_FAMILY": {family: [key for key in RULES if RULES[key].family == family] for family in FAMILIES},
     "KINDS": list(Kind),
     "WITNESSES": list(Witness),
-    "note_key": note_key,
+    "link_point": link_point,
+    "clip": clip,
+    "quote_naming": quote_naming,
     "word_diff": _word_diff,
     "member_effect": _member_effect,
     "wording": wording,
-    "counted": times.counted,
+    "counted": counted,
 }
 _templates.filters |= {
     "code": _with_code,

@@ -1,6 +1,7 @@
 """Lays the history out as a picture: one row for each rule, with time across."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -12,7 +13,9 @@ from service.web.axis import Axis
 from storage.history.log import Mark
 
 # Percent of the width.
-CROWDED = 1.5
+CROWDED = 2.0
+# Percent of the height.
+_LANES = (26, 74)
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Timeline:
 
 @lru_cache(maxsize=1)
 def lay_out(marks: tuple[Mark, ...], start: datetime, end: datetime, kept: str) -> Timeline:
-    """The picture stays the same from one check to the next. `kept` ends each link's query."""
+    """Lay out the marks. The result is kept, as it is the same from one check to the next. `kept` ends each link."""
     axis, by_rule = Axis(start, end), defaultdict(list)
     for mark in sorted(marks, reverse=True):
         by_rule[mark.rule].append(mark)
@@ -35,15 +38,31 @@ def lay_out(marks: tuple[Mark, ...], start: datetime, end: datetime, kept: str) 
 
 
 def _row(marks: list[Mark], axis: Axis, kept: str) -> Markup:
-    """Marks that would cover each other take turns above and below the line. None holds the page's text."""
-    across = [100 + CROWDED, *(axis.x(mark.seen_at) for mark in marks), -CROWDED]
+    """Draw one rule's marks, which come newest first. None holds the page's text."""
     drawn = []
-    for index, (rule, seen_at, severity, witness, point) in enumerate(marks):
-        right, x, left = across[index : index + 3]
-        y = (28, 72)[index % 2] if min(right - x, x - left) < CROWDED else 50
+    for mark, (x, y) in zip(marks, _places([axis.x(mark.seen_at) for mark in marks]), strict=True):
+        where = mark.point if mark.witness == Witness.RELEASE else "the page"
         drawn.append(
-            f'<a href="compare?to={point}{escape(kept)}#{rule}" class="{severity}">'
-            f"<title>{seen_at.date()}: {severity}, {point if witness == Witness.RELEASE else 'the page'}</title>"
-            f'<svg x="{x}%" y="{y}%"><use href="#{witness}-{severity}"/></svg></a>'
+            f'<a href="compare?to={link_point(mark.point)}{escape(kept)}#{mark.rule}" class="{mark.severity}">'
+            f"<title>{mark.seen_at.date()}: {mark.severity}, {where}</title>"
+            f'<svg x="{x:.2f}%" y="{y}%"><use href="#{mark.witness}-{mark.severity}"/></svg></a>'
         )
     return Markup("".join(drawn))
+
+
+def _places(across: list[float]) -> Iterator[tuple[float, int]]:
+    """Place marks from right to left. Crowded ones take turns above and below the line, and step aside if need be."""
+    room = min(CROWDED, 100 / max(len(across), 1))
+    neighbours = [100 + CROWDED, *across, -CROWDED]
+    last = neighbours[0]
+    for index, true_x in enumerate(across):
+        # Two lanes give each mark half the room, and those still to come need theirs.
+        x = max(min(true_x, last - room / 2), (len(across) - index - 1) * room / 2)
+        is_crowded = min(last - x, x - neighbours[index + 2]) < CROWDED
+        yield x, _LANES[index % 2] if is_crowded else 50
+        last = x
+
+
+def link_point(point: str) -> str:
+    """Return a point of the log as it stands in a link. A page's id gets its `#`, or it would mean a release."""
+    return f"%23{point}" if point.isdigit() else point

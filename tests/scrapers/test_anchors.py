@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from scrapers.page.reading.phrase import EXAMPLES
 from scrapers.rules import RULES
+from scrapers.text.patterns import EXAMPLES
 from storage.diff import diff
 from tests.support.pages import CAPTURES, EXAMPLE, edited, read, small, values
 

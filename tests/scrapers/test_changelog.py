@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from scrapers.changelog import Vocabulary, notes_on_delegation, read_changelog
 from scrapers.errors import PageError
+from scrapers.notes.changelog import read_changelog
+from scrapers.notes.delegation import Vocabulary, notes_on_delegation
 from tests.support.notes import changelog, docs_changelog
 from tests.support.pages import SHARED, small
 

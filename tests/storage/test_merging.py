@@ -11,8 +11,9 @@ from storage.diff import diff
 from storage.history import merging
 from storage.history.log import Filter, find
 from storage.history.merging import Capture
+from storage.history.page_version import Source
 from storage.history.pages import ensure_page
-from storage.history.versions import History, Source, digest_of, gap_between
+from storage.history.versions import History, digest_of, gap_between
 from tests.support.pages import UNREADABLE, read, small
 
 

@@ -1,4 +1,4 @@
-"""Every check, and how they are run on one file. Rule values come from the Observation, never from here."""
+"""Every check, and how they are run on one file. Each sets what the file relies on against its profile."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from service.agents.checks import fields, loading, prompts, references, tools
+from scrapers.text.phrasing import clip
+from service.agents.checks import fields, loading, plugin_names, prompts, references, tools
 from service.agents.checks.fault import Fault
-from service.agents.discovery import FileKind
-from service.agents.findings import Finding
-from service.agents.toolbox import Toolbox
+from service.agents.checks.finding import Finding
+from service.agents.profile.predicted.running import MODE_ALIASES
+from service.agents.profile.subject import Subject
 from service.text.printable import printable
-from service.text.wording import clip, quote_naming
+from service.text.quoting import quote_naming
 
 
 @dataclass(frozen=True)
 class Check:
-    """A check is reported as skipped if the first of `rules` is undocumented, or any is unreadable."""
+    """One kind of finding. It is reported as skipped if the first of `rules` is undocumented, or any is unreadable."""
 
     description: str
     rules: tuple[str, ...] = ()
-    find: Callable[[Toolbox], Iterable[Fault]] = lambda _: ()
+    find: Callable[[Subject], Iterable[Fault]] = lambda _: ()
     # Whether it also reads skills, commands and instructions.
     every_kind: bool = False
     # Whether what it finds leaves nothing else worth saying.
@@ -36,12 +37,16 @@ def _choice(key: str, rule: str, otherwise: str, **also: str) -> Check:
 
 CHECKS = {
     "unreadable-file": Check(
-        "The file could not be audited, or is not saved as UTF-8.", find=loading.unreadable, every_kind=True
+        "The file could not be audited, or is not saved as UTF-8.",
+        find=loading.unreadable,
+        every_kind=True,
+        fix="Save it as UTF-8 text, mend the link or the permissions, or move it out of the folder.",
     ),
     "not-loaded": Check("Claude Code skips the file.", find=loading.not_loaded, blocks=True),
     "broken-plugin-agent": Check(
         "A plugin's agent whose frontmatter doesn't parse loads with every tool.",
         find=loading.broken_plugin_agent,
+        fix="Start the file with `name` and `description` between two `---` lines, and indent a long value.",
         blocks=True,
     ),
     "frontmatter-cut": Check("A `---` inside the frontmatter ends it early.", find=loading.cut_short),
@@ -66,17 +71,12 @@ CHECKS = {
         "A field that has no effect in a plugin.", ("frontmatter.ignored_in_plugins",), fields.ignored_in_plugin
     ),
     "unknown-field": Check("A field that Claude Code ignores.", ("frontmatter.fields",), fields.unknown_field),
-    "unknown-model": _choice(
-        "model",
-        "model.aliases",
-        "is no alias or model id, and is sent to the API as written",
-        also=r"claude-|anthropic[./]|^arn:|^inherit$",
-    ),
+    "unknown-model": Check("A `model` that is no alias or model id.", ("model.aliases",), fields.unknown_model),
     "unknown-mode": _choice(
         "permissionMode",
         "permissions.modes",
         "is not a permission mode, and has no effect",
-        also=f"^(?:{'|'.join(fields.MODE_ALIASES)})$",
+        also=f"^(?:{'|'.join(MODE_ALIASES)})$",
     ),
     "unknown-effort": _choice("effort", "frontmatter.effort_levels", "is not an effort level", also=r"^\d+$"),
     "unknown-memory": _choice("memory", "frontmatter.memory_scopes", "is not a memory scope"),
@@ -106,6 +106,12 @@ CHECKS = {
         every_kind=True,
         fix="Give the agent that tool, or rewrite the step.",
     ),
+    "cannot-write": Check(
+        "The prompt has the agent save a file, and it has no tool that can write one.",
+        find=prompts.cannot_write,
+        every_kind=True,
+        fix="Add `Write` to its `tools`, or have it return the text for its caller to save.",
+    ),
     "report-file": Check(
         "The prompt has a subagent write a report file, which the release refuses.",
         find=prompts.report_file,
@@ -125,6 +131,22 @@ CHECKS = {
         every_kind=True,
         fix="Take it out of `permissions.deny`, or use another agent.",
     ),
+    "launch-mode": Check(
+        "A launch sets a `mode`, which is ignored.",
+        find=references.launch_mode,
+        every_kind=True,
+        fix="Launch an agent whose own file has the tools or the `permissionMode` that it should have.",
+    ),
+    "launch-model": Check("A launch's `model` is no alias.", find=references.launch_model, every_kind=True),
+    "plugin-agent-name": Check(
+        "A plugin launches its own agent by the bare name.", find=plugin_names.bare_agent_name, every_kind=True
+    ),
+    "plugin-tool-name": Check(
+        "A plugin names its own MCP tool without its prefix.", find=plugin_names.bare_tool_name, every_kind=True
+    ),
+    "plugin-hook-matcher": Check(
+        "A hook's matcher misses the plugin's own agent.", find=plugin_names.matcher_misses, every_kind=True
+    ),
     "missing-skill": Check(
         "A skill in `skills` doesn't exist.",
         find=references.missing_skill,
@@ -141,61 +163,60 @@ CHECKS = {
         fix="Put the skills that it must start with first. With the `Skill` tool it can load the others.",
     ),
     "duplicate-name": Check(
-        "Two files have one name, so only one of them loads.", find=references.duplicate_name, fix="Rename one."
+        "Two files have one name, so only one of them loads.", find=loading.duplicate_name, fix="Rename one."
     ),
 }
 
 
-def run_checks(agent: Toolbox) -> tuple[list[Finding], int]:
-    """The findings for one file and those that it includes, and how many more were suppressed."""
-    if loading.is_documentation(agent.definition):
+def run_checks(subject: Subject) -> tuple[list[Finding], int]:
+    """Return the findings for one file and those that it includes, and how many more were suppressed."""
+    file = subject.file
+    if not subject.is_read:
         return [], 0
-    faults = _blocking(agent) or list(_faults(agent, (name for name, check in CHECKS.items() if not check.blocks)))
-    kept = [_finding(agent, name, fault) for name, fault in faults if not _is_ignored(agent, name, fault)]
-    return sorted(kept, key=lambda finding: (finding.path != agent.definition.file.path.as_posix(), finding.line)), len(
-        faults
-    ) - len(kept)
+    faults = _blocking(subject) or list(_faults(subject, (name for name, check in CHECKS.items() if not check.blocks)))
+    kept = [_finding(subject, name, fault) for name, fault in faults if not _is_ignored(subject, name, fault)]
+    kept.sort(key=lambda finding: (finding.path != file.path, finding.line))
+    return kept, len(faults) - len(kept)
 
 
-def blocker(agent: Toolbox) -> Finding | None:
-    """What stops the file from being read as written."""
-    return next((_finding(agent, name, fault) for name, fault in _blocking(agent)), None)
+def blocker(subject: Subject) -> Finding | None:
+    """Return what stops the file from being read as written."""
+    return next((_finding(subject, name, fault) for name, fault in _blocking(subject)), None)
 
 
-def _blocking(agent: Toolbox) -> list[tuple[str, Fault]]:
-    names = (
-        ["unreadable-file"] if agent.definition.is_unreadable else [n for n, check in CHECKS.items() if check.blocks]
-    )
-    return list(islice(_faults(agent, names), 1))
+def _blocking(subject: Subject) -> list[tuple[str, Fault]]:
+    names = ["unreadable-file"] if subject.file.is_unreadable else [n for n, check in CHECKS.items() if check.blocks]
+    return list(islice(_faults(subject, names), 1))
 
 
-def _faults(agent: Toolbox, names: Iterable[str]) -> Iterator[tuple[str, Fault]]:
+def _faults(subject: Subject, names: Iterable[str]) -> Iterator[tuple[str, Fault]]:
     for name in names:
-        if CHECKS[name].every_kind or agent.definition.file.kind is FileKind.AGENT:
-            yield from ((name, fault) for fault in CHECKS[name].find(agent))
+        if CHECKS[name].every_kind or subject.file.is_agent:
+            yield from ((name, fault) for fault in CHECKS[name].find(subject))
 
 
-def _is_ignored(agent: Toolbox, check: str, fault: Fault) -> bool:
-    return (fault.source or agent.definition).ignores(check, fault.line) or agent.definition.ignores(check, 0)
+def _is_ignored(subject: Subject, check: str, fault: Fault) -> bool:
+    return (fault.source or subject.file).ignores(check, fault.line) or subject.file.ignores(check, 0)
 
 
-def _finding(agent: Toolbox, check: str, fault: Fault) -> Finding:
-    file, fact = fault.source or agent.definition, agent.rules.rules.get(fault.rule or "")
+def _finding(subject: Subject, check: str, fault: Fault) -> Finding:
+    file, fact = fault.source or subject.file, subject.rules.rules.get(fault.rule or "")
     evidence = [item for item in fact.evidence if item.url] if fact else []
     naming = (item for item in evidence if fault.subject and fault.subject in (item.quote or ""))
     source = next(naming, next(iter(evidence), None))
     return Finding(
-        check,
-        fault.level,
-        file.file.path.as_posix(),
-        fault.line,
-        clip(fault.subject, 200),
-        printable(clip(fault.message, 500)),
-        printable(fault.fix or CHECKS[check].fix),
-        fault.rule,
-        source.url if source else None,
-        clip(quote_naming(source.quote, [fault.subject]), 400) if source and source.quote else None,
-        printable(fault.excerpt),
-        len("".join(file.lines[fault.line - 1 : fault.line])) + 1,
-        fault.scenario,
+        check=check,
+        level=fault.level,
+        path=file.path,
+        line=fault.line,
+        subject=clip(fault.subject, 200),
+        message=printable(clip(fault.message, 500)),
+        fix=printable(fault.fix or CHECKS[check].fix),
+        rule=fault.rule,
+        url=source.url if source else None,
+        quote=clip(quote_naming(source.quote, [fault.subject]), 400) if source and source.quote else None,
+        excerpt=printable(fault.excerpt),
+        end_column=len("".join(file.lines[fault.line - 1 : fault.line])) + 1,
+        scenario=fault.scenario,
+        edits=fault.edits,
     )

@@ -4,78 +4,141 @@ import re
 from collections.abc import Callable, Iterator
 
 from scrapers.errors import closest
-from scrapers.page.reading.grammar import NEVER
-from scrapers.page.reading.words import has
+from scrapers.release.scenarios import ALIASES, MODEL_IDS
 from scrapers.rules.rule import members
-from service.agents import release
+from scrapers.text.patterns import NEVER, has
+from scrapers.text.phrasing import clip
 from service.agents.checks.fault import Fault
-from service.agents.definition import Role
-from service.agents.findings import Level
-from service.agents.project import user_home
-from service.agents.toolbox import Toolbox
-from service.text.wording import clip
+from service.agents.checks.finding import Edit, Level
+from service.agents.files.paths import user_home
+from service.agents.profile.predicted.running import BYPASS, needs_parent_to_bypass, parent_mode
+from service.agents.profile.subject import Subject
+from service.agents.reliance import RENAMED, covers
 
 _MAX_FIELDS = 200
-MODE_ALIASES = {"manual": "default"}
-_BYPASS = "bypassPermissions"
+# By a key without its case and its dashes: the field that is meant, and what follows from its being ignored.
 _MISTAKEN_FIELDS = {
     "allowedtools": ("tools", ", so the agent gets every tool"),
+    "tools": ("tools", ", so the agent gets every tool"),
     "disallowedtools": ("disallowedTools", ", so the agent keeps those tools"),
 }
+_WELL_FORMED_ID = r"claude-(?:(?:FAMILY)-\d(?:-\d\d?)?|\d(?:-\d)?-(?:FAMILY))(?:-\d{8}|-latest)?(?:@\d{8}|-v\d.*)?"
 
 
-def ignored_in_plugin(agent: Toolbox) -> Iterator[Fault]:
-    rule, fields = "frontmatter.ignored_in_plugins", agent.definition.fields
-    for key in members(agent.rules.value(rule)) if agent.definition.file.plugin else ():
-        if key in fields:
+def ignored_in_plugin(subject: Subject) -> Iterator[Fault]:
+    rule, file = "frontmatter.ignored_in_plugins", subject.file
+    if not file.file.plugin:
+        return
+    for key in members(subject.rules.value(rule)):
+        if field := file.fields.get(key):
             fix = "Delete it, or move the agent to `.claude/agents/`."
-            yield Fault(fields[key].line, key, f"`{key}` is ignored in a plugin.", fix, rule)
+            level = Level.WARNING if field.is_set and field.text != "default" else Level.NOTE
+            yield Fault(field.line, key, f"`{key}` is ignored in a plugin.", fix, rule, level)
 
 
-def unknown_field(agent: Toolbox) -> Iterator[Fault]:
-    known, fields = members(agent.rules.value("frontmatter.fields")), agent.definition.fields
-    for key, field in list(fields.items())[:_MAX_FIELDS] if known else ():
-        if key not in known:
-            meant, effect = _MISTAKEN_FIELDS.get(re.sub(r"[-_]", "", key.lower()), (closest(key, known), ""))
-            meant = meant if meant in known else None
-            message = f"`{clip(key, 60)}` is not a field and is ignored{'' if meant in fields else effect}."
-            fix = f"Did you mean `{meant}`?" if meant else "Delete it, or move it into the prompt."
-            yield Fault(field.line, key, message, fix, "frontmatter.fields", Level.WARNING if meant else Level.NOTE)
+def unknown_field(subject: Subject) -> Iterator[Fault]:
+    rule, fields = "frontmatter.fields", subject.file.fields
+    known = members(subject.rules.value(rule))
+    if not known:
+        return
+    for key, field in list(fields.items())[:_MAX_FIELDS]:
+        if key in known:
+            continue
+        meant, effect = _MISTAKEN_FIELDS.get(_bare(key)) or (closest(key, known), "")
+        message = f"`{clip(key, 60)}` is not a field and is ignored"
+        if meant is None or meant not in known or meant in fields:
+            yield Fault(field.line, key, f"{message}.", "Delete it, or move it into the prompt.", rule, Level.NOTE)
+        else:
+            edits = (Edit(field.line, key, meant),) if _can_rename(subject, key, meant) else ()
+            yield Fault(field.line, key, f"{message}{effect}.", f"Did you mean `{meant}`?", rule, edits=edits)
 
 
-def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callable[[Toolbox], Iterator[Fault]]:
-    """The field's value is among the rule's, or matches `also`."""
+def _bare(key: str) -> str:
+    return re.sub(r"[-_]", "", key.lower())
 
-    def find(agent: Toolbox) -> Iterator[Fault]:
-        value, options = agent.setting(key), members(agent.rules.value(rule))
-        if value and options and value.partition("[")[0] not in options and not has(also, value):
-            meant = closest(value, options) or next((name for name in options if name in value.lower()), None)
-            fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(options)}."
-            yield Fault(agent.definition.fields[key].line, value, f"`{clip(value, 60)}` {otherwise}.", fix, rule)
+
+def _can_rename(subject: Subject, key: str, meant: str) -> bool:
+    """Whether renaming a list of tools is sure to give the agent what it asks for, and to leave it all that it uses."""
+    file, reliance = subject.file, subject.reliance
+    entries = file.entries(key)
+    names = {RENAMED.get(entry.name, entry.name) for entry in entries}
+    rivals = [other for other in file.fields if _MISTAKEN_FIELDS.get(_bare(other), ("",))[0] == meant]
+    if rivals != [key] or not names or not all(map(subject.knowledge.is_tool, names)):
+        return False
+    if meant == "disallowedTools":
+        # There a specifier would take away the whole tool.
+        return not any(entry.specifier for entry in entries) and not any(map(reliance.line_that_needs, names))
+    if not any(subject.profile.has(name) for name in names):
+        return False
+    needed = {tool for tool in subject.knowledge.known_tools if reliance.line_that_needs(tool)}
+    needed |= {tool for _, tools in reliance.tool_uses for tool in tools}
+    needed |= set(re.findall(r"mcp__[\w-]+", "\n".join(file.body)))
+    if reliance.runs_commands:
+        needed.add("Bash")
+    if reliance.saved_files or reliance.report_files:
+        needed.add("Write")
+    return all(covers(names, tool) for tool in needed)
+
+
+def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callable[[Subject], Iterator[Fault]]:
+    """Return a check that the field's value is among the rule's, or matches `also`."""
+
+    def find(subject: Subject) -> Iterator[Fault]:
+        value, options = subject.situation.field(key), members(subject.rules.value(rule))
+        if not (value and options) or value in options or has(also, value):
+            return
+        line, meant = subject.file.line_of(key), _option_meant(value, options)
+        fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(options)}."
+        # No mend hands out every permission.
+        is_certain = meant is not None and meant.lower() == value.lower() and meant != BYPASS
+        edits = (Edit(line, value, meant, len(key)),) if meant and is_certain else ()
+        yield Fault(line, value, f"`{clip(value, 60)}` {otherwise}.", fix, rule, edits=edits)
 
     return find
 
 
-def needs_parent_to_bypass(agent: Toolbox) -> bool:
-    is_asked = agent.setting("permissionMode") == _BYPASS and agent.definition.role is not Role.MAIN
-    return is_asked and agent.release.does(release.bypass_needs_parent)
+def _option_meant(value: str, options: list[str]) -> str | None:
+    return closest(value, options) or next((name for name in options if name in value.lower()), None)
 
 
-def bypass_needs_parent(agent: Toolbox) -> Iterator[Fault]:
-    if needs_parent_to_bypass(agent) and agent.definition.project.permission_mode != _BYPASS:
-        since = agent.release.since(release.bypass_needs_parent)
+def unknown_model(subject: Subject) -> Iterator[Fault]:
+    rule, written = "model.aliases", subject.situation.field("model")
+    name, aliases = written.partition("[")[0], members(subject.rules.value(rule))
+    if not (name and aliases) or name.lower() in {*aliases, "inherit"} or has(r"anthropic[./]|^arn:", name):
+        return
+    if name.startswith("claude"):
+        known = sorted({*subject.knowledge.known_models, *MODEL_IDS})
+        # An id of the usual form may be a model that is newer than all we know.
+        if name in known or re.fullmatch(_WELL_FORMED_ID.replace("FAMILY", "|".join({*aliases, *ALIASES})), name):
+            return
+        meant = closest(name, known)
+        if meant is None and name.startswith("claude-"):
+            return
+    else:
+        meant = _option_meant(name, aliases)
+    message = f"`{clip(written, 60)}` is no alias or model id, and is sent to the API as written."
+    fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(aliases)}."
+    yield Fault(subject.file.line_of("model"), written, message, fix, rule)
+
+
+def bypass_needs_parent(subject: Subject) -> Iterator[Fault]:
+    if needs_parent_to_bypass(subject.situation) and parent_mode(subject.situation) != BYPASS:
+        scenario = f"default-{BYPASS}"
+        since = subject.knowledge.since_in_words(scenario)
         message = f"In Claude Code {since}, a subagent bypasses permissions only if its parent does."
         fix = "Allow what it needs in `permissions.allow`, or use `acceptEdits`."
-        line = agent.definition.line_of("permissionMode")
-        yield Fault(line, _BYPASS, message, fix, "permissions.modes", scenario=f"default-{_BYPASS}")
+        yield Fault(
+            subject.file.line_of("permissionMode"), BYPASS, message, fix, "permissions.modes", scenario=scenario
+        )
 
 
-def needs_trust(agent: Toolbox) -> Iterator[Fault]:
-    """Only what the file itself defines: an MCP server that it merely names needs no trust."""
-    rule, file, fields = "frontmatter.needs_trust", agent.definition.file, agent.definition.fields
-    is_exempt = file.plugin or file.scope.absolute().is_relative_to(user_home())
-    for key in () if is_exempt else members(agent.rules.value(rule)):
-        if key in fields and fields[key].has_mapping:
-            message = f"What `{key}` defines is skipped until the folder is trusted, and `-p` doesn't count as trusted."
-            fix = "Accept the trust dialog in this folder. In CI, or for a guard, define it in the settings instead."
-            yield Fault(fields[key].line, key, message, fix, rule, Level.NOTE)
+def needs_trust(subject: Subject) -> Iterator[Fault]:
+    """Find the hooks and servers that the file itself defines. A server that it merely names needs no trust."""
+    rule, file = "frontmatter.needs_trust", subject.file
+    keys = [key for key in members(subject.rules.value(rule)) if key in file.fields and file.fields[key].has_mapping]
+    if not keys or file.file.plugin or file.file.scope.absolute().is_relative_to(user_home()):
+        return
+    for key in keys:
+        message = f"What `{key}` defines is skipped until the folder is trusted, and `-p` doesn't count as trusted."
+        fix = "Accept the trust dialog in this folder. In CI, or for a guard, define it in the settings instead."
+        yield Fault(file.line_of(key), key, message, fix, rule, Level.NOTE)

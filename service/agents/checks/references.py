@@ -1,122 +1,116 @@
-"""The checks on the agents and skills that a file names."""
+"""The checks on the agents and skills that a file names, and on how it launches them."""
 
 from collections.abc import Iterator
 
 from scrapers.errors import closest
+from scrapers.release.recording import Outcome, Result
+from scrapers.release.scenarios import WRITE
 from scrapers.rules.rule import members
-from service.agents import orders
+from scrapers.text.phrasing import clip, first_few
 from service.agents.checks.fault import Fault
-from service.agents.definition import Definition
-from service.agents.discovery import FileKind
-from service.agents.findings import Level
-from service.agents.inventory import spelling
-from service.agents.project import absolute, shown
-from service.agents.toolbox import Toolbox
-from service.text.wording import clip, first_few
-
-# A launch can name it, though no list has it.
-FORK = "fork"
+from service.agents.checks.finding import Level
+from service.agents.files.definition import Definition
+from service.agents.files.inventory import spelling
+from service.agents.profile.predicted.context import SkillFate, skill_fates
+from service.agents.profile.predicted.situation import FORK
+from service.agents.profile.subject import Subject
+from service.agents.prompts.launches import Argument
 
 
-def delegations(file: Definition) -> Iterator[tuple[Definition, int, str]]:
-    if file.is_forked and file.text("agent"):
-        yield file, file.line_of("agent"), file.text("agent")
-    for text in file.texts:
-        yield from ((text, *found) for found in orders.agents_to_start(text.lines, text.prompt_start))
+def built_in_names(subject: Subject) -> set[str]:
+    rules = ("context.skips_claude_md", "context.skips_git_status")
+    on_page = (name for key in rules for name in members(subject.rules.value(key)))
+    return {FORK, *subject.knowledge.built_in_agents, *on_page}
 
 
-def unknown_agent(agent: Toolbox) -> Iterator[Fault]:
-    file, inventory = agent.definition, agent.inventory
-    on_page = (
-        name
-        for key in ("context.skips_claude_md", "context.skips_git_status")
-        for name in members(agent.rules.value(key))
-    )
-    built_in, told = {FORK, *agent.release.built_in_agents, *on_page}, set()
-    for text, line, name in delegations(file) if agent.release.built_in_agents else ():
+def unknown_agent(subject: Subject) -> Iterator[Fault]:
+    file, inventory = subject.file, subject.inventory
+    if not (subject.knowledge.built_in_agents and subject.reliance.launches):
+        return
+    built_in, told = built_in_names(subject), set()
+    for text, launch in subject.reliance.launches:
+        name = launch.agent
         is_known = spelling(name) in map(spelling, built_in) or inventory.is_another_plugins(name, file)
         if not (is_known or name in told or inventory.agent(name, file)):
             told.add(name)
-            meant = closest(name, [*built_in, *(other.name for other in inventory.agents(file))])
+            meant = closest(name, [*built_in, *inventory.agent_names(file)])
             message = f"No agent is named `{clip(name, 60)}`{_unless_elsewhere(file)}."
-            yield Fault(
-                line, name, message, f"Did you mean `{meant}`?" if meant else "", level=_level(file), source=text
-            )
+            fix = f"Did you mean `{meant}`?" if meant else ""
+            yield Fault(launch.line, name, message, fix, level=_level(file), source=text)
 
 
-def denied_agent(agent: Toolbox) -> Iterator[Fault]:
-    file = agent.definition
-    own = [(file, file.line_of("name"), file.name)] if file.file.kind is FileKind.AGENT else []
-    for text, line, name in (*own, *delegations(file)) if file.project.denied else ():
+def denied_agent(subject: Subject) -> Iterator[Fault]:
+    file = subject.file
+    if not file.project.denied:
+        return
+    named = [(file, file.line_of("name"), file.name)] if file.is_agent else []
+    named += [(text, launch.line, launch.agent) for text, launch in subject.reliance.launches]
+    for text, line, name in named:
         if file.project.denies_agent(name):
-            yield Fault(
-                line,
-                name,
-                f"`permissions.deny` in the settings refuses every launch of `{clip(name, 60)}`.",
-                source=text,
+            message = f"`permissions.deny` in the settings refuses every launch of `{clip(name, 60)}`."
+            yield Fault(line, name, message, source=text)
+
+
+def launch_mode(subject: Subject) -> Iterator[Fault]:
+    scenario, knowledge = "launch-mode", subject.knowledge
+    if (knowledge.cell("calls", scenario) or {}).get(WRITE.does) != Result.ASKS:
+        return
+    modes = members(subject.rules.value("permissions.modes"))
+    for text, argument in _arguments(subject, "mode"):
+        # Any other word is an argument of the prompt's own.
+        if argument.value in modes:
+            since = knowledge.since_in_words(scenario)
+            message = (
+                f"Claude Code {since} ignores a launch's `mode`, so the agent doesn't run in {argument.value} mode."
             )
+            level = Level.NOTE if argument.value == "default" else Level.WARNING
+            yield Fault(argument.line, argument.value, message, level=level, source=text, scenario=scenario)
 
 
-def preloaded_skills(agent: Toolbox) -> dict[str, str | None]:
-    """Each skill that it lists, with the check that says why it is not preloaded, if it isn't."""
-    file, limit, listed = (
-        agent.definition,
-        agent.rules.value("limits.preloaded_skills"),
-        agent.definition.names_in("skills"),
-    )
-    skills, fates = agent.inventory.skills(file) if listed else {}, dict[str, str | None]()
-    for place, name in enumerate(listed):
-        skill = skills.get(name.rpartition(":")[2])
-        if isinstance(limit, int) and place >= limit:
-            fates[name] = "too-many-skills"
-        elif skill is None:
-            fates[name] = None if agent.inventory.is_another_plugins(name, file) else "missing-skill"
-        else:
-            is_manual = skill.text("disable-model-invocation").lower() == "true"
-            fates[name] = "manual-skill" if is_manual and agent.release.cell("skills", "skills-manual") != "1" else None
-    return fates
+def launch_model(subject: Subject) -> Iterator[Fault]:
+    rule, scenario = "model.aliases", "launch-id"
+    aliases = members(subject.rules.value(rule))
+    if not aliases or subject.knowledge.cell("outcome", scenario) != Outcome.REFUSED:
+        return
+    for text, argument in _arguments(subject, "model"):
+        name = argument.value
+        # Any other word is a placeholder.
+        is_model = name == "inherit" or name.startswith("claude-") or any(alias in name for alias in aliases)
+        if is_model and name not in aliases:
+            message = f"A launch's `model` takes only an alias, so this one with `{clip(name, 60)}` is refused."
+            fix = f"Use one of {', '.join(aliases)}, or leave it out and set `model` in the agent's own file."
+            yield Fault(argument.line, name, message, fix, rule, source=text, scenario=scenario)
 
 
-def missing_skill(agent: Toolbox) -> Iterator[Fault]:
-    file = agent.definition
-    for name, line in _skills_with(agent, "missing-skill").items():
-        meant = closest(name, agent.inventory.skills(file))
+def missing_skill(subject: Subject) -> Iterator[Fault]:
+    file = subject.file
+    for name, line in _skills_with(subject, SkillFate.MISSING).items():
+        meant = closest(name, subject.inventory.skills(file))
         message = f"No skill is named `{clip(name, 60)}`{_unless_elsewhere(file)}, so the agent starts without it."
         yield Fault(line, name, message, f"Did you mean `{meant}`?" if meant else "", level=_level(file))
 
 
-def manual_skill(agent: Toolbox) -> Iterator[Fault]:
-    for name, line in _skills_with(agent, "manual-skill").items():
+def manual_skill(subject: Subject) -> Iterator[Fault]:
+    for name, line in _skills_with(subject, SkillFate.MANUAL).items():
         message = f"`{clip(name, 60)}` can't be preloaded, because it has `disable-model-invocation`."
         yield Fault(line, name, message, scenario="skills-manual")
 
 
-def too_many_skills(agent: Toolbox) -> Iterator[Fault]:
-    if left := _skills_with(agent, "too-many-skills"):
+def too_many_skills(subject: Subject) -> Iterator[Fault]:
+    if left := _skills_with(subject, SkillFate.OVER_THE_LIMIT):
         rule, names = "limits.preloaded_skills", first_few([clip(name, 40) for name in left], 4)
-        message = f"Only the first {agent.rules.value(rule)} skills are preloaded, so it starts without {names}."
+        message = f"Only the first {subject.rules.value(rule)} skills are preloaded, so it starts without {names}."
         yield Fault(min(left.values()), "skills", message, rule=rule)
 
 
-def duplicate_name(agent: Toolbox) -> Iterator[Fault]:
-    """On each but the first of the files, or on the one that is audited if the first is not."""
-    file = agent.definition
-
-    def scope(other: Definition) -> object:
-        # In a plugin, the subfolder is part of an agent's name.
-        return absolute(other.file.path.parent if other.file.plugin else other.file.scope)
-
-    twins = [a for a in agent.inventory.agents(file) if a.text("name") == file.text("name") and scope(a) == scope(file)]
-    loading = [twin for twin in twins if twin.text("description") and not twin.problem]
-    loading.sort(key=lambda twin: any(twin is audited for audited in agent.inventory.audited))
-    if loading and absolute(loading[0].file.path) != absolute(file.file.path):
-        message = f"{shown(loading[0].file.path)} has the same name, and only one of them loads."
-        yield Fault(file.line_of("name"), file.name, message)
+def _arguments(subject: Subject, name: str) -> list[tuple[Definition, Argument]]:
+    found = ((text, argument) for text, launch in subject.reliance.launches for argument in launch.arguments)
+    return list(dict.fromkeys((text, argument) for text, argument in found if argument.name == name))
 
 
-def _skills_with(agent: Toolbox, fate: str) -> dict[str, int]:
-    lines = agent.definition.names_in("skills")
-    return {name: lines[name] for name, own in preloaded_skills(agent).items() if own == fate}
+def _skills_with(subject: Subject, fate: SkillFate) -> dict[str, int]:
+    lines = subject.reliance.skills
+    return {name: lines[name] for name, own in skill_fates(subject.situation).items() if own is fate}
 
 
 def _unless_elsewhere(file: Definition) -> str:
@@ -124,5 +118,5 @@ def _unless_elsewhere(file: Definition) -> str:
 
 
 def _level(file: Definition) -> Level:
-    """A file that is shared for copying may count on what is installed beside it."""
+    """Return the level of a name that leads nowhere. A file that is shared for copying may count on its neighbours."""
     return Level.WARNING if file.file.is_in_place else Level.NOTE

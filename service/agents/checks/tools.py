@@ -1,135 +1,197 @@
 """The checks on `tools` and `disallowedTools`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from scrapers.errors import closest
-from scrapers.rules.rule import with_way_to_foreground
+from scrapers.rules.advice import with_way_to_foreground
+from scrapers.text.phrasing import clip, first_few
 from service.agents.checks.fault import STOP_AND_REPORT, Fault
-from service.agents.definition import Entry, Role
-from service.agents.findings import Level
-from service.agents.release import launches_without_tools
-from service.agents.toolbox import RENAMED, RETIRED, Loss, Toolbox
-from service.text.wording import clip, first_few
+from service.agents.checks.finding import Edit, Level
+from service.agents.files.definition import Entry
+from service.agents.profile.knowledge import OBSOLETE_TOOLS
+from service.agents.profile.subject import Subject
+from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Aspect, Cause, Hindrance, ToolFate
+from service.agents.reliance import RENAMED
 
 MAX_UNKNOWN_NAMED = 6
 _MCP_FIX = "Name the MCP server in full, as in `mcp__github__*`: a `*` in its name matches nothing."
-_ALL_MCP = ("disallowedTools", "mcp__*")
 
 
-def no_usable_tool(agent: Toolbox) -> Iterator[Fault]:
-    if not _is_refused(agent):
+def no_usable_tool(subject: Subject) -> Iterator[Fault]:
+    if not _has_no_tool(subject):
         return
-    listed = list(agent.listed())
-    losses = [loss for tool in listed if agent.exists(tool) and (loss := _certain_loss(agent, tool))]
-    fix = f"{_corrections(agent, listed)}Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`."
-    if any(agent.is_denied(tool) for tool in listed):
+    fates, listed = subject.profile.tools, list(subject.reliance.listed)
+    if any(fate.cause is Cause.DISALLOWED for fate in fates):
         fix = "List another tool, or take this one out of `disallowedTools`."
-    elif any((loss.rule or "").startswith("background.") for loss in losses):
+    elif any(fate.cause is Cause.BACKGROUND for fate in fates):
         fix = "List a tool that is kept in the background, or delete `background: true`."
-    elif any(tool.startswith("mcp__") and not agent.exists(tool) for tool in listed):
+    elif any(fate.cause is Cause.NO_SUCH_TOOL and fate.tool.startswith("mcp__") for fate in fates):
         fix = _MCP_FIX
-    is_launched = agent.release.does(launches_without_tools)
+    else:
+        fix = f"{_corrections(subject, listed)}Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`."
+    is_launched = subject.profile.loads is True
     outcome = "it runs with none" if is_launched else "the launch is refused"
-    message = f"Nothing in `tools` is a tool that it can get ({_some(listed)}), so {outcome}."
-    rule, level = losses[0].rule if losses else None, Level.WARNING if is_launched else Level.ERROR
-    yield Fault(agent.definition.line_of("tools"), "", message, fix, rule, level, scenario="tools-nothing")
+    yield Fault(
+        subject.file.line_of("tools"),
+        "",
+        f"Nothing in `tools` is a tool that it can get ({_some(listed)}), so {outcome}.",
+        fix,
+        next((fate.rule for fate in fates if fate.rule), None),
+        Level.WARNING if is_launched else Level.ERROR,
+        scenario="tools-nothing",
+        edits=_case_edits(subject, "tools", listed),
+    )
 
 
-def unknown_tool(agent: Toolbox) -> Iterator[Fault]:
-    if (tools := agent.definition.fields.get("tools")) and tools.has_mapping and not tools.items:
+def unknown_tool(subject: Subject) -> Iterator[Fault]:
+    tools = subject.file.fields.get("tools")
+    if tools and tools.has_mapping and not tools.items:
         message = "`tools` is a table, in which Claude Code finds no tool, so the agent gets none."
         yield Fault(tools.line, "tools", message, "Write a list, such as `Read, Grep`.")
-    for key in ("disallowedTools",) if _is_refused(agent) else ("tools", "disallowedTools"):
-        listed = agent.listed(key)
-        unknown = [tool for tool in listed if tool != "*" and (key, tool) != _ALL_MCP and not agent.exists(tool)]
-        for tool in unknown:
-            if release := agent.retired_in(tool):
-                message = f"`{tool}` no longer exists: it has been gone since v{release}."
-                yield Fault(listed[tool], tool, message, f"Take it out of `{key}`.", level=Level.NOTE)
-        if unknown := [tool for tool in unknown if not agent.retired_in(tool)]:
-            level = Level.NOTE if set(unknown) <= set(RETIRED) else Level.WARNING
-            message = f"Claude Code drops what it doesn't know from `{key}`: {_some(unknown)}."
-            fix = _corrections(agent, unknown).strip() or "Delete them. An MCP tool is named `mcp__server__tool`."
-            fix = _MCP_FIX if unknown[0].startswith("mcp__") else fix
-            yield Fault(listed[unknown[0]], ", ".join(unknown), message, fix, level=level)
+    if not _has_no_tool(subject):
+        yield from _unknown_in(subject, "tools", subject.reliance.listed)
+    disallowed = {tool: line for tool, line in subject.reliance.disallowed.items() if tool != ANY_MCP}
+    yield from _unknown_in(subject, "disallowedTools", disallowed)
 
 
-def removed_tool(agent: Toolbox) -> Iterator[Fault]:
-    for tool, line in wanted_tools(agent).items():
-        if loss := agent.removal(tool):
-            fix = f"Take `{tool}` out of `tools`. "
-            fix += STOP_AND_REPORT if tool == "AskUserQuestion" else "Do that step in the main conversation."
-            fix = fix if loss.rule else f"Take `{tool}` out of `tools`, or out of `permissions.deny`."
-            level = Level.WARNING if loss.certain else Level.NOTE
-            yield Fault(line, tool, f"`{tool}` {loss.reason}.", fix, loss.rule, level)
+def _unknown_in(subject: Subject, key: str, listed: dict[str, int]) -> Iterator[Fault]:
+    knowledge, unknown = subject.knowledge, []
+    for tool, line in listed.items():
+        if release := knowledge.retired_in(tool):
+            message = f"`{tool}` no longer exists: it has been gone since v{release}."
+            yield Fault(line, tool, message, f"Take it out of `{key}`.", level=Level.NOTE)
+        elif tool != "*" and not knowledge.is_tool(tool):
+            unknown.append(tool)
+    if not unknown:
+        return
+    if unknown[0].startswith("mcp__"):
+        fix = _MCP_FIX
+    else:
+        fix = _corrections(subject, unknown).strip() or "Delete them. An MCP tool is named `mcp__server__tool`."
+    yield Fault(
+        listed[unknown[0]],
+        ", ".join(unknown),
+        f"Claude Code drops what it doesn't know from `{key}`: {_some(unknown)}.",
+        fix,
+        level=Level.WARNING if any(_is_missed(subject, key, tool) for tool in unknown) else Level.NOTE,
+        edits=_case_edits(subject, key, unknown),
+    )
 
 
-def background_tool(agent: Toolbox) -> Iterator[Fault]:
-    default, pinned = agent.rules.value("background.default"), agent.is_pinned_to_background
-    where = ", where it always runs" if pinned else ", where subagents run by default" * (default == "background")
-    level = Level.NOTE if default == "foreground" and not pinned else Level.WARNING
-    for tool, line in wanted_tools(agent).items():
-        if not agent.removal(tool) and (loss := agent.background_loss(tool)):
-            fix = "Do that step in the main conversation"
-            fix += ", or have it run in the foreground." if agent.is_sure_to_be_offered(tool) else "."
-            fix = with_way_to_foreground(fix, agent.rules)
-            yield Fault(line, tool, f"`{tool}` {loss.reason}{where}.", fix, loss.rule, level)
+def _is_missed(subject: Subject, key: str, name: str) -> bool:
+    """Whether the agent would be better off if an unknown name were the tool that it seems to mean."""
+    if name in OBSOLETE_TOOLS:
+        return False
+    meant = _meant(subject, name)
+    if key == "disallowedTools":
+        return name.startswith("mcp__") or bool(meant and subject.profile.has(meant))
+    return meant is None or not subject.profile.has(meant)
 
 
-def specifier_removes_tool(agent: Toolbox) -> Iterator[Fault]:
-    for tool, (name, specifier, line) in _with_specifier(agent, "disallowedTools").items():
-        message = (
-            f"A specifier in `disallowedTools` takes away all of `{tool}`, not only `{clip(name + specifier, 60)}`."
-        )
+def removed_tool(subject: Subject) -> Iterator[Fault]:
+    for fate, line in _listed_with(subject, Cause.REMOVED):
+        if fate.rule is None:
+            fix = f"Take `{fate.tool}` out of `tools`, or out of `permissions.deny`."
+        elif fate.tool == "AskUserQuestion":
+            fix = f"Take `{fate.tool}` out of `tools`. {STOP_AND_REPORT}"
+        else:
+            fix = f"Take `{fate.tool}` out of `tools`. Do that step in the main conversation."
+        level = Level.WARNING if fate.foreground is False else Level.NOTE
+        yield Fault(line, fate.tool, f"`{fate.tool}` {fate.reason}.", fix, fate.rule, level)
+
+
+def background_tool(subject: Subject) -> Iterator[Fault]:
+    place = subject.profile.place
+    for fate, line in _listed_with(subject, Cause.BACKGROUND):
+        message, fix = f"`{fate.tool}` {fate.reason}", "Do that step in the main conversation."
+        if _is_pinned_to_background(subject):
+            message += ", where it always runs"
+        elif place.runs == BACKGROUND:
+            message += ", where subagents run by default"
+        # Where nobody can wait for it, the foreground takes a variable, which a plugin can't set.
+        if fate.foreground and (place.can_wait is not False or not subject.file.file.plugin):
+            fix = with_way_to_foreground(f"{fix[:-1]}, or have it run in the foreground.", subject.rules)
+        is_harmless = place.runs == FOREGROUND or fate.foreground is None
+        yield Fault(line, fate.tool, f"{message}.", fix, fate.rule, Level.NOTE if is_harmless else Level.WARNING)
+
+
+def specifier_removes_tool(subject: Subject) -> Iterator[Fault]:
+    for tool, entry in _with_specifier(subject, "disallowedTools").items():
+        written = clip(entry.name + entry.specifier, 60)
+        message = f"A specifier in `disallowedTools` takes away all of `{tool}`, not only `{written}`."
         fix = f"To keep `{tool}`, move such entries to `permissions.deny` in the settings, or use a PreToolUse hook."
-        yield Fault(line, tool, message, fix)
+        yield Fault(entry.line, tool, message, fix)
 
 
-def specifier_ignored(agent: Toolbox) -> Iterator[Fault]:
-    for tool, entry in _narrowed(agent).items():
+def specifier_ignored(subject: Subject) -> Iterator[Fault]:
+    for tool, entry in _narrowed(subject).items():
         if tool != "Agent":
             message = f"A specifier in `tools` is not what limits `{tool}`: the agent gets the whole tool."
             fix = f"Write `{tool}`, and limit it with `permissions` in the settings or with a PreToolUse hook."
             yield Fault(entry.line, tool, message, fix)
 
 
-def agent_list_ignored(agent: Toolbox) -> Iterator[Fault]:
-    if (entry := _narrowed(agent).get("Agent")) and agent.definition.role is not Role.MAIN:
+def agent_list_ignored(subject: Subject) -> Iterator[Fault]:
+    if (entry := _narrowed(subject).get("Agent")) and not subject.situation.is_main:
         message = f"The list in `{entry.name}(…)` is ignored in a subagent, which can then start any agent."
         fix = "Deny agents in `permissions.deny`. If this one runs with `--agent`, mark it `# ruledrift: main`."
         yield Fault(entry.line, "Agent", message, fix)
 
 
-def wanted_tools(agent: Toolbox) -> dict[str, int]:
-    return {tool: line for tool, line in agent.listed().items() if agent.exists(tool) and not agent.is_denied(tool)}
+def _listed_with(subject: Subject, cause: Cause) -> Iterator[tuple[ToolFate, int]]:
+    for tool, line in subject.reliance.listed.items():
+        if (fate := subject.profile.fate(tool)).cause is cause:
+            yield fate, line
 
 
-def _with_specifier(agent: Toolbox, key: str) -> dict[str, Entry]:
-    """By tool, its first such entry, unless another entry stands for the whole tool anyway."""
-    entries = [(RENAMED.get(entry.name, entry.name), entry) for entry in agent.definition.entries(key)]
+def _with_specifier(subject: Subject, key: str) -> dict[str, Entry]:
+    """Return each tool's first entry with a specifier, unless another entry stands for the whole tool anyway."""
+    if "(" not in subject.file.text(key):
+        return {}
+    entries = [(RENAMED.get(entry.name, entry.name), entry) for entry in subject.file.entries(key)]
     whole = {tool for tool, entry in entries if entry.specifier in {"", "()", "(*)", "(**)"}}
-    return {tool: entry for tool, entry in reversed(entries) if tool not in whole and agent.exists(tool)}
+    return {tool: entry for tool, entry in reversed(entries) if tool not in whole and subject.knowledge.is_tool(tool)}
 
 
-def _narrowed(agent: Toolbox) -> dict[str, Entry]:
-    found = _with_specifier(agent, "tools")
-    return {tool: entry for tool, entry in found.items() if not (agent.is_denied(tool) or agent.removal(tool))}
+def _narrowed(subject: Subject) -> dict[str, Entry]:
+    found = _with_specifier(subject, "tools")
+    return {tool: entry for tool, entry in found.items() if subject.profile.fate(tool).foreground is not False}
 
 
-def _certain_loss(agent: Toolbox, tool: str) -> Loss | None:
-    loss = agent.removal(tool) or (agent.background_loss(tool) if agent.is_pinned_to_background else None)
-    return loss if loss and loss.certain else None
+def _is_pinned_to_background(subject: Subject) -> bool:
+    return subject.situation.has_background and subject.situation.field("background").lower() == "true"
 
 
-def _is_refused(agent: Toolbox) -> bool:
-    tools = [*wanted_tools(agent), *(tool for tool in agent.from_memory if not agent.is_denied(tool))]
-    return bool(agent.listed()) and not agent.inherits_all and all(_certain_loss(agent, tool) for tool in tools)
+def _has_no_tool(subject: Subject) -> bool:
+    """Whether it is left without a tool wherever it can run."""
+    profile, reliance = subject.profile, subject.reliance
+    if reliance.inherits_all_tools or not reliance.listed:
+        return False
+    is_refused = profile.obstacle is not None and profile.obstacle.hindrance is Hindrance.NO_TOOLS
+    place = BACKGROUND if _is_pinned_to_background(subject) else FOREGROUND
+    if is_refused and Aspect.LOADS in profile.rehearsed:
+        return not any(fate.kept_in(place) for fate in profile.tools)
+    return all(fate.kept_in(place) is False for fate in profile.tools)
 
 
-def _corrections(agent: Toolbox, tools: list[str]) -> str:
-    meant = {tool: RETIRED.get(tool) or closest(tool, sorted(agent.known)) for tool in tools[:50]}
+def _meant(subject: Subject, name: str) -> str | None:
+    return OBSOLETE_TOOLS.get(name) or closest(name, sorted(subject.knowledge.known_tools))
+
+
+def _corrections(subject: Subject, names: list[str]) -> str:
+    meant = {name: _meant(subject, name) for name in names[:50]}
     pairs = [f"`{right}` for `{clip(wrong, 40)}`" for wrong, right in meant.items() if right and right != wrong]
     return f"Did you mean {', '.join(pairs[:MAX_UNKNOWN_NAMED])}? " if pairs else ""
+
+
+def _case_edits(subject: Subject, key: str, names: Iterable[str]) -> tuple[Edit, ...]:
+    """Return the edits that correct the names which differ from a tool's only in case."""
+    knowledge, wrong = subject.knowledge, set(names)
+    tools = {tool.lower(): tool for tool in knowledge.known_tools if not knowledge.retired_in(tool)}
+    entries = [
+        entry for entry in subject.file.entries(key) if entry.name in wrong and not knowledge.is_tool(entry.name)
+    ]
+    return tuple(Edit(e.line, e.name, tools[e.name.lower()]) for e in entries if e.name.lower() in tools)
 
 
 def _some(names: list[str]) -> str:

@@ -1,8 +1,8 @@
 """Google Chat, Mattermost and Rocket.Chat: one text, within the smallest of their limits."""
 
 from scrapers.facts import Json
+from scrapers.text.phrasing import clip
 from service.alerts.message import Message
-from service.text.wording import clip
 
 MAX_CHARACTERS = 4000
 

@@ -1,6 +1,6 @@
 import pytest
 
-from service.agents.asking import asking_lines
+from service.agents.prompts.asking import asking_lines
 
 ASKS = """
 If the target branch is unclear, ask.

@@ -167,7 +167,7 @@ def test_the_hook_is_silent_on_other_files_and_opens_no_database(hook, write, tm
 
 def test_the_hook_imports_little_for_markdown_that_is_no_agent(write):
     imported = imported_by("hook", stdin=json.dumps({"tool_input": {"file_path": str(write("notes.md", "Text"))}}))
-    assert "service.agents.discovery" in imported
+    assert "service.agents.files.discovery" in imported
     assert imported.isdisjoint({"sqlalchemy", "httpx", "bs4"})
 
 

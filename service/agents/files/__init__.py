@@ -1,0 +1,1 @@
+"""Finding and reading a project's files. Nothing here runs anything of the project's."""

@@ -1,0 +1,113 @@
+"""The agents and skills that a file can name: all that its project has, whichever files are being audited."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from service.agents.files.definition import Definition, read_definition
+from service.agents.files.discovery import FileKind, locate, markdown_in
+from service.agents.files.paths import absolute
+from service.agents.files.plugins import plugin_names, plugin_places
+from service.settings.audit import AuditSettings
+
+# What decides which agents and skills a file can reach: its project's homes, and its plugin.
+_Reach = tuple[tuple[Path, ...], Path | None]
+
+
+def spelling(name: str) -> str:
+    """Return an agent's name as Claude Code compares it, which is whatever its case and its dashes."""
+    return re.sub(r"[\s_-]", "", name.lower())
+
+
+def skill_name(skill: Definition) -> str:
+    """Return the name that a skill or a command has by its place."""
+    path = absolute(skill.file.path)
+    return path.stem if skill.file.kind is FileKind.COMMAND else path.parent.name
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """Finds agents and skills by name. `audited` adds what lies outside Claude Code's folders, as in a collection."""
+
+    audited: Sequence[Definition] = field(default=(), repr=False)
+    _read: dict[Path, list[Definition]] = field(default_factory=dict, repr=False)
+    _agents: dict[_Reach, dict[str, list[Definition]]] = field(default_factory=dict, repr=False)
+    _skills: dict[_Reach, dict[str, Definition]] = field(default_factory=dict, repr=False)
+
+    def agent_names(self, file: Definition) -> list[str]:
+        return [agents[0].name for agents in self._agents_for(file).values()]
+
+    def agents_named(self, name: str, file: Definition) -> list[Definition]:
+        """Return the agents that this name may mean to the file, nearest first."""
+        agents = self._agents_for(file)
+        return agents.get(spelling(name)) or agents.get(spelling(name.rpartition(":")[2]), [])
+
+    def agent(self, name: str, file: Definition) -> Definition | None:
+        return next(iter(self.agents_named(name, file)), None)
+
+    def twins(self, file: Definition) -> list[Definition]:
+        """Return the agents that compete for the file's name, itself among them, in the order of their paths."""
+        alike = (agent for agent in self.agents_named(file.name, file) if agent.name == file.name)
+        able = [agent for agent in alike if agent.text("description") and not agent.problem]
+        if len(able) < 2:
+            return able
+        return sorted((agent for agent in able if _scope(agent) == _scope(file)), key=lambda a: absolute(a.file.path))
+
+    def skills(self, file: Definition) -> dict[str, Definition]:
+        """Return the skills that the file can name, by their folders and by their names. A command is a skill too."""
+        reach = file.project.homes, file.file.plugin
+        if reach not in self._skills:
+            found = self._skills[reach] = {}
+            for skill in [*self._in_reach(file, "skills"), *self._in_reach(file, "commands"), *self._out_of_place]:
+                if skill.file.kind is FileKind.COMMAND or skill.file.path.name.upper() == "SKILL.MD":
+                    for name in filter(None, (skill_name(skill), skill.text("name"))):
+                        found.setdefault(name, skill)
+        return self._skills[reach]
+
+    def is_another_plugins(self, name: str, file: Definition) -> bool:
+        plugin, colon, _ = name.partition(":")
+        return bool(colon) and not (file.file.plugin and plugin in plugin_names(file.file.plugin))
+
+    def is_audited(self, file: Definition) -> bool:
+        return absolute(file.file.path) in self._audited_by_path
+
+    @cached_property
+    def _out_of_place(self) -> list[Definition]:
+        return [file for file in self.audited if not file.file.is_in_place]
+
+    @cached_property
+    def _audited_by_path(self) -> dict[Path, Definition]:
+        return {absolute(file.file.path): file for file in self.audited}
+
+    def _agents_for(self, file: Definition) -> dict[str, list[Definition]]:
+        reach = file.project.homes, file.file.plugin
+        if reach not in self._agents:
+            found = self._agents[reach] = defaultdict(list)
+            for agent in [*self._in_reach(file, "agents"), *self._out_of_place]:
+                if agent.is_agent and (agent.text("name") or agent.file.plugin):
+                    found[spelling(agent.name)].append(agent)
+        return self._agents[reach]
+
+    def _in_reach(self, file: Definition, folder: str) -> list[Definition]:
+        places = [home / folder for home in file.project.homes]
+        if file.file.plugin:
+            places += plugin_places(file.file.plugin, folder)
+        for place in places:
+            if place not in self._read:
+                paths = [path for path in markdown_in([place]) if folder != "skills" or path.name.upper() == "SKILL.MD"]
+                self._read[place] = [
+                    self._audited_by_path.get(absolute(path))
+                    or read_definition(locate(path, place), AuditSettings(), file.project)
+                    for path in paths
+                ]
+        return [found for place in places for found in self._read[place]]
+
+
+def _scope(agent: Definition) -> Path:
+    """Return the folder within which its name must be unique. In a plugin, the subfolder is part of the name."""
+    return absolute(agent.file.path.parent if agent.file.plugin else agent.file.scope)

@@ -1,0 +1,45 @@
+"""The JSON files of a project."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from scrapers.errors import UsageError
+from scrapers.facts import Json
+from service.settings import parsers
+
+
+def read_json(path: Path, limit: int = parsers.MAX_SETTINGS_BYTES) -> Json:
+    """Read a JSON object, which is empty if there is no such file. Raises UsageError for a file that is not one."""
+    if not os.path.lexists(path):
+        return {}
+    if not os.path.isfile(path):
+        raise UsageError("it is not a regular file, or is a link that leads nowhere")
+    return parse_json(parsers.file_text(str(path), limit))
+
+
+def parse_json(text: str) -> Json:
+    try:
+        data = json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"it is not valid JSON ({error})") from None
+    if not isinstance(data, dict):
+        raise UsageError("it is not a JSON object")
+    return data
+
+
+def read_json_if_valid(path: Path) -> Json:
+    with suppress(UsageError):
+        return read_json(path)
+    return {}
+
+
+def table_in(data: Json, key: str) -> Json:
+    found = data.get(key)
+    return found if isinstance(found, dict) else {}
+
+
+def texts_in(data: Json, key: str) -> list[str]:
+    found = data.get(key)
+    return [item.strip() for item in found if isinstance(item, str)] if isinstance(found, list) else []

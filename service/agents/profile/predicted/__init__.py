@@ -1,0 +1,95 @@
+"""Predicts a profile from the recordings and the page, offline. A value is right, or it is unknown."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from scrapers.release.scenarios import BUILT_IN_AGENTS
+from service.agents.files.definition import Definition, Role
+from service.agents.files.discovery import AgentFile
+from service.agents.files.inventory import Inventory, spelling
+from service.agents.files.project import Project
+from service.agents.profile.knowledge import Knowledge
+from service.agents.profile.predicted.context import SkillFate, predict_context, skill_fates
+from service.agents.profile.predicted.loading import Loading, predict_finding, predict_refusal
+from service.agents.profile.predicted.models import predict_effort, predict_model, session_model
+from service.agents.profile.predicted.running import predict_calls, predict_place
+from service.agents.profile.predicted.situation import FORK, GENERAL_PURPOSE, Situation
+from service.agents.profile.predicted.tools import predict_tools
+from service.agents.profile.types import Aspect, Place, Profile, Reason, ToolFate
+from service.agents.reliance import Reliance
+
+LIMITS = ("nesting.max_depth", "limits.concurrent", "limits.per_session")
+_BUILT_IN = {spelling(name): name for name in (*BUILT_IN_AGENTS, FORK)}
+_IS_PRELOADED = {SkillFate.PRELOADED: True, SkillFate.ELSEWHERE: None}
+
+
+def built_in_agent(name: str, project: Project) -> Definition:
+    """Return a stand-in for the file that a built-in agent doesn't have."""
+    return Definition(AgentFile(Path(name), Path(), None), project=project)
+
+
+def built_in_named(name: str) -> str | None:
+    return _BUILT_IN.get(spelling(name))
+
+
+def situation_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory) -> Situation:
+    """Find out whose tools and mode a file runs with: its own, another agent's, or the main conversation's."""
+    file = reliance.file
+    if file.is_agent:
+        is_built_in = not file.lines and not file.problem
+        return Situation(file, reliance, knowledge, inventory, built_in_named(file.name) if is_built_in else None)
+    name = (file.text("agent") or GENERAL_PURPOSE) if file.is_forked else file.project.main_agent
+    if name and (agent := inventory.agent(name, file)):
+        return Situation(file, Reliance(agent, reliance.known_tools), knowledge, inventory)
+    # A forked skill whose agent doesn't exist runs in the general-purpose one.
+    built_in = (built_in_named(name or "") or GENERAL_PURPOSE) if file.is_forked else None
+    return Situation(file, reliance, knowledge, inventory, built_in)
+
+
+def predict(situation: Situation) -> Profile:
+    finding, model = predict_finding(situation), predict_model(situation)
+    effort = predict_effort(situation, model)
+    fates = predict_tools(situation, session_model(situation).value)
+    interactive, headless, where = predict_place(situation)
+    context, given = predict_context(situation)
+    shared = Profile(
+        model=model.value,
+        effort=effort.value,
+        tools=tuple(fates),
+        context=context,
+        reasons={
+            Aspect.MODEL: model.reason,
+            Aspect.EFFORT: effort.reason,
+            Aspect.TOOLS: Reason("Each tool has its own reason", _grounds_of_tools(situation)),
+            Aspect.PLACE: where,
+            Aspect.CONTEXT: given,
+        },
+        skills={name: _IS_PRELOADED.get(fate, False) for name, fate in skill_fates(situation).items()},
+        limits={key: situation.rules.rules[key].value for key in LIMITS if key in situation.rules.rules},
+    )
+    profile = _in_place(shared, interactive, situation, finding, fates)
+    if headless == interactive:
+        return profile
+    return replace(profile, headless=_in_place(shared, headless, situation, finding, fates))
+
+
+def _in_place(shared: Profile, place: Place, situation: Situation, finding: Loading, fates: list[ToolFate]) -> Profile:
+    """Complete a profile with what depends on where it runs."""
+    loading = finding
+    if finding.loads and not situation.is_main and (refusal := predict_refusal(situation, fates, place.runs)):
+        loading = refusal._replace(reason=Reason(refusal.reason.words, refusal.reason.grounds | finding.reason.grounds))
+    calls, permitted = predict_calls(situation, {fate.tool for fate in fates if fate.kept_in(place.runs)})
+    reasons = {Aspect.LOADS: loading.reason, **shared.reasons, Aspect.CALLS: permitted}
+    return replace(shared, loads=loading.loads, obstacle=loading.obstacle, place=place, calls=calls, reasons=reasons)
+
+
+def _grounds_of_tools(situation: Situation) -> frozenset[str]:
+    """Return the rules that can take any tool away or give it. Their members show which tool they are about."""
+    grounds = {"tools.removed", "tools.removed_conditionally", "tools.default", "background.tools"}
+    if situation.file.role is Role.TEAMMATE:
+        grounds.add("tools.teammates_keep")
+    if situation.built_in == FORK:
+        grounds.add("forks.skip_tool_filters")
+    return frozenset(grounds)

@@ -1,0 +1,184 @@
+"""Predicts whether Claude Code finds a file, and accepts its launch."""
+
+import codecs
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from scrapers.release.scenarios import FRONTMATTER_SIZES, SCENARIOS
+from scrapers.rules.rule import members
+from service.agents.files.definition import Definition, Flaw
+from service.agents.files.frontmatter import is_strict_yaml
+from service.agents.files.paths import absolute, shown
+from service.agents.profile.predicted.situation import FORK, Situation
+from service.agents.profile.types import Cause, Hindrance, Obstacle, Reason, ToolFate
+
+_MAX_NAME = 256
+_BY_EVENT = "Delete it, or give the hooks by their event."
+_START_RIGHT = "Start the file with `name` and `description` between two `---` lines"
+# The scenarios that one field sets apart, by that field's line.
+_BY_FIELD = {
+    scenario.fields.splitlines()[-1]: name
+    for name, scenario in SCENARIOS.items()
+    if scenario.fields and scenario.subject == f"an agent with `{scenario.fields.splitlines()[-1]}`"
+}
+
+
+class Loading(NamedTuple):
+    loads: bool | None
+    reason: Reason
+    obstacle: Obstacle | None = None
+
+
+def scenarios_like(file: Definition) -> dict[str, str]:
+    """Return the scenarios that one of the file's fields sets apart, each with that field."""
+    lines = {f"{key}: {field.text}": key for key, field in file.fields.items()}
+    return {_BY_FIELD[line]: key for line, key in lines.items() if line in _BY_FIELD and key != "tools"}
+
+
+def predict_finding(situation: Situation) -> Loading:
+    """Predict whether the file is found under its name."""
+    file, knowledge = situation.file, situation.knowledge
+    if file.problem and file.is_unreadable:
+        fix = "Save it as UTF-8 text, mend the link, or move it out of the folder."
+        return _hindered(Obstacle(Hindrance.UNREADABLE, file.problem.cause, fix), loads=None)
+    if situation.built_in == FORK:
+        is_on = situation.rules.value("forks.on_by_default")
+        return Loading(
+            None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({"forks.on_by_default"}))
+        )
+    if situation.is_main and not file.is_agent:
+        return Loading(True, Reason("It runs in the main conversation"))
+    if file.file.is_undeclared:
+        cause = "the plugin declares its `agents`, and that list replaces this folder"
+        return _hindered(Obstacle(Hindrance.SKIPPED, cause, "Add it to the list, or delete the list.", 1, "agents"))
+
+    oddities = list(_oddities(situation)) if file.is_agent and file.lines and not file.file.plugin else []
+    for obstacle in oddities:
+        # With no recording, only what the page requires is known to matter.
+        runs = knowledge.runs(obstacle.scenario or "")
+        if runs is False or (runs is None and not obstacle.since):
+            return _hindered(obstacle)
+    grounds = frozenset(filter(None, (ground for own in oddities for ground in (own.scenario, own.rule, own.subject))))
+    if doubt := _doubt(situation, oddities):
+        return Loading(None, Reason(doubt, grounds))
+    if situation.project.denies_agent(file.name) and file.is_agent and not situation.is_main:
+        cause, fix = "`permissions.deny` in the settings names it", "Take it out of `permissions.deny`."
+        return _hindered(Obstacle(Hindrance.DENIED, cause, fix, file.line_of("name"), file.name))
+    return _among_twins(situation) or Loading(True, Reason("It is found, and its launch is accepted", grounds))
+
+
+def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | None) -> Loading | None:
+    """Predict whether the launch is refused for want of tools. None if the agent surely has some."""
+    agent, knowledge = situation.agent, situation.knowledge
+    kept = {fate.kept_in(place) for fate in fates if fate.cause is not Cause.NOT_LISTED}
+    if agent.inherits_all_tools or not agent.listed or True in kept:
+        return None
+    # A tool that is disallowed whole still counts as found.
+    plainly_disallowed = {entry.name for entry in agent.file.entries("disallowedTools") if not entry.specifier}
+    scenario = "tools-denied" if plainly_disallowed.issuperset(agent.listed) else "tools-nothing"
+    grounds = frozenset({scenario, "tools-cron", *agent.listed, *(fate.rule for fate in fates if fate.rule)})
+    if knowledge.runs(scenario):
+        return Loading(True, Reason("It is launched, though it may have no tool", grounds))
+    if None in kept:
+        return Loading(None, Reason("It is refused unless the session has a tool that it lists", grounds))
+    cause, fix = "nothing in `tools` is a tool that it can get", "List a tool that it can get, or delete `tools`."
+    obstacle = Obstacle(Hindrance.NO_TOOLS, cause, fix, agent.file.line_of("tools"), scenario=scenario)
+    return Loading(False, Reason(f"Its launch is refused: {cause}", grounds), obstacle)
+
+
+def _hindered(obstacle: Obstacle, *, loads: bool | None = False) -> Loading:
+    grounds = frozenset(filter(None, (obstacle.scenario, obstacle.rule, obstacle.subject)))
+    return Loading(loads, Reason(obstacle.cause[0].upper() + obstacle.cause[1:], grounds), obstacle)
+
+
+def _doubt(situation: Situation, oddities: list[Obstacle]) -> str | None:
+    """Say why it can't be told whether a file loads that nothing is known to stop."""
+    file, knowledge = situation.file, situation.knowledge
+    if any(knowledge.runs(obstacle.scenario or "") is None for obstacle in oddities):
+        return "No recording shows what this release does with such a file"
+    if file.problem and file.is_agent and not file.file.plugin:
+        return "This release reads frontmatter that doesn't parse, in a way of its own"
+    is_large = _frontmatter_size(file) > min(FRONTMATTER_SIZES.values())
+    if is_large and not knowledge.runs(max(FRONTMATTER_SIZES, key=FRONTMATTER_SIZES.__getitem__)):
+        return "Its frontmatter is close to the size that this release skips"
+    if file.is_forked and not knowledge.runs("skill" if file.file.path.name.upper() == "SKILL.MD" else "command"):
+        return "No recording shows that this release runs it in a subagent"
+    return None
+
+
+def _among_twins(situation: Situation) -> Loading | None:
+    """Predict whether the file wins its name. None if no other file has that."""
+    file = situation.file
+    twins = situation.inventory.twins(file) if file.is_agent and file.lines else []
+    if len(twins) < 2:
+        return None
+    grounds = frozenset({"twins"})
+    if "last_twin" not in (situation.knowledge.cell("marks", "twins") or ()):
+        return Loading(None, Reason("Another file has its name, and their order on the disk decides", grounds))
+    if absolute(twins[-1].file.path) == absolute(file.file.path):
+        return Loading(True, Reason("Of the files that have its name, it is the last by path", grounds))
+    cause = f"{shown(twins[-1].file.path)} has the same name, and wins"
+    return _hindered(Obstacle(Hindrance.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins"))
+
+
+def _oddities(situation: Situation) -> Iterator[Obstacle]:
+    """Yield what some release skips such a file for. Its scenario shows whether this one does."""
+    file = situation.file
+    if problem := file.problem:
+        is_meant = problem.flaw is Flaw.BAD_FRONTMATTER and file.has_name_line
+        ending = "; indent a long value under `description: |`." if is_meant else ", if it is an agent."
+        scenario = "bad-yaml" if file.prompt_start else "late-start"
+        yield Obstacle(Hindrance.SKIPPED, problem.cause, _START_RIGHT + ending, problem.line, scenario=scenario)
+        return
+    yield from _without_identity(situation)
+    for scenario, subject, cause, fix in _odd_forms(file):
+        since = situation.knowledge.since_in_words(scenario)
+        yield Obstacle(Hindrance.SKIPPED, cause, fix, file.line_of(subject), subject, scenario=scenario, since=since)
+
+
+def _without_identity(situation: Situation) -> Iterator[Obstacle]:
+    file, rule = situation.file, "frontmatter.required"
+    required = members(situation.rules.value(rule)) or ["name", "description"]
+    for key in sorted(required, key=lambda key: key != "name"):
+        field = file.fields.get(key)
+        if field is None or not field.is_set:
+            meant = file.misspelling_of(key)
+            fix = f"Rename `{meant}` to `{key}`." if meant else f"Add `{key}` to the frontmatter."
+            scenario = "empty-description" if field and key == "description" else f"no-{key}"
+            yield Obstacle(Hindrance.SKIPPED, f"it has no `{key}`", fix, 1, key, rule, scenario)
+        elif field.is_list or field.has_mapping:
+            cause = f"YAML reads `{key}` as a list or a table"
+            yield Obstacle(Hindrance.SKIPPED, cause, "Put it in quotes.", field.line, key)
+
+
+def _odd_forms(file: Definition) -> Iterator[tuple[str, str, str, str]]:
+    """Yield each odd thing about the file as its scenario, its subject, what it is, and its fix."""
+    name, hooks = file.text("name"), file.fields.get("hooks")
+    if file.content.startswith(codecs.BOM_UTF8):
+        yield "bom", "BOM", "it starts with a byte order mark", "Save it as UTF-8 without one."
+    if b"\r\n" in file.content[:8]:
+        if is_strict_yaml("\n".join(file.lines[1 : file.prompt_start - 1])):
+            yield "crlf", "CRLF", "it has CRLF line ends", "Save it with LF line ends."
+        else:
+            cause = "it has CRLF line ends, and a value that YAML needs in quotes"
+            yield "crlf-loose", "CRLF", cause, "Put values that hold `: ` in quotes, or save it with LF line ends."
+    if hooks and hooks.is_list:
+        yield "hooks-list", "hooks", "`hooks` is a list", _BY_EVENT
+    elif hooks and hooks.text:
+        yield "hooks-text", "hooks", "`hooks` is text", _BY_EVENT
+    if name.startswith("-"):
+        yield "name-dash", "name", "its name starts with `-`", "Rename the agent."
+    if ":" in name:
+        yield "name-colon", "name", "its name holds `:`", "Rename the agent."
+    if len(name) > _MAX_NAME:
+        yield "name-long", "name", f"its name is longer than {_MAX_NAME} characters", "Rename the agent."
+    for scenario, size in FRONTMATTER_SIZES.items():
+        if _frontmatter_size(file) >= size:
+            cause = f"its frontmatter is larger than {size // 1000} kB"
+            yield scenario, "description", cause, "Move long text into the prompt."
+    for scenario, key in scenarios_like(file).items():
+        yield scenario, key, f"its `{key}` has a value that this release refuses", f"Change `{key}`, or delete it."
+
+
+def _frontmatter_size(file: Definition) -> int:
+    return sum(len(line) + 1 for line in file.lines[: file.prompt_start])

@@ -1,0 +1,252 @@
+"""Predicts the model and the effort in an agent's request."""
+
+import re
+from typing import NamedTuple
+
+from scrapers.release.recording import main_of
+from scrapers.release.scenarios import (
+    ALIASES,
+    EFFORTS,
+    MODEL_IDS,
+    OLDER_MODEL,
+    SESSION_EFFORT,
+    TRIED_EFFORTS,
+    effort_scenario,
+)
+from scrapers.rules.rule import members
+from scrapers.text.phrasing import series
+from service.agents.profile.predicted.situation import FORK, GENERAL_PURPOSE, Situation
+from service.agents.profile.types import Reason
+
+SESSION_MODEL = "ANTHROPIC_MODEL"
+SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL"
+FORCED_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
+EFFORT_LEVEL = "CLAUDE_CODE_EFFORT_LEVEL"
+TARGETS = {alias: f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL" for alias in ALIASES}
+INHERIT = "inherit"
+
+# The settings whose effect is predicted, or that have none on subagents.
+_UNDERSTOOD = {
+    *("model", "effortLevel", "fallbackModel", "showThinkingSummaries", "ANTHROPIC_SMALL_FAST_MODEL"),
+    *(SESSION_MODEL, SUBAGENT_MODEL, FORCED_MODEL, EFFORT_LEVEL, *TARGETS.values()),
+}
+_TOUCHES_MODEL = re.compile(r"(?i)model")
+_TOUCHES_EFFORT = re.compile(r"(?i)effort|thinking|betas|ultracode")
+_DEFAULT_SESSION = main_of("no-model")
+
+
+class Choice(NamedTuple):
+    """A value, or None, and why."""
+
+    value: str | None
+    reason: Reason
+
+    def because(self, words: str, *grounds: str) -> "Choice":
+        """Return the same value with another reason, which also rests on these grounds. Unknown keeps its own."""
+        own = self.reason.grounds | set(grounds)
+        return Choice(self.value, Reason(words if self.value else self.reason.words, own))
+
+
+def family_of(model: str) -> str | None:
+    return next((alias for alias in ALIASES if alias in model.lower()), None)
+
+
+def predict_model(situation: Situation) -> Choice:
+    """Predict the model's id, for a launch that names none."""
+    session = session_model(situation)
+    if situation.is_main or situation.built_in == FORK:
+        return session
+    written = _written_model(situation, session)
+    if written.value is None:
+        return written
+    if written.value.lower() == INHERIT:
+        return session.because(f"The main conversation's. {written.reason.words}", *written.reason.grounds)
+    words = f"{written.value}. {written.reason.words}"
+    return resolve_for_subagent(written.value, situation).because(words, *written.reason.grounds)
+
+
+def session_model(situation: Situation) -> Choice:
+    """Predict the model of the main conversation."""
+    project = situation.project
+    if unknown := project.needs_rehearsal_for + _not_understood(situation, _TOUCHES_MODEL):
+        return _needs_rehearsal(unknown)
+    given = project.variables.get(SESSION_MODEL) or project.text("model")
+    if (main_agents := _main_agents_field(situation, "model")) not in {"", INHERIT}:
+        if given and given != main_agents:
+            return _needs_rehearsal(["`agent` beside `model`"])
+        given = main_agents
+    if given and given != "default":
+        return _resolve(given, situation).because(f"`{given}`, which the session is set to")
+    default = situation.knowledge.cell("model", _DEFAULT_SESSION)
+    alias = default and family_of(default)
+    if not alias or situation.knowledge.cell("model", f"model-{alias}") != default:
+        return _unrecorded("what a session with no `model` gets", _DEFAULT_SESSION)
+    return _resolve(alias, situation).because(
+        f"What `{alias}` means, as no `model` is set", "project-bypassPermissions"
+    )
+
+
+def resolve_for_subagent(written: str, situation: Situation) -> Choice:
+    """Predict the id that a subagent's alias or id stands for. An alias of the session's family means its model."""
+    session, own = session_model(situation), _resolve(written, situation)
+    if session.value is None:
+        is_set_apart = situation.project.needs_rehearsal_for or _not_understood(situation, _TOUCHES_MODEL)
+        return session if is_set_apart else own
+    if family_of(session.value) != written.lower() or own.value == session.value:
+        return own
+    tried = situation.knowledge.cell("model", "same-family")
+    if tried is None or TARGETS[written.lower()] in situation.project.variables:
+        return _unrecorded("what an alias of the session's own family means")
+    return (session if tried == OLDER_MODEL else own).because("", "same-family")
+
+
+def _resolve(written: str, situation: Situation) -> Choice:
+    name, knowledge = written.partition("[")[0], situation.knowledge
+    if (alias := name.lower()) in TARGETS:
+        if TARGETS[alias] in situation.project.variables:
+            return Choice(situation.project.variables[TARGETS[alias]].partition("[")[0], Reason(""))
+        targets = situation.rules.value("model.targets")
+        if isinstance(targets, dict) and alias in targets and (name == alias or _is_case_ignored(situation)):
+            return Choice(targets[alias], Reason("", frozenset({"model.targets", alias, f"model-{alias}"})))
+        return _unrecorded(f"what `{alias}` means")
+    scenario = effort_scenario(name, "default")
+    if recorded := knowledge.cell("model", scenario):
+        return Choice(recorded, Reason("", frozenset({scenario})))
+    # A bare word may be an alias that was never tried.
+    if re.search(r"[-./]", name) and knowledge.cell("model", "model-nonesuch") == "nonesuch":
+        return Choice(name, Reason("", frozenset({"model-nonesuch"})))
+    return _unrecorded("what that name means")
+
+
+def _is_case_ignored(situation: Situation) -> bool:
+    return bool(situation.knowledge.cell("model", "model-capital") == situation.knowledge.cell("model", "model-sonnet"))
+
+
+def _written_model(situation: Situation, session: Choice) -> Choice:
+    """Return the alias, id or `inherit` in the source that decides."""
+    project, knowledge = situation.project, situation.knowledge
+    variable = project.variables.get(SUBAGENT_MODEL, INHERIT)
+    variable = "" if variable == INHERIT else variable
+    is_forcible = knowledge.cell("model", "forced") != knowledge.cell("model", "frontmatter-or-variable")
+    forcing = ("forced",) if project.switch(FORCED_MODEL) else ()
+    if forcing and is_forcible:
+        if situation.built_in not in {None, GENERAL_PURPOSE} and not variable:
+            return _unrecorded("what a built-in agent is forced to")
+        return _because(variable or INHERIT, "It is forced by the project's settings", *forcing)
+    own = situation.field("model")
+    if situation.built_in not in {None, GENERAL_PURPOSE} and not own:
+        return _of_built_in(situation, variable, session)
+    if own and variable:
+        rule = "model.resolution_order"
+        order = [source for source in members(situation.rules.value(rule)) if source in {"frontmatter", "environment"}]
+        if len(order) < 2:
+            return _unrecorded(f"whether `model` beats {SUBAGENT_MODEL}")
+        if order[0] == "frontmatter":
+            return _because(own, f"Its `model` beats {SUBAGENT_MODEL}", rule, *forcing)
+        return _because(variable, f"{SUBAGENT_MODEL} in the settings beats its `model`", rule, *forcing)
+    if own:
+        return _because(own, "It is from its `model`", *forcing)
+    if variable:
+        return _because(variable, f"It is from {SUBAGENT_MODEL} in the settings", "variable")
+    return _by_rule(situation, "model.default")
+
+
+def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice:
+    name, knowledge = situation.built_in, situation.knowledge
+    grounds = [f"variable-{name}"] if variable else []
+    if variable:
+        tried = knowledge.cell("model", grounds[0])
+        if tried is None or (name == "Explore" and situation.rules.value("model.explore") == family_of(tried)):
+            return _unrecorded(f"whether {name} takes {SUBAGENT_MODEL}")
+        if tried == knowledge.cell("model", "variable"):
+            return _because(variable, f"It is from {SUBAGENT_MODEL} in the settings", *grounds)
+    if name != "Explore":
+        is_inherited = knowledge.cell("model", name or "") == knowledge.cell("model", main_of("sdk"))
+        return _because(INHERIT, "It names no model", *grounds) if is_inherited else _unrecorded(f"{name}'s model")
+    default = _by_rule(situation, "model.explore")
+    scenario = f"on-{family_of(session.value or '')}-Explore"
+    tried = family_of(knowledge.cell("model", scenario) or "")
+    if default.value == INHERIT and tried and tried != family_of(session.value or ""):
+        return _because(tried, "Explore doesn't take this session's model", scenario, "model.explore", *grounds)
+    return default.because(default.reason.words, *grounds)
+
+
+def _by_rule(situation: Situation, key: str) -> Choice:
+    value = situation.rules.value(key)
+    return _unrecorded("the default model", key) if value is None else _because(str(value), "It names no model", key)
+
+
+def predict_effort(situation: Situation, model: Choice) -> Choice:
+    """Predict the effort, which each model has its own default for, and may cap or ignore."""
+    if model.value is None:
+        return Choice(None, Reason(f"It depends on the model. {model.reason.words}"))
+    if unknown := _not_understood(situation, _TOUCHES_EFFORT):
+        return _needs_rehearsal(unknown)
+    knowledge = situation.knowledge
+    columns = {knowledge.cell("model", effort_scenario(name, "default")): name for name in (*ALIASES, *MODEL_IDS)}
+    column = columns.get(model.value)
+    if column is None:
+        return _unrecorded(f"the effort of {model.value}")
+    source, level, words = _asked_effort(situation)
+    if source == "frontmatter":
+        source = level if level in TRIED_EFFORTS else SESSION_EFFORT
+    scenario = effort_scenario(column, source)
+    grounds = model.reason.grounds | {scenario}
+    sent = knowledge.cell("effort", scenario)
+    if sent is None or level not in {"", *EFFORTS} or (source == "settings" and level == "max"):
+        return _unrecorded("what that level of effort gives")
+    is_ignored = sent != SESSION_EFFORT
+    if not level or source == level or is_ignored:
+        return Choice(sent, Reason(_effort_in_words(sent, level, words), grounds))
+    if level in TRIED_EFFORTS[1:] and knowledge.cell("effort", effort_scenario(column, level)) != level:
+        return _unrecorded(f"whether {model.value} takes {level} effort from the settings")
+    return Choice(level, Reason(words, grounds))
+
+
+def _asked_effort(situation: Situation) -> tuple[str, str, str]:
+    """Return the source that decides the effort, the level that it asks for, and that in words."""
+    own = situation.field("effort")
+    if level := situation.project.variables.get(EFFORT_LEVEL):
+        return "variable", level, f"From {EFFORT_LEVEL} in the settings{', which beats `effort`' if own else ''}"
+    if own:
+        return "frontmatter", own, "From `effort`"
+    if _main_agents_field(situation, "effort"):
+        return "settings", "the main agent's", ""
+    if level := situation.project.text("effortLevel"):
+        return "settings", level, "From `effortLevel` in the settings"
+    return "default", "", "The model's default"
+
+
+def _effort_in_words(sent: str, level: str, source: str) -> str:
+    if sent == "none":
+        return "None is sent for this model"
+    return source if level in {"", sent} else f"On this model, the release doesn't send the {level} that is asked for"
+
+
+def _main_agents_field(situation: Situation, key: str) -> str:
+    """Return a field of the agent that runs as the main conversation, if there is one."""
+    if situation.is_main and situation.file.is_agent:
+        return situation.file.text(key)
+    name = situation.project.main_agent
+    agent = situation.inventory.agent(name, situation.file) if name else None
+    return agent.text(key) if agent else ""
+
+
+def _not_understood(situation: Situation, touches: re.Pattern[str]) -> list[str]:
+    """Return the settings that could touch a field, and whose effect is not predicted."""
+    project = situation.project
+    keys = [key for key, value in project.settings.items() if (key, value) != ("alwaysThinkingEnabled", True)]
+    names = [name for name in (*keys, *project.variables) if name not in _UNDERSTOOD] + project.left_out
+    return [name for name in names if touches.search(name) and name not in project.needs_rehearsal_for]
+
+
+def _because(value: str, words: str, *grounds: str) -> Choice:
+    return Choice(value, Reason(words, frozenset(grounds)))
+
+
+def _needs_rehearsal(settings: list[str]) -> Choice:
+    return Choice(None, Reason(f"With {series(settings)} in the settings, only `--measure` can tell"))
+
+
+def _unrecorded(what: str, *grounds: str) -> Choice:
+    return Choice(None, Reason(f"No recording shows {what}; `--measure` can tell", frozenset(grounds)))

@@ -1,0 +1,90 @@
+"""One file in its project on one release: what each field of a profile is predicted from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from scrapers.facts import Fact, Observation, Value
+from scrapers.release.scenarios import SET_DEPTH
+from scrapers.rules.rule import members
+from service.agents.files.definition import Definition, Role
+from service.agents.files.inventory import Inventory
+from service.agents.files.project import Project, count_in
+from service.agents.profile.knowledge import Knowledge
+from service.agents.reliance import Reliance
+
+DEPTH = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
+CONCURRENT = "CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS"
+NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
+FORK_MODE = "CLAUDE_CODE_FORK_SUBAGENT"
+GENERAL_PURPOSE = "general-purpose"
+# A launch can name it, though no list of agents has it.
+FORK = "fork"
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """`agent` gives the tools and the mode: the file's own, or that of the agent in which a forked skill runs."""
+
+    file: Definition
+    agent: Reliance
+    knowledge: Knowledge
+    inventory: Inventory
+    # The built-in agent that it is, or runs in.
+    built_in: str | None = None
+
+    @property
+    def project(self) -> Project:
+        return self.file.project
+
+    @cached_property
+    def is_main(self) -> bool:
+        return self.file.role is Role.MAIN or not self.file.runs_as_subagent
+
+    @cached_property
+    def has_background(self) -> bool:
+        return not self.is_main and not self.project.switch(NO_BACKGROUND)
+
+    @cached_property
+    def rules(self) -> Observation:
+        return rules_under(self.project, self.knowledge)
+
+    def is_set_by_project(self, key: str) -> bool:
+        return key in _overrides(self.project, self.knowledge)
+
+    def field(self, key: str) -> str:
+        """Return a field of the skill, or else of the agent, unless it is one that plugins ignore."""
+        if self.file.is_forked and key in {"model", "effort"} and self.file.text(key):
+            return self.file.text(key)
+        file = self.agent.file
+        is_ignored = file.file.plugin and key in members(self.rules.value("frontmatter.ignored_in_plugins"))
+        return file.text(key) if file.is_agent and not is_ignored else ""
+
+
+@lru_cache(maxsize=64)
+def rules_under(project: Project, knowledge: Knowledge) -> Observation:
+    """Return the rules with the project's own settings applied."""
+    rules = knowledge.rules
+    own = {
+        key: Fact(value, rules.rules[key].evidence if key in rules.rules else ())
+        for key, value in _overrides(project, knowledge).items()
+    }
+    return replace(rules, rules=rules.rules | own) if own else rules
+
+
+def _overrides(project: Project, knowledge: Knowledge) -> dict[str, Value]:
+    """Return the rules to which the settings give a value of their own."""
+    values: dict[str, Value] = {}
+    takes_depth = knowledge.runs(f"set-layer-{SET_DEPTH}") and not knowledge.runs(f"set-layer-{SET_DEPTH + 1}")
+    if takes_depth and (depth := count_in(project.variables.get(DEPTH, ""))):
+        values["nesting.max_depth"] = depth
+    if limit := count_in(project.variables.get(CONCURRENT, "")):
+        values["limits.concurrent"] = limit
+    if (forks := project.switch(FORK_MODE)) is not None:
+        values |= {"forks.on_by_default": forks, "background.can_wait": not forks}
+        if forks:
+            values["background.default"] = "background"
+    if project.switch(NO_BACKGROUND):
+        values |= {"background.can_wait": True, "background.default": "foreground", "forks.skills_in_background": False}
+    return values

@@ -1,0 +1,225 @@
+"""Predicts what becomes of each tool that an agent could have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from scrapers.release.recording import main_of
+from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
+from scrapers.rules.rule import members
+from service.agents.files.definition import Role
+from service.agents.files.plugins import plugin_servers, server_prefix
+from service.agents.profile.predicted.situation import FORK, GENERAL_PURPOSE, Situation
+from service.agents.profile.types import ANY_MCP, Cause, ToolFate
+from service.agents.reliance import RENAMED, covers
+
+TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+
+# The sessions that differ only in their model, which decides some tools.
+_BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
+_TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
+_SEARCH_TOOLS = frozenset({"Glob", "Grep"})
+_CONDITIONAL = "tools.removed_conditionally"
+
+
+def predict_tools(situation: Situation, session_model: str | None) -> list[ToolFate]:
+    """Predict the fate of each tool that it asks for. Any other is not in its `tools`."""
+    return _Tools(situation, session_model).fates()
+
+
+@dataclass(frozen=True)
+class _Tools:
+    situation: Situation
+    session_model: str | None
+
+    def fates(self) -> list[ToolFate]:
+        agent, knowledge = self.situation.agent, self.situation.knowledge
+        if agent.inherits_all_tools:
+            names = [*sorted(knowledge.known_tools), ANY_MCP]
+            names += [tool for tool in agent.disallowed if tool.startswith("mcp__")]
+        else:
+            names = [*agent.listed, *self._from_memory]
+        return [*map(self._fate, dict.fromkeys(names)), *self._of_longer_named_servers()]
+
+    def _fate(self, tool: str) -> ToolFate:
+        situation = self.situation
+        if release := situation.knowledge.retired_in(tool):
+            return _lost(tool, f"no longer exists, since v{release}", Cause.RETIRED, "tools.removed")
+        if not (situation.knowledge.is_tool(tool) or (tool == ANY_MCP and situation.agent.inherits_all_tools)):
+            return _lost(tool, "is not a Claude Code tool", Cause.NO_SUCH_TOOL)
+        if covers(situation.agent.disallowed, tool):
+            return _lost(tool, "is in `disallowedTools`", Cause.DISALLOWED)
+        if covers(self._denied, tool):
+            return _lost(tool, "is taken away by `permissions.deny` in the settings", Cause.REMOVED)
+        if removal := self._removal(tool):
+            return removal
+        return self._if_offered(self._by_place(tool))
+
+    def _is_exempt(self, tool: str) -> bool:
+        """Whether the rules for subagents leave this tool alone."""
+        situation = self.situation
+        if situation.built_in == FORK:
+            return bool(situation.rules.value("forks.skip_tool_filters"))
+        if situation.file.role is Role.TEAMMATE:
+            return tool in members(situation.rules.value("tools.teammates_keep"))
+        return situation.is_main
+
+    def _removal(self, tool: str) -> ToolFate | None:
+        """Return what takes the tool away wherever the agent runs."""
+        situation, rules = self.situation, self.situation.rules
+        if self._is_exempt(tool):
+            return None
+        if tool in members(rules.value("tools.removed")):
+            return _lost(tool, "is removed from every subagent", Cause.REMOVED, "tools.removed")
+        conditions = rules.value(_CONDITIONAL)
+        condition = conditions.get(tool) if isinstance(conditions, dict) else None
+        is_nesting_off = rules.value("nesting.max_depth") == 1
+        if condition == "unless_plan_mode" and situation.field("permissionMode") != "plan":
+            return _lost(tool, "is removed unless `permissionMode` is `plan`", Cause.REMOVED, _CONDITIONAL)
+        if condition in {"nesting_off", "at_depth_limit"} and is_nesting_off:
+            is_own = situation.is_set_by_project("nesting.max_depth")
+            why = "the project's settings have it" if is_own else "it is by default"
+            return _lost(tool, f"is removed while nesting is off, as {why}", Cause.REMOVED, _CONDITIONAL)
+        if condition == "other":
+            return ToolFate(tool, None, None, "is removed under a condition", Cause.REMOVED, _CONDITIONAL)
+        if tool == "Agent" and is_nesting_off:
+            reason = "is of no use, because subagents can't spawn subagents"
+            return _lost(tool, reason, Cause.NESTING_OFF, "nesting.max_depth")
+        return None
+
+    def _by_place(self, tool: str) -> ToolFate:
+        """Return the fate of a tool that nothing removes, supposing that the session offers it."""
+        situation, rules, agent = self.situation, self.situation.rules, self.situation.agent
+        is_mcp = tool.startswith("mcp__")
+        foreground = True if is_mcp or situation.is_main or "tools.removed" in rules.rules else None
+        if agent.inherits_all_tools:
+            reason = "is inherited"
+        else:
+            reason = "is listed" if tool in agent.listed else "is added by `memory`"
+        if tool == "Agent" and not situation.is_main and isinstance(depth := rules.value("nesting.max_depth"), int):
+            reason += f", and kept above depth {depth}"
+        if self._is_exempt(tool) or not situation.has_background or tool in self._conditional:
+            return ToolFate(tool, foreground, foreground, reason)
+
+        rule = "background.mcp_tools" if is_mcp else "background.tools"
+        value = rules.value(rule)
+        if value is None or tool in situation.knowledge.untried_in_background:
+            return ToolFate(tool, foreground, None, reason)
+        if value is True or tool in members(value):
+            return ToolFate(tool, foreground, foreground, reason)
+        lost = "is lost in the background, like every MCP tool" if is_mcp else "is lost in the background"
+        return ToolFate(tool, foreground, False, lost, Cause.BACKGROUND, rule)
+
+    def _if_offered(self, fate: ToolFate) -> ToolFate:
+        is_offered = self._is_offered(fate.tool)
+        if is_offered:
+            return fate
+        if is_offered is None:
+            opening = f"{fate.reason}, and" if fate.background is False else "is allowed, but"
+            background = False if fate.background is False else None
+            return replace(fate, foreground=None, background=background, reason=f"{opening} may not be offered at all")
+        if fate.tool in _SEARCH_TOOLS:
+            why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
+        else:
+            why = "on the session's model" if fate.tool in self._depending_on_model else "at all"
+        return _lost(fate.tool, f"is not offered by this release {why}", Cause.NOT_OFFERED, "tools.default")
+
+    def _is_offered(self, tool: str) -> bool | None:
+        """Whether the session has the tool to give. Some that the main conversation lacks go to whoever lists them."""
+        situation, knowledge = self.situation, self.situation.knowledge
+        if tool.startswith("mcp__"):
+            return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
+        if not self._offered:
+            return True
+        if situation.built_in not in {None, GENERAL_PURPOSE, FORK}:
+            own = knowledge.cell("tools", situation.built_in or "")
+            if own is None or (tool in self._depending_on_model):
+                return None
+            return tool in own if tool in knowledge.seen_tools else None
+        if tool in _SEARCH_TOOLS and tool not in self._offered:
+            if tool not in situation.agent.listed:
+                return False if self._has_bash else None
+            given = knowledge.cell("tools", "tools-search-bash" if self._has_bash else "tools-search")
+            return None if given is None else tool in given
+        if tool in _TASK_TOOLS and situation.project.switch(TASK_TOOLS_SWITCH):
+            return tool in self._offered | self._depending_on_model or None
+        if tool in self._depending_on_model:
+            return None if self._offered_on_model is None else tool in self._offered_on_model
+        if tool == "WebSearch" and situation.project.needs_rehearsal_for:
+            return None
+        return tool in self._offered if tool in knowledge.seen_tools else None
+
+    @cached_property
+    def _offered(self) -> frozenset[str]:
+        mains = (self.situation.knowledge.cell("tools", main_of(name)) or () for name in ("sdk", "interactive"))
+        return frozenset(tool for tools in mains for tool in tools)
+
+    @cached_property
+    def _by_model(self) -> dict[str, frozenset[str]]:
+        cell = self.situation.knowledge.cell
+        return {cell("model", main): frozenset(cell("tools", main)) for main in _BY_MODEL if cell("tools", main)}
+
+    @cached_property
+    def _depending_on_model(self) -> frozenset[str]:
+        pools = list(self._by_model.values()) or [frozenset()]
+        return frozenset.union(*pools) - frozenset.intersection(*pools)
+
+    @property
+    def _offered_on_model(self) -> frozenset[str] | None:
+        return self._by_model.get(self.session_model or "")
+
+    @cached_property
+    def _conditional(self) -> set[str]:
+        """The tools with a condition of their own, which they follow wherever the agent runs."""
+        rules = self.situation.rules
+        fact = rules.rules.get(_CONDITIONAL) or rules.last_read.get(_CONDITIONAL)
+        return {"Agent", *members(fact.value if fact else None)}
+
+    @cached_property
+    def _denied(self) -> list[str]:
+        return [RENAMED.get(name, name) for name in self.situation.project.denied]
+
+    @property
+    def _has_bash(self) -> bool:
+        agent = self.situation.agent
+        is_asked = agent.inherits_all_tools or "Bash" in agent.listed
+        return is_asked and "Bash" not in agent.disallowed and "Bash" not in self._denied
+
+    @property
+    def _from_memory(self) -> list[str]:
+        """The tools that the `memory` field adds."""
+        situation, scope = self.situation, self.situation.field("memory")
+        if scope not in members(situation.rules.value("frontmatter.memory_scopes")) or not has_memory(situation):
+            return []
+        return list(situation.knowledge.cell("tools", f"memory-{scope}") or ())
+
+    @cached_property
+    def _servers(self) -> list[str]:
+        """What the tools of the project's and the plugin's MCP servers start with."""
+        plugin = self.situation.agent.file.file.plugin
+        own = [server_prefix(name, plugin) for name in plugin_servers(plugin)] if plugin else []
+        return [*map(server_prefix, self.situation.project.mcp_servers), *own]
+
+    def _of_longer_named_servers(self) -> list[ToolFate]:
+        """Return the fates of servers such as `a__b`, which some releases take `mcp__a` to mean too."""
+        listed = [entry.removesuffix("__*") for entry in self.situation.agent.listed if entry.startswith("mcp__")]
+        given = self.situation.knowledge.cell("tools", "mcp-server")
+        if not listed or given is None:
+            return []
+        longer = [own for own in self._servers if own not in listed and any(own.startswith(f"{e}__") for e in listed)]
+        if "mcp__probe__more__mark" in given:
+            return [self._by_place(f"{prefix}__*") for prefix in longer]
+        reason = "is not meant by the entry for a server with a shorter name"
+        return [_lost(f"{prefix}__*", reason, Cause.NOT_LISTED) for prefix in longer]
+
+
+def has_memory(situation: Situation) -> bool:
+    """Whether the project lets agents have a memory."""
+    project = situation.project
+    return not project.switch(NO_MEMORY) and project.settings.get("autoMemoryEnabled") is not False
+
+
+def _lost(tool: str, reason: str, cause: Cause, rule: str | None = None) -> ToolFate:
+    return ToolFate(tool, False, False, reason, cause, rule)

@@ -1,0 +1,1 @@
+"""What a text asks, orders and launches."""

@@ -1,0 +1,88 @@
+"""A prompt, read once for all that looks for something in it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from service.agents.prompts.lines import is_forbidding, prose_lines, starts_item
+
+_CROSSED_OUT = re.compile("[❌🚫✗]")
+
+
+class Prompt:
+    """Few lines of a prompt hold anything of interest, so readers ask for those that have a cue."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @cached_property
+    def lower(self) -> str:
+        """The text in lower case, character for character."""
+        return self.text.encode("ascii", "replace").lower().decode()
+
+    @cached_property
+    def prose(self) -> dict[int, str]:
+        """The lines of prose, by their numbers."""
+        return dict(prose_lines(self.lines))
+
+    @cached_property
+    def _prose_numbers(self) -> list[int]:
+        return list(self.prose)
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return list(accumulate(len(line) + 1 for line in self.lines))
+
+    def numbers_with(self, *cues: str) -> list[int]:
+        """Return the numbers of the lines that hold one of these words. A cue in lower case matches any case."""
+        found = set()
+        for cue in cues:
+            text = self.lower if cue.islower() and cue.isascii() else self.text
+            position = text.find(cue)
+            while position >= 0:
+                index = bisect_right(self._line_ends, position)
+                found.add(index + 1)
+                position = text.find(cue, self._line_ends[index])
+        return sorted(found)
+
+    def orders_with(self, *cues: str) -> Iterator[tuple[int, str]]:
+        """Yield the lines of prose that hold a cue, without the items of a list of things not to do."""
+        for number in self.numbers_with(*cues):
+            if number in self.prose and not self.is_forbidden(number):
+                yield number, self.prose[number]
+
+    def above(self, number: int) -> Iterator[tuple[int, str]]:
+        """Yield the lines of prose before this one, nearest first."""
+        for index in reversed(range(bisect_left(self._prose_numbers, number))):
+            yield self._prose_numbers[index], self.prose[self._prose_numbers[index]]
+
+    def lead_in(self, number: int) -> str:
+        """Return the line before this one, if that announces it with a colon."""
+        _, previous = next(self.above(number), (0, ""))
+        return previous if previous.rstrip(" *").endswith(":") else ""
+
+    def is_forbidden(self, number: int) -> bool:
+        """Whether the line is crossed out, or is an item in a list of things not to do."""
+        line = self.lines[number - 1]
+        if _CROSSED_OUT.search(line[:8]):
+            return True
+        return is_forbidding(self._titles.get(number, line) if starts_item(line) else line)
+
+    @cached_property
+    def _titles(self) -> dict[int, str]:
+        """For each item, the nearest line above it that is none."""
+        titles, title = {}, ""
+        for number, line in self.prose.items():
+            if starts_item(line):
+                titles[number] = title
+            else:
+                title = line
+        return titles

@@ -1,0 +1,116 @@
+"""`--measure`: fetches real releases, and has them launch a project's agents."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from service.agents.profile.rehearsed import Rehearsal, rehearse
+from service.agents.profile.subject import Subject
+from service.agents.profile.types import BACKGROUND, FOREGROUND, Hindrance
+from service.agents.reliance import covers
+from service.agents.workspace import Workspace
+from service.cli.common import program_for, warn
+from service.cli.terminal import say
+from service.settings import Settings
+
+
+@dataclass(frozen=True)
+class MeasuredAgent:
+    """What one agent got. `outcome` is `runs`, `refused`, `skipped` or `untried`."""
+
+    path: str
+    outcome: str
+    # Its tools, in each place in which it started.
+    foreground: list[str] | None
+    background: list[str] | None
+    # By place: the tools that it lists and did not get.
+    missing: dict[str, list[str]]
+    # What it got although it has a list without them, and where its launch was refused.
+    unlisted: list[str]
+    refused_in: tuple[str, ...]
+    model: str | None = None
+    effort: str | None = None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What a real release did with the audited agents."""
+
+    release: str
+    sandboxed: bool
+    agents: list[MeasuredAgent]
+    sandbox: str
+    left_out: list[str]
+
+
+def rehearse_each(workspaces: Sequence[Workspace], settings: Settings, arguments: Namespace) -> list[Rehearsal]:
+    """Rehearse each project on the release that `--measure` names."""
+    program = program_for(arguments.measure, settings, arguments)
+    with program.at_hand() as path:
+        rehearsals = [rehearse(workspace.files, workspace.inventory, program, path) for workspace in workspaces]
+    warn(str(program.sandbox))
+    return rehearsals
+
+
+def measured(rehearsals: Sequence[Rehearsal], subjects: Sequence[Subject]) -> Measured:
+    agents = [_measured_agent(subject) for subject in subjects if subject.seen and not subject.situation.is_main]
+    left_out = list(dict.fromkeys(name for rehearsal in rehearsals for name in rehearsal.left_out))
+    return Measured(rehearsals[0].release, rehearsals[0].sandbox != "none", agents, rehearsals[0].sandbox, left_out)
+
+
+def _measured_agent(subject: Subject) -> MeasuredAgent:
+    assert subject.seen is not None
+    seen, profile, reliance = subject.seen, subject.profile, subject.reliance
+    tools = seen.headless.tools | seen.interactive.tools
+    listed = [name for name in reliance.listed if name != "*"]
+    # Only the project's own MCP servers have stand-ins.
+    expected = [name for name in listed if profile.fate(name).foreground is not None or not name.startswith("mcp__")]
+    missing = {
+        place: [name for name in expected if not any(covers([name], tool) for tool in tools[place])]
+        for place in (FOREGROUND, BACKGROUND)
+        if place in tools
+    }
+    if tools:
+        outcome = "runs"
+    elif profile.loads is False and profile.obstacle and seen.headless.hindrance:
+        outcome = "refused" if seen.headless.hindrance is Hindrance.NO_TOOLS else "skipped"
+    else:
+        outcome = "untried"
+    got = sorted(frozenset().union(*tools.values()))
+    return MeasuredAgent(
+        path=subject.file.path,
+        outcome=outcome,
+        foreground=sorted(tools[FOREGROUND]) if FOREGROUND in tools else None,
+        background=sorted(tools[BACKGROUND]) if BACKGROUND in tools else None,
+        missing=missing,
+        unlisted=[] if reliance.inherits_all_tools else [tool for tool in got if not covers(listed, tool)],
+        refused_in=seen.headless.refused_in if outcome != "untried" else (),
+        model=seen.interactive.model or seen.headless.model,
+        effort=next(
+            (own.effort for own in (seen.interactive, seen.headless) if own.effort not in {None, "none"}), None
+        ),
+    )
+
+
+def show_measured(found: Measured) -> None:
+    outcomes = Counter(agent.outcome for agent in found.agents)
+    totals = f"{outcomes['runs']} ran, {outcomes['refused']} refused, {outcomes['skipped']} skipped"
+    say((f"Tried in Claude Code v{found.release}: {totals}.", "bold"))
+    for agent in found.agents:
+        say(f"{agent.path}: {_what_it_got(agent)}", indent=2)
+    if found.left_out:
+        say((f"Left out of the rehearsal: {'; '.join(found.left_out)}.", "dim"))
+    say()
+
+
+def _what_it_got(agent: MeasuredAgent) -> str:
+    if agent.outcome != "runs":
+        return "could not be tried" if agent.outcome == "untried" else agent.outcome
+    said = [f"refused in the {place}" for place in agent.refused_in]
+    said += [f"in the {place} it lacks {', '.join(tools)}" for place, tools in agent.missing.items() if tools]
+    if agent.unlisted:
+        said.append(f"it also gets {', '.join(agent.unlisted)}")
+    return "; ".join(said) or f"gets {', '.join(agent.foreground or agent.background or ['no tool'])}"
