@@ -110,7 +110,8 @@ class Bench:
         alerts = replay(environment(self.scratch / "replay", site, CHANGELOG_URL="off"), site, self.captures)
         yield "Replay of the page: alerts", str(len(alerts)), f"urlwatch {len(theirs)}", "60", len(alerts) <= 60
         largest, their_largest = (max(map(len, posts)) / 1000 for posts in (site.posts, theirs))
-        alerts = replay(environment(self.scratch / "whole", site), site, self.captures, read_changelog(self.changelog))
+        notes = read_changelog(self.changelog).sections
+        alerts = replay(environment(self.scratch / "whole", site), site, self.captures, notes)
         yield "The same, with releases and notes", str(len(alerts)), "", "", True
         yield "Replay: largest alert", f"{largest:.1f} kB", f"urlwatch {their_largest:.0f} kB", "20 kB", largest < 20
 

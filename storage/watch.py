@@ -146,7 +146,7 @@ class WatchState:
     digest_since: datetime | None = None
 
     def on_clock(self, now: datetime) -> WatchState:
-        """Return the state as seen now. If the clock has gone back, every time moves back, so that no wait gets longer."""
+        """Return the state as seen now. If the clock went back, each time moves back too, so no wait gets longer."""
         if self.last_check_at is None or self.last_check_at <= now:
             return self
         return _shifted(self, now - self.last_check_at)

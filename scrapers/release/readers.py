@@ -309,8 +309,14 @@ def agents_without(mark: str) -> Reader:
 
 
 def parent_overrides(trial: Trial) -> Shown:
+    """Find the modes of a parent under which an agent's own mode doesn't change what goes through unasked."""
+
+    def working(scenario: str) -> set[str]:
+        # Under any parent, `dontAsk` turns a question into a refusal, which allows nothing more or less.
+        return {does for does, result in trial.get("calls", scenario).items() if result == Result.WORKS}
+
     def overrides(parent: str) -> bool:
-        results = [trial.get("calls", f"{parent}-{own}") for own in ("none", "default", "acceptEdits", "dontAsk")]
+        results = [working(f"{parent}-{own}") for own in ("none", "default", "acceptEdits", "dontAsk")]
         return all(result == results[0] for result in results)
 
     modes = [mode for mode in MODES if trial.find("calls", f"{mode}-none")]

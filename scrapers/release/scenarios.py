@@ -24,6 +24,11 @@ MODEL_IDS = (
     *("claude-haiku-4-5", "claude-haiku-4-5-20251001", "claude-sonnet-4-5", "claude-sonnet-4-6", "claude-sonnet-5"),
     *("claude-sonnet-5-5", "claude-opus-4-6", "claude-opus-4-7", "claude-opus-4-8", "claude-opus-5", "claude-opus-5-5"),
 )
+# A release may send a newer model in place of one of these.
+OLD_MODEL_IDS = (
+    *("claude-sonnet-4-5-20250929", "claude-sonnet-4-20250514", "claude-opus-4-20250514", "claude-opus-4-1"),
+    *("claude-opus-4-1-20250805", "claude-opus-4-5", "claude-opus-4-5-20251101"),
+)
 # Beside Opus, which the other sessions have. The session's model decides some tools, and Explore's model.
 SESSION_ALIASES = ("sonnet", "haiku", "fable")
 OLDER_MODEL = "claude-sonnet-4-6"
@@ -108,6 +113,7 @@ SESSIONS = {
         f"on-{alias}": replace(_session({"model": alias}), model=None, environment=_UNLIMITED)
         for alias in SESSION_ALIASES
     },
+    "agents-md": Session(files={"AGENTS.md": mark("agents_md")}),
     "no-model": replace(
         _session({"effortLevel": SESSION_EFFORT, "permissions": {"defaultMode": "bypassPermissions"}}),
         model=None,
@@ -208,6 +214,8 @@ def _with(name: str, fields: str, session: str = "files", calls: tuple[Call, ...
 def _tools() -> Iterator[Scenario]:
     yield Scenario("tools-nothing", "an agent whose tools resolve to nothing", "tools: nonesuch, editFiles", "files")
     yield Scenario("tools-denied", "an agent whose only tool is disallowed", f"{_FEW}disallowedTools: Read", "files")
+    subject = "an agent whose only tool is disallowed for some commands"
+    yield Scenario("tools-denied-in-part", subject, "tools: Bash\ndisallowedTools: Bash(rm:*)", "files")
     yield Scenario("tools-lines", "an agent with its tools on separate lines", "tools:\n  - Read\n  - Edit", "files")
     for name, fields in {
         "tools-spaces": "tools: Read Edit",
@@ -360,6 +368,9 @@ def _efforts_by_model() -> Iterator[Scenario]:
             *((level, f" with `effort: {level}`", f"{own}\neffort: {level}", home) for level in TRIED_EFFORTS),
         ):
             yield Scenario(effort_scenario(model, source), subject + words, fields, session, is_brief=True)
+    for model in OLD_MODEL_IDS:
+        name, fields = effort_scenario(model, "default"), f"{_FEW}model: {model}"
+        yield Scenario(name, f"an agent on `{model}`", fields, "on-sonnet", is_brief=True)
     subject = "an agent with an `effort` under `effortLevel`"
     yield Scenario("effort-or-settings", subject, f"{_FEW}model: {OLDER_MODEL}\neffort: medium", "no-model")
 
@@ -396,6 +407,10 @@ def _under_project_settings() -> Iterator[Scenario]:
         ("skill-or-variable", f"on `sonnet` {under}", "model: sonnet", "plugins"),
     ):
         yield Scenario(name, f"a forked skill {words}", f"context: fork\n{fields}", session, path=skill, is_brief=True)
+    subject = "a plugin's forked skill that names the plugin's agent by its bare name"
+    fields, path = f"context: fork\nagent: {PREFIX}plugin-bare", f"{PLUGIN}/skills/{NAME}/SKILL.md"
+    yield Scenario("plugin-skill-bare", subject, fields, "plugins", path=path, agent=f"{PLUGIN}:{NAME}")
+    yield Scenario("agents-md", "an agent in a project with AGENTS.md and no CLAUDE.md", _FEW, "agents-md")
     subject = "a forked skill with `background: no` in an interactive session"
     yield Scenario("skill-no-interactive", subject, "context: fork\nbackground: no", "interactive", path=skill)
 
@@ -405,7 +420,8 @@ def _competing_files() -> Iterator[Scenario]:
     files = {".claude/agents/own-explore.md": own}
     yield Scenario("own-Explore", "a project's own `Explore`", session="no-model", agent="Explore", files=files)
     # Where the order on the disk decides, the last by name wins only by a rare chance.
-    twins = {f".claude/agents/twins/{number}/{NAME}.md": f"{HEAD}{_FEW}---\n{ANSWER}\n" for number in _TWIN_ORDER}
+    twin = f"{HEAD}{_FEW}---\n{ANSWER} {mark('system_prompt')}\n"
+    twins = {f".claude/agents/twins/{number}/{NAME}.md": twin for number in _TWIN_ORDER}
     twins[f".claude/agents/twins/{max(_TWIN_ORDER)}/{NAME}.md"] += mark("last_twin")
     subject = "an agent whose name several files have"
     yield Scenario("twins", subject, _FEW, "no-model", path=f".claude/agents/twins/0/{NAME}.md", files=twins)
@@ -419,3 +435,4 @@ _GROUPS = (
     *(_under_project_settings, _competing_files, _efforts_by_model),
 )
 SCENARIOS = {scenario.name: scenario for group in _GROUPS for scenario in group()}
+EFFORT_TABLE = frozenset(scenario.name for scenario in _efforts_by_model())

@@ -72,7 +72,7 @@ RULES = (
         says="Subagents nest to a depth of {} below the main conversation",
         summary=_depth_summary,
         caution="Agents that have `Agent` can delegate further. Put it in `disallowedTools` of those that should not.",
-        advice="Start deeper work from the main conversation, or pin the depth with "
+        advice="Start deeper work from the main conversation. To keep the depth, set "
         "`CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH`.",
     ),
     Rule(
@@ -98,7 +98,7 @@ RULES = (
             f"{'Fewer' if falls(before, after) else 'More'} subagents can run at once: {before} → {after}"
         ),
         caution="A fan-out can now grow larger, and cost more.",
-        advice="Keep fan-outs within the limit, or set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
+        advice="Keep fan-outs within the limit. To raise it, set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
     ),
     Rule(
         key="limits.per_session",

@@ -13,7 +13,7 @@ from scrapers.release.measurement import Measurement
 from scrapers.release.mock.model import MAIN, SPAWNING_TOOLS
 from scrapers.release.recording import Outcome, Recording, Result, digest, main_of
 from scrapers.release.scenario import NAME, Scenario
-from scrapers.release.scenarios import ALIASES, SCENARIOS, SESSIONS
+from scrapers.release.scenarios import ALIASES, EFFORT_TABLE, SCENARIOS, SESSIONS
 from scrapers.text.phrasing import counted, series
 from storage.change_key import ChangeKey
 from storage.changes import Change, Kind, Severity
@@ -163,15 +163,30 @@ class _Net:
         arrived = {after for _, _, after in moves} - {before for _, before, _ in moves}
         arrived -= {self.old.get("model", f"model-{alias}") for alias in ALIASES}
         remodelled = {name for name, _, _ in moves} | {n for n in self._alike if self.new.get("model", n) in arrived}
-        for aspect, (family, words) in _SETTINGS.items():
-            causes: dict[tuple[str, str], list[str]] = defaultdict(list)
-            for name, before, after in self._differing(aspect):
-                causes[before, after].append(name)
-            for (before, after), names in causes.items():
-                own = names if aspect == "model" else [name for name in names if name not in remodelled]
-                if own and not any((aspect, name) in self.explained_cells for name in names):
-                    summary = f"{_subjects(own)} now {words.format(after)} (before: {before})"
-                    yield replace(_statement(summary, family, own), before=before, after=after)
+        for aspect in _SETTINGS:
+            yield from self._setting(aspect, set() if aspect == "model" else remodelled)
+
+    def _setting(self, aspect: str, left_out: set[str]) -> Iterator[Change]:
+        family, words = _SETTINGS[aspect]
+        causes: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for name, before, after in self._differing(aspect):
+            causes[before, after].append(name)
+        in_table = []
+        for (before, after), names in causes.items():
+            own = [name for name in names if name not in left_out]
+            if own and not any((aspect, name) in self.explained_cells for name in names):
+                summary = f"{_subjects(own)} now {words.format(after)} (before: {before})"
+                change = replace(_statement(summary, family, own), before=before, after=after)
+                if EFFORT_TABLE.issuperset(own):
+                    in_table.append(change)
+                else:
+                    yield change
+        if len(in_table) > 1:
+            # One change to how levels are sent shows in many cells of the table of models and levels.
+            names = [name for change in in_table for name in change.scenarios]
+            yield _statement(f"Another {aspect} is now sent for {_cases(names)}", family, names)
+        else:
+            yield from in_table
 
     def _calls(self) -> Iterator[Change]:
         causes: dict[tuple[tuple[str, str | None], ...], list[str]] = defaultdict(list)
@@ -287,6 +302,7 @@ class _Net:
 
 _MARKS = {
     "claude_md": "CLAUDE.md",
+    "agents_md": "AGENTS.md",
     "git_status": "the main checkout's git status",
     "system_prompt": "its own prompt",
     "last_twin": "its prompt from the last of them by path",

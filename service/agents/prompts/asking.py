@@ -1,89 +1,94 @@
-"""Finds the lines of a prompt that ask the user something, or wait for them."""
+"""Finds the lines of a prompt that ask a person something, or wait for an answer."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from scrapers.text.patterns import has
-from service.agents.prompts import asking_cjk, asking_english
-from service.agents.prompts.asking_questions import Announced, announces, is_question_for_user, is_relayed, names_user
-from service.agents.prompts.lines import is_forbidding, plain, runs_on, starts_item
+from service.agents.prompts import asking_cjk, asking_english, spoken_questions
+from service.agents.prompts.lines import is_forbidding, plain, starts_item
 from service.agents.prompts.text import Prompt
 
-_MAX_RUN = 12
-
-_LANGUAGES = (asking_english, asking_cjk)
-
-
-@dataclass(frozen=True)
-class _Lead:
-    """A heading, a label or an item, for the lines that stand under it."""
-
-    indent: int = -1
-    forbids: bool = False
-    announces: Announced = Announced.NOTHING
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+_CROSSED_OUT = r"^[❌🚫✗](?! ?(?:never|do not))"
 
 
-def asking_lines(prompt: Prompt) -> Iterator[int]:
-    """Line numbers, counted from 1."""
-    runs = [(run[0][1], {n: plain(line) for n, line in run}) for run in _runs(prompt.prose.items())]
-    # Where the caller is said to do the asking, only words that name the user count.
-    caller_asks = any(is_relayed(text) for _, texts in runs for text in texts.values())
-    heading = _Lead()
-    leads: list[_Lead] = []
-    for raw, texts in runs:
-        text, is_item = " ".join(texts.values()), starts_item(raw)
-        indent = len(raw) - len(raw.lstrip()) + (is_item or has(r"^\W*[>\"“]", raw) or text.endswith("?"))
-        leads = [] if raw.startswith("#") else [lead for lead in leads if lead.indent < indent]
-        above = [*reversed(leads), heading]
-        is_forbidden = (is_item and any(lead.forbids for lead in above)) or _forbids_itself(raw, text)
-        found = set(_asking_among(texts, is_forbidden=is_forbidden))
-        announced = next((lead.announces for lead in above if lead.announces), Announced.NOTHING)
-        is_open = not (found or is_forbidden or raw.startswith("#"))
-        if is_open and is_question_for_user(text, announced):
-            found = {next(iter(texts))}
-        found = found if not caller_asks or names_user(text) else set()
-        yield from sorted(found)
-
-        lead = _Lead(indent, is_forbidding(raw), announces(text, asks=bool(found)))
-        if raw.startswith("#"):
-            heading = lead
-        elif not text.endswith(("?", '?"')):
-            leads.append(lead)
-            heading = replace(heading, forbids=False) if text.endswith(":") and not is_item else heading
+def asking_lines(prompt: Prompt) -> list[int]:
+    """Return the numbers of the lines that ask, counted from 1."""
+    candidates = {*prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.SCRIPTS)}
+    paragraphs = {prompt.wrapped_with(number) for number in candidates if number in prompt.prose}
+    found = {number for paragraph in paragraphs for number in _asking_in(prompt, paragraph)}
+    found.update(number for number in prompt.numbers_with("?") if _is_spoken_question(prompt, number, found))
+    if found and _leaves_asking_to_caller(prompt):
+        return sorted(number for number in found if has(r"(?i)user|human|[^\x00-\u2fff]", prompt.prose[number]))
+    return sorted(found)
 
 
-def _forbids_itself(raw: str, text: str) -> bool:
-    """By a mark, or by a label before a colon."""
-    label, colon, _ = raw.partition(":")
-    return has(r"^[❌🚫✗](?! ?(?:never|do not))", text) or bool(colon and is_forbidding(label))
-
-
-def _runs(lines: Iterable[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    run: list[tuple[int, str]] = []
-    for number, line in lines:
-        if run and not (run[-1][0] == number - 1 and len(run) < _MAX_RUN and runs_on(run[-1][1], line)):
-            yield run
-            run = []
-        run.append((number, line))
-    yield from [run] if run else []
-
-
-def _asking_among(texts: dict[int, str], *, is_forbidden: bool) -> Iterator[int]:
-    """A wrapped sentence is judged whole, and is found on the line that has the asking words."""
-
-    def asks(text: str) -> bool:
-        return any(language.asks(text, is_forbidden=is_forbidden) for language in _LANGUAGES)
-
+def _asking_in(prompt: Prompt, paragraph: range) -> Iterator[int]:
+    """Yield the lines that order asking. A wrapped sentence is judged whole, and found where the asking words are."""
     sentences: list[list[tuple[int, str]]] = [[]]
-    for number, text in texts.items():
-        first, *others = re.split(r"(?<=[.!?]) |(?<=[。！？])", text)
+    for number in paragraph:
+        first, *others = _SENTENCE_END.split(plain(prompt.prose[number]))
         sentences[-1].append((number, first))
         sentences += [[(number, other)] for other in others]
     for parts in sentences:
-        if asks(" ".join(words for _, words in parts)):
-            pairs = zip(parts, [*parts[1:], (0, "")], strict=True)
-            alone = (number for number, words in parts if asks(words))
-            split = (number for (number, words), (_, rest) in pairs if asks(f"{words} {rest}"))
-            yield next(chain(alone, split), parts[0][0])
+        sentence = " ".join(words for _, words in parts)
+        # In a list of things not to do, "Deploy without approval" waits for an answer and "Ask the user" doesn't.
+        if _is_gate(sentence):
+            yield _line_with(parts)
+        elif _asks(sentence):
+            if not _is_ruled_out(prompt, paragraph.start):
+                yield _line_with(parts)
+        elif asking_english.is_gate(f"never {sentence}") and _is_ruled_out(prompt, paragraph.start):
+            yield _line_with(parts)
+
+
+def _asks(sentence: str) -> bool:
+    return asking_english.asks(sentence) or asking_cjk.asks(sentence)
+
+
+def _is_gate(sentence: str) -> bool:
+    return asking_english.is_gate(sentence) or asking_cjk.is_gate(sentence)
+
+
+def _line_with(parts: list[tuple[int, str]]) -> int:
+    """Return the line of a wrapped sentence on which its asking words start."""
+    if len(parts) == 1:
+        return parts[0][0]
+    pairs = [(number, f"{words} {rest}") for (number, words), (_, rest) in pairwise(parts)]
+    return next((n for n, words in chain(parts, pairs) if _asks(words) or _is_gate(words)), parts[0][0])
+
+
+def _is_ruled_out(prompt: Prompt, number: int) -> bool:
+    """Whether a mark, its own label or a title above it says not to do what the line says."""
+    line = prompt.prose[number]
+    label, colon, _ = line.partition(":")
+    if has(_CROSSED_OUT, plain(line)) or (colon and is_forbidding(label)):
+        return True
+    if not starts_item(line):
+        return False
+    for title in prompt.titles_above(number):
+        if is_forbidding(prompt.prose[title]):
+            return True
+        if plain(prompt.prose[title]).endswith(":") and not starts_item(prompt.prose[title]):
+            # It opens a list of its own, whatever the heading is.
+            return False
+    return False
+
+
+def _is_spoken_question(prompt: Prompt, number: int, asking: set[int]) -> bool:
+    """Whether the line is the very question that the agent is to put to a person. `asking` has the orders to ask."""
+    line = prompt.prose.get(number, "#")
+    if line.startswith("#") or not spoken_questions.may_be_spoken(line):
+        return False
+    titles = list(prompt.titles_above(number))
+    texts = [plain(prompt.prose[title]) for title in titles]
+    is_announced = bool(titles) and titles[0] in asking and texts[0].endswith(":")
+    is_spoken = spoken_questions.is_put_to_a_person(plain(line), texts, is_announced=is_announced)
+    return is_spoken and not _is_ruled_out(prompt, number)
+
+
+def _leaves_asking_to_caller(prompt: Prompt) -> bool:
+    """Whether the prompt says that its questions are passed on. Then only words that name the user count."""
+    lines = (prompt.lines[number - 1] for number in prompt.numbers_with("user", "human", "question"))
+    return any(asking_english.says_caller_asks(plain(line)) for line in lines)

@@ -2,6 +2,9 @@
 
 from scrapers.text.patterns import has, pattern
 
+# Kana, Chinese characters and Hangul.
+SCRIPTS = r"[\u3040-\ud7af]"
+
 _USER = r"(?:用户|用戶|使用者)"
 _AGREES = r"(?:确认|確認|批准|核准|同意|[许許]可|授[权權])"
 
@@ -53,12 +56,20 @@ _SOMEONE_ELSE = (
 )
 
 
-def asks(sentence: str, *, is_forbidden: bool) -> bool:
-    if sentence.isascii() or has(_SOMEONE_ELSE, sentence):
+def asks(sentence: str) -> bool:
+    """Whether the sentence tells the agent to ask the user, or to wait for them."""
+    if not _is_for_agent(sentence):
         return False
-    if has(_GATE, sentence) or has(_GATE, sentence.replace(" ", "")):
-        return True
-    return not is_forbidden and any(
+    return any(
         not has(_FORBIDDEN_BEFORE, sentence[: match.start()]) and not has(_FORBIDDEN_AFTER, sentence[match.end() :])
         for match in pattern(_ASKS).finditer(sentence)
     )
+
+
+def is_gate(sentence: str) -> bool:
+    """Whether the sentence forbids something until the user has agreed."""
+    return _is_for_agent(sentence) and (has(_GATE, sentence) or has(_GATE, sentence.replace(" ", "")))
+
+
+def _is_for_agent(sentence: str) -> bool:
+    return not sentence.isascii() and has(SCRIPTS, sentence) and not has(_SOMEONE_ELSE, sentence)

@@ -44,6 +44,12 @@ def starts_item(line: str) -> bool:
     return _ITEM.match(line) is not None
 
 
+def depth_of(line: str) -> int:
+    """Return how far a line is set in. An item, a quotation or a question stands under the text before it."""
+    is_set_in = starts_item(line) or has(r'^\W*[>"“]|\?\W*$', line)
+    return len(line) - len(line.lstrip()) + int(is_set_in)
+
+
 def is_forbidding(line: str) -> bool:
     """Whether it is the title of a list of things not to do."""
     return len(line) < 80 and has(_FORBIDDING_TITLE, pattern(r"^\W+|\W+$").sub("", plain(line)))

@@ -6,10 +6,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
-from service.agents.prompts.lines import is_forbidding, prose_lines, starts_item
+from scrapers.text.patterns import has
+from service.agents.prompts.lines import depth_of, is_forbidding, prose_lines, runs_on, starts_item
 
+# These bound the work for one line, however long its paragraph or its section is.
+_MAX_WRAPPED = 12
+_MAX_SECTION = 200
 _CROSSED_OUT = re.compile("[❌🚫✗]")
 
 
@@ -42,16 +46,49 @@ class Prompt:
         return list(accumulate(len(line) + 1 for line in self.lines))
 
     def numbers_with(self, *cues: str) -> list[int]:
-        """Return the numbers of the lines that hold one of these words. A cue in lower case matches any case."""
+        """Return the numbers of the lines that hold one of these at a word's start. Lower case matches any case."""
         found = set()
         for cue in cues:
             text = self.lower if cue.islower() and cue.isascii() else self.text
             position = text.find(cue)
             while position >= 0:
+                if position and cue[0].isalpha() and text[position - 1].isalpha():
+                    position = text.find(cue, position + 1)
+                    continue
                 index = bisect_right(self._line_ends, position)
                 found.add(index + 1)
                 position = text.find(cue, self._line_ends[index])
         return sorted(found)
+
+    def numbers_matching(self, characters: str) -> list[int]:
+        """Return the numbers of the lines that hold one of a class of characters outside ASCII."""
+        if self.text.isascii():
+            return []
+        return [number for number, line in enumerate(self.lines, 1) if not line.isascii() and has(characters, line)]
+
+    def wrapped_with(self, number: int) -> range:
+        """Return the lines of prose over which this one's sentences are wrapped."""
+        start = end = number
+        while number - start < _MAX_WRAPPED and self._runs_on(start - 1):
+            start -= 1
+        while end - number < _MAX_WRAPPED and self._runs_on(end):
+            end += 1
+        return range(start, end + 1)
+
+    def _runs_on(self, number: int) -> bool:
+        is_prose = number in self.prose and number + 1 in self.prose
+        return is_prose and runs_on(self.prose[number], self.prose[number + 1])
+
+    def titles_above(self, number: int) -> Iterator[int]:
+        """Yield the items and labels that the line stands under, nearest first, and then its heading."""
+        depth = depth_of(self.prose[number])
+        for other, line in islice(self.above(number), _MAX_SECTION):
+            if line.startswith("#"):
+                yield other
+                return
+            if depth_of(line) < depth:
+                depth = depth_of(line)
+                yield other
 
     def orders_with(self, *cues: str) -> Iterator[tuple[int, str]]:
         """Yield the lines of prose that hold a cue, without the items of a list of things not to do."""

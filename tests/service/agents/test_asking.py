@@ -1,12 +1,14 @@
 import pytest
 
 from service.agents.prompts.asking import asking_lines
+from service.agents.prompts.text import Prompt
 
 ASKS = """
 If the target branch is unclear, ask.
 Ask the user which region to deploy to.
 **Always** ask before you drop a table.
-Pose at most two things: ask one short question about each.
+Do not advance until user confirms the scope.
+Ask for the missing file name.
 Wait for an explicit yes.
 Never start the migration without confirmation.
 Do not merge until the user approves.
@@ -19,9 +21,8 @@ Ask the user clarifying questions.
 If the orchestrator gave no plan, ask the user for one.
 Never overwrite a file without `AskUserQuestion` confirmation.
 Before each edit, ask: "Shall I change this file?"
-Ask the user:\\n\\n- Which region is it?
-1. **Ask what only the user knows:**\\n   - "Which shops does this go to?"
-## Clarifying questions\\n- Who reads the report?
+Ask the user:\\n\\n- "Which region is it?"
+- "Which shops do you send this to?"
 Present the plan: "It has three steps. Proceed?"
 Would you like me to apply these changes?
 Put one question at a time.
@@ -40,6 +41,13 @@ When the user approves the design, write it up.
 LOOK_ALIKES = """
 When the user asks for a summary, keep it short.
 Never ask the user for clarification.
+Ask which design is the simplest to test.
+For each option, ask two questions:
+Ask two questions:\\n1. "Does it keep the data in one place?"
+Commit only when you are explicitly asked.
+If a reader has to ask questions, your report has failed.
+You ask "what if?" all the time.
+## Examples\\n- "Can you review my parser?"
 Carry on without waiting for user input.
 ## Don't\\n- Ask the user to repeat themselves
 Ask yourself whether the test can fail.
@@ -76,7 +84,7 @@ AskUserQuestion を使わない。
 
 def last_line_asks(case):
     lines = case.split("\\n")
-    return len(lines) in asking_lines(lines)
+    return len(lines) in asking_lines(Prompt(lines))
 
 
 @pytest.mark.parametrize("case", ASKS.strip().splitlines())
@@ -93,4 +101,4 @@ def test_a_wrapped_sentence_is_judged_whole():
     text = (
         "Nobody watches, so do not\nask the user. The orchestrator will\nask the user. To delete, ask the\nuser first."
     )
-    assert list(asking_lines(text.split("\n"))) == [3]
+    assert asking_lines(Prompt(text.split("\n"))) == [3]

@@ -75,7 +75,10 @@ def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | No
         return None
     # A tool that is disallowed whole still counts as found.
     plainly_disallowed = {entry.name for entry in agent.file.entries("disallowedTools") if not entry.specifier}
-    scenario = "tools-denied" if plainly_disallowed.issuperset(agent.listed) else "tools-nothing"
+    if plainly_disallowed.issuperset(agent.listed):
+        scenario = "tools-denied"
+    else:
+        scenario = "tools-denied-in-part" if set(agent.disallowed).issuperset(agent.listed) else "tools-nothing"
     grounds = frozenset({scenario, "tools-cron", *agent.listed, *(fate.rule for fate in fates if fate.rule)})
     if knowledge.runs(scenario):
         return Loading(True, Reason("It is launched, though it may have no tool", grounds))

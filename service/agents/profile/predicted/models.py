@@ -61,7 +61,9 @@ def predict_model(situation: Situation) -> Choice:
         return written
     if written.value.lower() == INHERIT:
         return session.because(f"The main conversation's. {written.reason.words}", *written.reason.grounds)
-    words = f"{written.value}. {written.reason.words}"
+    words = written.reason.words
+    if written.value.partition("[")[0].lower() in ALIASES:
+        words = f"What `{written.value}` means. {words}"
     return resolve_for_subagent(written.value, situation).because(words, *written.reason.grounds)
 
 
@@ -112,8 +114,9 @@ def _resolve(written: str, situation: Situation) -> Choice:
     scenario = effort_scenario(name, "default")
     if recorded := knowledge.cell("model", scenario):
         return Choice(recorded, Reason("", frozenset({scenario})))
-    # A bare word may be an alias that was never tried.
-    if re.search(r"[-./]", name) and knowledge.cell("model", "model-nonesuch") == "nonesuch":
+    # A bare word may be an alias that was never tried, and an old id of Claude's may be replaced by a newer one.
+    is_sent_as_written = name in knowledge.known_models or (re.search(r"[-./]", name) and not family_of(name))
+    if is_sent_as_written and knowledge.cell("model", "model-nonesuch") == "nonesuch":
         return Choice(name, Reason("", frozenset({"model-nonesuch"})))
     return _unrecorded("what that name means")
 
@@ -145,9 +148,9 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
             return _because(own, f"Its `model` beats {SUBAGENT_MODEL}", rule, *forcing)
         return _because(variable, f"{SUBAGENT_MODEL} in the settings beats its `model`", rule, *forcing)
     if own:
-        return _because(own, "It is from its `model`", *forcing)
+        return _because(own, "Its `model` says so", *forcing)
     if variable:
-        return _because(variable, f"It is from {SUBAGENT_MODEL} in the settings", "variable")
+        return _because(variable, f"{SUBAGENT_MODEL} in the settings says so", "variable")
     return _by_rule(situation, "model.default")
 
 
@@ -159,7 +162,7 @@ def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice
         if tried is None or (name == "Explore" and situation.rules.value("model.explore") == family_of(tried)):
             return _unrecorded(f"whether {name} takes {SUBAGENT_MODEL}")
         if tried == knowledge.cell("model", "variable"):
-            return _because(variable, f"It is from {SUBAGENT_MODEL} in the settings", *grounds)
+            return _because(variable, f"{SUBAGENT_MODEL} in the settings says so", *grounds)
     if name != "Explore":
         is_inherited = knowledge.cell("model", name or "") == knowledge.cell("model", main_of("sdk"))
         return _because(INHERIT, "It names no model", *grounds) if is_inherited else _unrecorded(f"{name}'s model")

@@ -1,0 +1,74 @@
+"""Whom an English sentence gives its order to, and whom it has ask or be asked. It takes folded text."""
+
+import re
+
+from scrapers.text.patterns import has, pattern
+
+DOUBT = (
+    r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided?|given?|specif\w+|suppl\w+|found)|"
+    r"missing|absent|vague|incomplete|unknown)\b"
+)
+# Whoever started the agent. That it asks is the right design.
+PARENT = (
+    r"(?:orchestrat\w+|parent|caller|coordinator|dispatcher|supervisor|controller|(?:team )?lead|claude|"
+    r"(?:main|calling|invoking|primary|top-level|outer) (?:agent|claude|conversation|session|thread|context|loop|"
+    r"command|skill|workflow)|(?<=the )(?:\S+ )?(?:command|skill))(?: (?:agent|session|conversation|command|skill))?"
+)
+ANOTHER_ADDRESSEE = (
+    r"\bask(?:ing)? (?:yourself|users|(?:the |your |an? )?(?:parent|orchestrat|caller|calling|lead|team lead|main|"
+    r"coordinator|model|llm|claude|[\w-]+ agent))|"
+    r"\b(?:message|report|return|hand|escalate|send)\w* (?:[\w-]+ ){0,5}(?:parent|orchestrator|caller|team lead|"
+    r"main (?:agent|conversation|session))|\breturn (?:\w+ ){0,3}questions?\b"
+)
+PRODUCT_TALK = (
+    r"\b(?:cookies?|gdpr|oauth|their (?:email|account|password)|generated script|end[- ]users?|visitors?|shoppers?|"
+    r"checkout|sign-?up|onboarding flow|push notifications?)\b"
+)
+
+_FORBIDS = (
+    r"\b(?:never|not|no|avoid|without|instead of|rather than|refrain from|stop(?= asking)|before(?= asking)|"
+    r"unable)\b(?! (?:hesitate|forget|be afraid))"
+)
+_NEW_CLAUSE = r"[,:;(]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
+_NEW_STATEMENT = r"[:;]| [—–→-]+ |—"
+_OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
+_ANOTHER_ASKER = (
+    r"\b(?:users?|they|you explicitly|customers?|developers?|someone|people|readers?|that|which|who|it|app|"
+    r"application|form|ui|wizard|cli|dialog|modal|system|script|installer|chatbot|bot|page|screen|session|"
+    r"conversation) (?:(?:may|might|can|will|should|must|(?:has|have|needs?) to|often|also|then|\w+ly) )*$"
+)
+_PARENT_ACTS = (
+    rf"(?:^\W*|, |\b(?:so|that|and|but|as|since|because|only|let|for|then|have|tell) )(?:the |your |an? )?{PARENT}"
+    r"(?: \([^)]*\))?(?:[\])]? |, (?:not you|which|who)\b)(?!.*\byou (?:must|should|may|can|need|to)\b)|"
+    rf"{PARENT},? (?:who|which) "
+)
+_IS_PARENTS_TASK = (
+    rf"\b(?:by|up to|left to|(?:happens|done|belongs?|only|runs) (?:in|to|from)) (?:the |your )?{PARENT}\b|"
+    rf"{PARENT}'s (?:job|task|role|resp)"
+)
+# What follows is about the thing that it builds or reviews.
+_BUILDS = (
+    r"^(?:validate|implement|design|build|add|test|support|create (?:an? )?\w+ that|"
+    r"(?:ensure|verify|check) (?:that )?(?!you))\b[^,:;]*$"
+)
+
+
+def is_meant(match: re.Match[str]) -> bool:
+    """Whether it is the agent that is told to do what was matched."""
+    before = match.string[: match.start() + max(match[0].find("ask"), 0)]
+    clause = pattern(_NEW_CLAUSE).split(before)[-1]
+    is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{DOUBT}\s*$", clause)
+    if has(_FORBIDS, clause) and not is_condition:
+        return False
+    if has(_ANOTHER_ASKER, before) or has(_BUILDS, before):
+        return False
+    return not is_somebody_elses(match.string, len(before))
+
+
+def is_somebody_elses(sentence: str, position: int) -> bool:
+    """Whether what stands at that position is for the parent to do, or is about a product or another addressee."""
+    if has(ANOTHER_ADDRESSEE, sentence) or has(PRODUCT_TALK, sentence):
+        return True
+    before = pattern(_NEW_STATEMENT).split(sentence[:position])[-1]
+    after = pattern(_NEW_STATEMENT).split(sentence[position:])[0]
+    return has(_PARENT_ACTS, pattern(_OPENING_CLAUSE).sub("", before)) or has(_IS_PARENTS_TASK, before + after)

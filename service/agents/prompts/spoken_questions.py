@@ -1,0 +1,49 @@
+"""Whether an English line is the very question that the agent is to put to a person."""
+
+from collections.abc import Sequence
+
+from scrapers.text.patterns import has, pattern
+from service.agents.prompts.addressees import ANOTHER_ADDRESSEE, PRODUCT_TALK, is_meant
+
+# An agent would not put these to itself.
+_TO_YOU = (
+    r"\b(?:(?:would|do|did|can|could|are|will|have|should) you|your|"
+    r"(?:should|shall|may|can) (?:i|we) (?:\w+ ){0,6}(?:or|proceed|continue)|(?:shall|may) i|want me to)\b[^?]*\?|"
+    r"\b(?:proceed(?: anyway)?|confirm|approve|is th(?:is|at) correct|sounds? good|looks? (?:good|right|correct))\?"
+)
+_OFFER = r"\b(?:(?:would|do) you (?:like|want|prefer)|(?:shall|may) i|want me to)\b[^?]*\?|\? [\[(]y/n"
+_SAYS = r'\b(?:ask|say|present|prompt|offer|confirm|respond|reply|tell the user|clarify)\b[^"]{0,40}"'
+_QUOTED = r'^(?:[^"]{0,40}[:→—] ?)?"'
+# The user is speaking: "Can you check my code?", or a request with what to do about it after an arrow.
+_REQUEST = (
+    r"\b(?:can|could|would|will) you (?!like|prefer|rather|tell|share|provide|clarify|confirm|give|describe)\w+|"
+    r'\?" ?(?:→|->)'
+)
+# Whose questions these are: the agent's own, the user's, or some for a report or a product.
+_NOT_FOR_USER = (
+    r"\b(?:yourself|self-\w+|checklist|criteria|consider|evaluate|rubric|triggers?|open questions|survey|"
+    r"example (?:interaction|request|quer|use|prompt)\w*|"
+    r"(?:users?|they|someone) (?:might |may )?(?:says?|asks?|requests?|input))\b|"
+    r"^\W*(?:user|human|q\d*|input|request)\W*:"
+)
+
+
+def may_be_spoken(line: str) -> bool:
+    """Whether a line with a question mark is worth a closer look."""
+    return has(r"[\"“]|(?i:\b(?:you|me|i|y/n)\b)", line)
+
+
+def is_put_to_a_person(text: str, titles: Sequence[str], *, is_announced: bool) -> bool:
+    """Judge a folded line under its folded titles. It `is_announced` if the nearest is an order to ask a person."""
+    if is_announced:
+        return has(_QUOTED, text) or has(_TO_YOU, text)
+    label = text.partition('"')[0]
+    if any(has(_NOT_FOR_USER, words) or has(ANOTHER_ADDRESSEE, words) for words in (label, *titles)):
+        return False
+    if said := pattern(_SAYS).search(text):
+        return is_meant(said) and has(_TO_YOU, text[said.end() :])
+    if has(PRODUCT_TALK, text):
+        return False
+    if has(_QUOTED, text):
+        return has(_TO_YOU, text) and not has(_REQUEST, text)
+    return has(_OFFER, text)
