@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 # For patterns that find one in text.
 RELEASE_PATTERN = r"[0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,6}"
@@ -35,6 +36,11 @@ class Release(str):
         """The number just below it, whether or not that was published. Below `X.Y.0` it is `0.0.0`."""
         *line, patch = self.parts
         return Release(".".join(map(str, (*line, patch - 1))) if patch else "0.0.0")
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type, schema_of: Callable[[type], object]) -> object:
+        """Have the API describe and send it as text."""
+        return schema_of(str)
 
     def __lt__(self, other: str) -> bool:
         return self.parts < Release(other).parts

@@ -5,7 +5,15 @@ import tarfile
 from pathlib import Path
 
 SHEBANG = f"#!{Path(sys.executable).resolve()} -S\n"
-_USUAL = {"depth": 2, "removed": ["AskUserQuestion"], "skips": "hooks: []", "says": "", "fault": "", "tries": {}}
+_USUAL = {
+    "depth": 2,
+    "removed": ["AskUserQuestion"],
+    "skips": "hooks: []",
+    "says": "",
+    "fault": "",
+    "tries": {},
+    "exits_in": [],
+}
 _NPM = """
 import json, shutil, sys
 from pathlib import Path

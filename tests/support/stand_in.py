@@ -40,7 +40,8 @@ def launch(call, layer):
         return {"is_error": True, "content": f"Agent type '{kind}' not found"}
     fields = dict(line.split(": ", 1) for line in text.split("\n") if ": " in line)
     tools = [t for t in TOOLS if t not in DOES["removed"] and not (is_background and t == "CronCreate")]
-    tools += ["Agent"] * (layer < (DOES["depth"] or 2))
+    if layer < (DOES["depth"] or 2):
+        tools.append("Agent")
     if not (tools := [tool for tool in tools if tool in fields.get("tools", tool)]):
         return {"is_error": True, "content": "It would be spawned with zero tools"}
     model = os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL") or call.get("model") or fields.get("model", "inherit")
@@ -69,12 +70,15 @@ elif DOES["fault"] == "hangs":
     time.sleep(120)
 elif DOES["fault"] in ("crashes", "is silent"):
     sys.exit({"crashes": "out of \x1b[31mcheese", "is silent": 0}[DOES["fault"]])
-elif Path.cwd().parent.name.startswith(("sdk", "interactive", "files", "plugins", "audit")):
-    # The other sessions are optional, and would slow every test.
+elif Path.cwd().parent.name in DOES["exits_in"]:
+    sys.exit("this session is not supported")
+else:
     AGENTS = [path.read_text(errors="replace") for path in Path(".claude/agents").rglob("*.md")]
     CONTEXT = "".join(path.read_text() for path in Path().glob("CLAUDE.md"))
     asked = json.loads(input())["message"]["content"] if "-p" in sys.argv else sys.argv[-1]
     # Names of tools are the way out of the sandbox for what it finds.
     told = [f"{name}={value}" for name, value in os.environ.items()] if DOES["tries"] else []
     told += [f"could {what}" for what, target in DOES["tries"].items() if managed(what, target)]
+    if "--mcp-config" in sys.argv:
+        TOOLS += ["mcp__probe__mark", "mcp__probe__more__mark"]
     converse(asked, ["Agent", *TOOLS, *told], "opus", CONTEXT, 0)

@@ -6,7 +6,7 @@ from scrapers.text.patterns import has, pattern
 
 DOUBT = (
     r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided?|given?|specif\w+|suppl\w+|found)|"
-    r"missing|absent|vague|incomplete|unknown)\b"
+    r"missing|absent|you lack|vague|incomplete|unknown)\b"
 )
 # Whoever started the agent. That it asks is the right design.
 PARENT = (

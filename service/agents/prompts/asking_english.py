@@ -25,7 +25,7 @@ _PERSON = (
 )
 _ASSENT = r"(?:approval|confirmation|consent|permission|sign-?off|go-ahead|green light|authori[sz]ation|ok|okay)\b"
 _REPLY = (
-    rf"(?:{_ASSENT}|(?:response|reply|answers?|input|feedback|clarification|decision|choice|selection|instructions?|"
+    rf"(?:{_ASSENT}|(?:responses?|reply|answers?|input|feedback|clarification|decision|choice|selection|instructions?|"
     r"direction|yes)\b)"
 )
 _THEIRS = (
@@ -58,7 +58,7 @@ _WAYS = {
         r"\b(?:stop|pause|halt)[,.]?[ -](?:and[ -]|to |then )?ask\b",
         # It asks for input that is missing.
         rf"{DOUBT}[^.]*?{_ORDER_TO_ASK}(?! (?:why|what if))|{_ORDER_TO_ASK}(?:[^.;]*? (?:if|when|for|what's))"
-        rf"(?: [\w'-]+){{0,4}} {DOUBT}",
+        rf"(?: [\w',-]+){{0,4}} {DOUBT}",
     ),
     ("clarif",): (r"\b(?:request|seek)(?:ing)? (?:\w+ )?clarification|^clarify (?:\w+ ){0,2}before\b",),
     ("user", "human"): (
@@ -80,12 +80,14 @@ _WAYS = {
         r"\b(?:present|show|preview|propose|offer|summari[sz]e|share)\b [^.;]{0,80}?"
         rf"\bfor (?:{_THEIRS} )?(?:approval|confirmation|sign-?off)",
         rf"\bonly (?:\w+ ){{0,4}}(?:after|with|on) (?:receiving |getting )?{_EXPLICIT} {_ASSENT}",
-        rf"\buser {_ASSENT} (?:is )?required|^with user {_ASSENT}|(?:^|: )(?:always )?confirm before\b",
+        rf"\buser {_ASSENT} (?:is )?required|(?:^|\w )with user {_ASSENT}",
+        r"(?:^|: |\band )(?:always )?confirm before\b",
     ),
     ("wait", "paus", "stop"): (
         rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
         rf"(?:(?:an?|the|clear) )*\"?(?:{_ASSENT}|(?:yes|reply|answers?)\b(?! (?:of|from) (?!the user)))|"
         rf"{_PERSON}|them to)",
+        r'\bwait for (?:an? )?(?:explicit )?"[\w ]{1,12}[.,]?"',
         r"\bwait for (?:an? )?response\W*$|\bstop and wait\W*$",
     ),
     ("until", "once", "only"): (rf"\b(?:until|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_PERSON_ASSENTS}",),

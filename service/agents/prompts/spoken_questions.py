@@ -9,7 +9,7 @@ from service.agents.prompts.addressees import ANOTHER_ADDRESSEE, PRODUCT_TALK, i
 _TO_YOU = (
     r"\b(?:(?:would|do|did|can|could|are|will|have|should) you|your|"
     r"(?:should|shall|may|can) (?:i|we) (?:\w+ ){0,6}(?:or|proceed|continue)|(?:shall|may) i|want me to)\b[^?]*\?|"
-    r"\b(?:proceed(?: anyway)?|confirm|approve|is th(?:is|at) correct|sounds? good|looks? (?:good|right|correct))\?"
+    r"\b(?:proceed(?: \w+){0,3}|confirm|approve|is th(?:is|at) correct|sounds? good|looks? (?:good|right|correct))\?"
 )
 _OFFER = r"\b(?:(?:would|do) you (?:like|want|prefer)|(?:shall|may) i|want me to)\b[^?]*\?|\? [\[(]y/n"
 _SAYS = r'\b(?:ask|say|present|prompt|offer|confirm|respond|reply|tell the user|clarify)\b[^"]{0,40}"'
