@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CAPTURES ?= ../shared/corpus/pages
 CHANGELOG ?= ../shared/notes/CHANGELOG.md
+AGENTS ?= ../shared/agents/files
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet pyproject.toml --generate-hashes --universal --python-version 3.11 --no-header
 
@@ -28,7 +29,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	$(BIN)/python -m bench $(CAPTURES) $(CHANGELOG)
+	$(BIN)/python -m bench $(CAPTURES) $(CHANGELOG) $(AGENTS)
 
 lock:
 	$(COMPILE) --extra apprise --extra postgres -o requirements.lock

@@ -1,21 +1,23 @@
-"""`make bench CAPTURES=FOLDER CHANGELOG=FILE` prints the table in docs/measurements.md."""
+"""`make bench CAPTURES=FOLDER CHANGELOG=FILE AGENTS=FOLDER` prints the table in docs/measurements.md."""
 
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import peers
 from bench.harness import Site
 from bench.measures import Bench
+from bench.projects import ProjectBench
 
-MEASURES = ("checks", "memory", "replay", "web", "measuring", "growth")
+PROJECT_MEASURES = ("audits", "scaling", "rehearsing")
+MEASURES = (*PROJECT_MEASURES, "checks", "memory", "replay", "web", "measuring", "growth")
 
 
 def main() -> int:
     parser = ArgumentParser(prog="bench")
     parser.add_argument("captures", type=Path, help="a folder of dated captures of the page")
     parser.add_argument("changelog", type=Path, help="Claude Code's changelog")
+    parser.add_argument("agents", type=Path, help="a folder with a folder of agent files for each collection")
     parser.add_argument("--only", action="append", choices=MEASURES)
     parser.add_argument("--peers", type=Path, default=Path(".venv/peers"), help="where the peers are installed")
     arguments = parser.parse_args()
@@ -25,10 +27,11 @@ def main() -> int:
 
     all_met = True
     with TemporaryDirectory() as scratch, Site() as site:
-        bench = Bench(captures, arguments.changelog.read_bytes(), peers.install(arguments.peers), Path(scratch), site)
+        bench = Bench(captures, arguments.changelog.read_bytes(), arguments.peers, Path(scratch), site)
+        projects = ProjectBench(sorted(arguments.agents.glob("*/*.md")), arguments.peers, Path(scratch), site)
         print("| Work | ruledrift | Against | Target | Met |\n|---|---|---|---|---|")
         for measure in arguments.only or MEASURES:
-            for *cells, met in getattr(bench, measure)():
+            for *cells, met in getattr(projects if measure in PROJECT_MEASURES else bench, measure)():
                 print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |", flush=True)
                 all_met &= met
     return 0 if all_met else 1

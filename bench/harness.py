@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import os
+import resource
 import socket
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from statistics import median
 
 import httpx
 
 RULEDRIFT = str(Path(sys.executable).with_name("ruledrift"))
 Environment = dict[str, str]
+# The work, what ruledrift took, what that is held against, the target, and whether it is met.
+Row = tuple[str, str, str, str, bool]
 
 
 class Site(ThreadingHTTPServer):
@@ -37,9 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.path.endswith("changelog.md"):
             self.server.fetches += 1
             return self._answer(self.server.page)
-        tag = f'"{hash(self.server.changelog)}"'
-        is_same = self.headers["if-none-match"] == tag
-        return self._answer(b"" if is_same else self.server.changelog, 304 if is_same else 200, tag)
+        return self._answer(self.server.changelog)
 
     def do_POST(self) -> None:
         self.server.posts.append(self.rfile.read(int(self.headers["content-length"])))
@@ -48,10 +50,9 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: object, **__: object) -> None:
         """Quiet."""
 
-    def _answer(self, body: bytes, status: int = 200, tag: str = "") -> None:
-        self.send_response(status)
-        if tag:
-            self.send_header("etag", tag)
+    def _answer(self, body: bytes) -> None:
+        # With no ETag, since the real site sends none.
+        self.send_response(200)
         self.send_header("content-type", "text/markdown; charset=utf-8")
         self.send_header("content-length", str(len(body)))
         self.end_headers()
@@ -66,7 +67,25 @@ def environment(folder: Path, site: Site, **settings: str) -> Environment:
     }
 
 
+def cpu_seconds(
+    command: Sequence[str], variables: Environment, *, folder: Path | None = None, given: bytes = b""
+) -> float:
+    """Run a command that may exit 0 or 1, and return the processor time that it and its children used."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, env=variables, cwd=folder, input=given, capture_output=True, check=False)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode not in {0, 1} or b"Traceback" in done.stderr:
+        raise RuntimeError(f"{' '.join(command)} failed: {done.stderr.decode()[-500:]}")
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def side_by_side(rounds: Iterable[Sequence[float]]) -> list[float]:
+    """Return each program's median. They took turns in each round, so that a noisy machine slows all of them."""
+    return [median(column) for column in zip(*rounds, strict=True)]
+
+
 def timed(command: Sequence[str], variables: Environment) -> float:
+    """Run a command, and return how long it took by the clock."""
     began = time.perf_counter()
     subprocess.run(command, env=variables, capture_output=True, check=True)
     return time.perf_counter() - began
@@ -74,7 +93,7 @@ def timed(command: Sequence[str], variables: Environment) -> float:
 
 @contextmanager
 def serving(command: Sequence[str], variables: Environment, url: str) -> Iterator[int]:
-    """Yields the process's id once `url` answers."""
+    """Run a server, and give its process's id once `url` answers."""
     process = subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         wait_until(lambda: _answers(url), 90)
@@ -93,8 +112,12 @@ def wait_until(condition: Callable[[], bool], seconds: float) -> None:
 
 
 def resident_mib(pid: int) -> float:
+    """Return the resident memory of a process and of all its descendants."""
     fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(fields["VmRSS"].split()[0]) / 1024
+    children = (
+        child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
+    )
+    return int(fields.get("VmRSS", "0").split()[0]) / 1024 + sum(resident_mib(int(child)) for child in children)
 
 
 def free_port() -> str:
@@ -111,3 +134,7 @@ def _answers(url: str) -> bool:
         return httpx.get(url, trust_env=False).is_success
     except httpx.HTTPError:
         return False
+
+
+def ratio_row(work: str, mine: float, peer: str, theirs: float, target: float) -> Row:
+    return work, f"{mine:.2f} s ({mine / theirs:.2f}×)", f"{peer} {theirs:.2f} s", f"{target}×", mine <= target * theirs

@@ -1,4 +1,4 @@
-"""The measurements. Each yields rows of: work, ruledrift, what it is held against, target, and whether it is met."""
+"""The measurements of the watcher and of its pages."""
 
 from __future__ import annotations
 
@@ -14,15 +14,25 @@ from statistics import median
 import httpx
 
 from bench import harness, peers
-from bench.harness import RULEDRIFT, Environment, Site, environment, resident_mib, serving, timed
+from bench.harness import (
+    RULEDRIFT,
+    Environment,
+    Row,
+    Site,
+    cpu_seconds,
+    environment,
+    ratio_row,
+    resident_mib,
+    serving,
+    side_by_side,
+    timed,
+)
 from bench.replay import replay
 from scrapers.encoding import MAX_PAGE_BYTES
 from scrapers.notes.changelog import read_changelog
 from scrapers.release.program import Program
 from storage import times
 from storage.history.recordings import read_bundle
-
-Row = tuple[str, str, str, str, bool]
 
 RUNS = 15
 ROUTES = (
@@ -36,55 +46,50 @@ ROUTES = (
 class Bench:
     captures: list[Path]
     changelog: bytes
-    peer_commands: Path
+    peers_folder: Path
     scratch: Path
     site: Site
 
     def checks(self) -> Iterator[Row]:
-        """The two programs take turns, so that a noisy machine slows both. Only ruledrift also has a changelog."""
-        ours = environment(self.scratch / "checks", self.site, SETTLE="0")
-        commands = ([RULEDRIFT, "check"], peers.urlwatch(self.peer_commands, self.scratch / "urlwatch", self.site))
-        page, self.site.changelog = self.captures[-1].read_bytes(), self.changelog
-        for work, limit, changes in (("page unchanged", 1.5, False), ("page changed, alert sent", 2.5, True)):
-            self.site.posts.clear()
-            rounds = []
-            for number in range(RUNS + 1):
-                self.site.page = page + f"\nSubagents can't use more than {number + 2} tools.\n".encode() * changes
-                rounds.append([timed(command, ours) for command in commands])
-            assert len(self.site.posts) >= 2 * RUNS * changes
-            mine, theirs = map(median, zip(*rounds[1:], strict=True))
-            yield (
-                f"`check`, {work}",
-                f"{mine:.2f} s ({mine / theirs:.2f}×)",
-                f"urlwatch {theirs:.2f} s",
-                f"{limit}×",
-                mine <= limit * theirs,
-            )
+        """Both programs follow the last captures, and see each twice. Only ruledrift also reads a changelog."""
+        ours = environment(self.scratch / "checks", self.site, SETTLE="0", DIGEST="0", MIN_SEVERITY="info")
+        urlwatch = peers.urlwatch(peers.install(self.peers_folder, "urlwatch"), self.scratch / "urlwatch", self.site)
+        self.site.changelog = self.changelog
+        changed: list[list[float]] = []
+        unchanged: list[list[float]] = []
+        for capture in self.captures[-RUNS - 1 :]:
+            self.site.page = capture.read_bytes()
+            for rounds in (changed, unchanged):
+                rounds.append([cpu_seconds(command, ours) for command in ([RULEDRIFT, "check"], urlwatch)])
+        for work, rounds, target in (("unchanged", unchanged, 1.7), ("changed", changed, 3)):
+            mine, theirs = side_by_side(rounds[1:])
+            yield ratio_row(f"`check`, page {work}", mine, "urlwatch", theirs, target)
 
     def memory(self) -> Iterator[Row]:
         """Each program starts with an empty store and reads the page. Then the page changes, and it alerts."""
         site, port = self.site, harness.free_port()
         url = f"http://127.0.0.1:{port}"
-        with serving(*peers.changedetection(self.peer_commands, self.scratch / "cd", self._reset(), port), url) as pid:
+        commands = peers.install(self.peers_folder, "changedetection")
+        with serving(*peers.changedetection(commands, self.scratch / "cd", self._reset(), port), url) as pid:
             theirs = self._before_and_after_alert(pid)
         variables = environment(self.scratch / "memory", self._reset(), PORT=port, INTERVAL="0.01s")
         with serving([RULEDRIFT, "serve"], variables, url) as pid:
             mine, fetches = self._before_and_after_alert(pid), site.fetches
             harness.wait_until(lambda: site.fetches >= fetches + 2000, 600)
             late = resident_mib(pid)
-        for when, own, peer in zip(("before any change", "after one alert"), mine, theirs, strict=True):
+        for when, own, peer in zip(("after a first start", "after one alert"), mine, theirs, strict=True):
             yield (
                 f"`serve`, memory {when}",
                 f"{own:.0f} MiB",
                 f"changedetection.io {peer:.0f} MiB",
-                "110 MiB",
-                own < 110,
+                "90 MiB",
+                own <= 90,
             )
         early = mine[1]
         yield "The same, 2,000 checks later", f"{late:.0f} MiB", f"{early:.0f} MiB", "flat (2%)", late <= early * 1.02
 
     def _reset(self) -> Site:
-        self.site.page, self.site.changelog, self.site.fetches = self.captures[-1].read_bytes(), self.changelog, 0
+        self.site.page, self.site.changelog, self.site.fetches = self.captures[-2].read_bytes(), self.changelog, 0
         return self.site
 
     def _before_and_after_alert(self, pid: int) -> tuple[float, float]:
@@ -93,7 +98,7 @@ class Bench:
         time.sleep(10)
         before = resident_mib(pid)
         site.posts.clear()
-        site.page += b"\nSubagents can't use more than 2 tools.\n"
+        site.page = self.captures[-1].read_bytes()
         harness.wait_until(lambda: bool(site.posts), 60)
         time.sleep(10)
         return before, resident_mib(pid)
@@ -101,7 +106,7 @@ class Bench:
     def replay(self) -> Iterator[Row]:
         site, folder = self.site, self.scratch / "urlwatch-replay"
         variables = environment(self.scratch / "import", site)
-        command, seconds = peers.urlwatch(self.peer_commands, folder, site), 0.0
+        command, seconds = peers.urlwatch(peers.install(self.peers_folder, "urlwatch"), folder, site), 0.0
         site.posts.clear()
         for capture in self.captures:
             site.page = capture.read_bytes()

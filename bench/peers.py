@@ -1,21 +1,41 @@
-"""urlwatch and changedetection.io, set up to watch the loopback site and nothing else."""
+"""The programs that ruledrift is held against. Each has its own environment, so that none slows another."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 from bench.harness import Site
 
-REQUIREMENTS = ("urlwatch==2.29", "changedetection.io==0.60.*")
+REQUIREMENTS = {"urlwatch": "urlwatch==2.29", "changedetection": "changedetection.io==0.60.*", "agnix": "agnix"}
+# ruledrift 1.2.
+PREVIOUS_COMMIT = "946a893"
 
 
-def install(folder: Path) -> Path:
-    """Returns the folder of their commands."""
-    if not (folder / "bin/changedetection.io").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", *REQUIREMENTS], check=True)
-    return folder.absolute() / "bin"
+def install(folder: Path, peer: str) -> Path:
+    """Install a peer, or `previous` for ruledrift's last release, and return the folder of its commands."""
+    own = folder.absolute() / peer
+    if not (own / "installed").exists():
+        requirement = REQUIREMENTS.get(peer, f"git+{Path.cwd().as_uri()}@{PREVIOUS_COMMIT}")
+        subprocess.run([sys.executable, "-m", "venv", own], check=True)
+        subprocess.run(
+            [own / "bin/pip", "install", "--quiet", "--constraint", _pins(own, peer), requirement], check=True
+        )
+        (own / "installed").touch()
+    return own / "bin"
+
+
+def _pins(folder: Path, peer: str) -> Path:
+    """Write the constraints for a peer. The last release gets the libraries that this one runs with."""
+    locked = re.findall(r"(?m)^[\w.-]+==[\w.]+(?: ;.*(?= \\$))?", Path("requirements.lock").read_text())
+    (path := folder / "constraints.txt").write_text("" if peer in REQUIREMENTS else "\n".join(locked))
+    return path
+
+
+def offline(command: list[str]) -> list[str]:
+    """Return the command in a sandbox with no network."""
+    return ["bwrap", "--unshare-net", "--dev-bind", "/", "/", *command]
 
 
 def urlwatch(commands: Path, folder: Path, site: Site) -> list[str]:
@@ -30,7 +50,7 @@ def urlwatch(commands: Path, folder: Path, site: Site) -> list[str]:
 
 
 def changedetection(commands: Path, folder: Path, site: Site, port: str) -> tuple[list[str], dict[str, str]]:
-    """Its store is made first, without the default watches that it would fetch from the internet."""
+    """Return its command and variables. Its store is made first, without the watches that would go to the internet."""
     folder.mkdir()
     variables = {"HOME": str(folder), "DISABLE_VERSION_CHECK": "true", "ALLOW_IANA_RESTRICTED_ADDRESSES": "true"}
     watch = {

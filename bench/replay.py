@@ -7,8 +7,7 @@ from pathlib import Path
 
 from bench.harness import Environment, Site
 from scrapers.facts import Json
-from scrapers.notes.changelog import Section
-from scrapers.release_number import Release
+from scrapers.notes.changelog import ReleaseSection
 from service.alerts.courier import Courier
 from service.installation import open_installation
 from service.settings import load_settings
@@ -22,12 +21,14 @@ from storage.watch import Batch
 FIRST_RELEASE = "2.1.198"
 
 
-def replay(variables: Environment, site: Site, captures: Sequence[Path], notes: Sequence[Section] = ()) -> list[Json]:
-    """The alerts of changes. With `notes`, each bundled recording also comes in when its release was published."""
+def replay(
+    variables: Environment, site: Site, captures: Sequence[Path], notes: Sequence[ReleaseSection] = ()
+) -> list[Json]:
+    """Return the alerts of changes. With `notes`, each bundled recording also comes in on its release date."""
     site.posts.clear()
     with open_installation(load_settings(variables)) as installation:
         with installation.history() as store:
-            steps = [s for s in store.releases.steps if Release(s.new.release) >= Release(FIRST_RELEASE)]
+            steps = [s for s in store.releases.steps if s.new.release >= FIRST_RELEASE]
         moments: dict[datetime, Path | Step] = {times.find_time(path.name) or times.now(): path for path in captures}
         moments |= {step.new.date: step for step in steps if notes and step.new.date}
         site.changelog = _changelog(notes, steps[0].old.release)
@@ -47,6 +48,6 @@ def replay(variables: Environment, site: Site, captures: Sequence[Path], notes: 
     return [event for event in map(json.loads, site.posts) if event["type"].endswith(".changed")]
 
 
-def _changelog(notes: Sequence[Section], until: str) -> bytes:
-    sections = (section for section in notes if Release(section.release) <= Release(until))
+def _changelog(notes: Sequence[ReleaseSection], until: str) -> bytes:
+    sections = (section for section in notes if section.release <= until)
     return "".join(f"## {s.release}\n" + "".join(f"- {line}\n" for line in s.lines) for s in sections).encode()

@@ -40,7 +40,10 @@ def _proxy_for(url: httpx.URL) -> str | None:
 
 
 def _covers(entry: str, url: httpx.URL) -> bool:
-    """An entry of NO_PROXY is `*`, an address, a range, or a domain; the last may have a scheme or a port."""
+    """Whether an entry of NO_PROXY covers the URL.
+
+    An entry is `*`, an address, a range, or a domain; the last may have a scheme or a port.
+    """
     with suppress(ValueError):
         return ip_address(url.host) in ip_network(entry.replace("[", "").replace("]", ""), strict=False)
     domain = entry.removeprefix(f"{url.scheme}://").lstrip("*.")

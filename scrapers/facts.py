@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import Any, ClassVar, Self
 
 # Raise this whenever the same page, recording or note may read differently: the log of changes is then rebuilt.
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 
 UNLIMITED = "unlimited"
 
@@ -34,6 +34,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Fact:
+    """The value of one rule, with what shows it."""
+
     value: Value
     evidence: tuple[Evidence, ...]
     # For members of a set: the Claude Code version that the page gives for each.
@@ -75,7 +77,10 @@ class Statement:
 
 @dataclass(frozen=True)
 class Observation:
-    """A rule is read (in `rules`), unreadable (with the passages that defeated the parser) or undocumented."""
+    """What one witness says of the rules.
+
+    A rule is read (in `rules`), unreadable (with the passages that defeated the parser) or undocumented.
+    """
 
     witness: ClassVar[Witness] = Witness.PAGE
 
@@ -92,12 +97,12 @@ class Observation:
         return self.rules[key].value if key in self.rules else None
 
     def following(self, earlier: Observation | None) -> Self:
-        """This observation, remembering the last value of each rule that it has none for."""
+        """Return it with the last known value of each rule that it has none for."""
         facts = earlier.last_read | earlier.rules if earlier else {}
         return replace(self, last_read={key: facts[key] for key in facts if key not in self.rules})
 
     def facts_only(self) -> Observation:
-        """Values, section names and links, with none of the page's sentences."""
+        """Return its values, section names and links, with none of the page's sentences."""
 
         def unquoted(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
             return tuple(dict.fromkeys(replace(item, quote=None) for item in evidence))
@@ -107,14 +112,15 @@ class Observation:
         return Observation(rules, unreadable, self.known_rules, self.cites)
 
     def without_statements(self) -> Observation:
-        """What is stored. Statements are read again from the page when they are needed."""
+        """Return the part that is stored. Statements are read again from the page when they are needed."""
         return replace(self, statements=None)
 
 
 def more_than(bound: int) -> str:
-    """The value of a limit that was not reached."""
+    """Return the value of a limit that was tried up to this bound and not reached."""
     return f"more than {bound}"
 
 
 def bound_in(value: Value | None) -> int | None:
+    """Return the bound in a value that `more_than` made."""
     return int(value[10:]) if isinstance(value, str) and re.fullmatch(r"more than [0-9]{1,9}", value) else None

@@ -54,6 +54,7 @@ def fetch(
     limit: int = MAX_PAGE_BYTES,
     has_twin: bool = True,
 ) -> Fetched:
+    """Get a page, or learn that its ETag still holds. With `has_twin`, its HTML address is tried if that fails."""
     try:
         return exchange(
             lambda client: (_get_with_fallback if has_twin else _get)(client, url, etag, limit), seconds, stop
@@ -63,6 +64,7 @@ def fetch(
 
 
 def _get_with_fallback(client: httpx.Client, url: str, etag: str | None, limit: int) -> Fetched:
+    """Get the page, and if its `.md` address is gone or broken, its HTML twin."""
     try:
         return _get(client, url, etag, limit)
     except FetchError as error:
@@ -93,6 +95,7 @@ def _get(client: httpx.Client, url: str, etag: str | None, limit: int) -> Fetche
 
 
 def _interpret(response: httpx.Response, etag: str | None, limit: int) -> Fetched:
+    """Return what the last response of a request gives, or raise FetchError with its cause."""
     status = response.status_code
     if response.headers.get("cf-mitigated") == "challenge":
         raise FetchError("Cloudflare answered with a bot challenge; try from another network or through a proxy")
@@ -110,7 +113,10 @@ def _interpret(response: httpx.Response, etag: str | None, limit: int) -> Fetche
 
 
 def _read(response: httpx.Response, limit: int) -> bytes:
-    """httpx would decompress without a limit, and would pass a truncated stream as whole."""
+    """Read and unpack the body, up to the limit.
+
+    httpx would decompress without a limit, and would pass a truncated stream as whole.
+    """
     declared = response.headers.get("content-length", "")
     if declared.isdecimal() and int(declared[:20]) > limit:
         raise FetchError(too_large(limit))

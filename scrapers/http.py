@@ -41,7 +41,7 @@ def exchange(talk: Callable[[httpx.Client], T], seconds: float, stop: threading.
 
 
 def retry_after(response: httpx.Response) -> float | None:
-    """Seconds to wait. A date is measured against the answer's own, because clocks differ."""
+    """Return the seconds that Retry-After asks for. A date counts from the answer's own, because clocks differ."""
     text = response.headers.get("retry-after", "").strip()
     try:
         if text.replace(".", "", 1).isdigit():
@@ -54,7 +54,7 @@ def retry_after(response: httpx.Response) -> float | None:
 
 
 def status_line(response: httpx.Response) -> str:
-    """With the standard phrase: the server's own could say anything."""
+    """Return the status with its standard phrase, since the server's own could say anything."""
     return f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
 
 
@@ -64,6 +64,7 @@ def _trust() -> ssl.SSLContext:
 
 
 def _cause(error: Exception) -> str:
+    """Say why a request failed, without its URL."""
     text = str(error).lower()
     if isinstance(error, UnusableProxyError):
         return "a proxy variable is not usable: it needs an http://, https:// or socks5:// URL"

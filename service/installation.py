@@ -22,13 +22,13 @@ class Installation:
 
     @contextmanager
     def history(self) -> Iterator[History]:
-        """One consistent view."""
+        """Give the history, in one consistent view."""
         with self.database.read() as connection:
             yield History(connection, self.page, bundled=self.settings.bundled_history)
 
     @contextmanager
     def writing(self) -> Iterator[History]:
-        """The same, in one transaction."""
+        """Give the history, in one transaction."""
         with self.database.write() as connection:
             yield History(connection, self.page, bundled=self.settings.bundled_history)
 

@@ -35,7 +35,10 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
-    """For a statement, `rule` is None, and `before` and `after` are its words, where they are at hand."""
+    """One difference between two things that a witness said.
+
+    For a statement, `rule` is None, and `before` and `after` are its words, where they are at hand.
+    """
 
     rule: str | None
     family: str | None
@@ -79,7 +82,7 @@ class Change:
 
     @property
     def members(self) -> tuple[str, ...]:
-        """Those that came or went, or whose condition changed."""
+        """The members that came or went, or whose condition changed."""
         before, after = self.before, self.after
         if isinstance(before, dict) and isinstance(after, dict):
             return tuple(name for name in before | after if before.get(name) != after.get(name))
@@ -111,18 +114,26 @@ class Change:
         return searchable(" ".join(str(part) for part in parts if part))
 
 
+def verb_for(before: object, after: object) -> str:
+    """Say what happened to a statement, given its two sides."""
+    if before is None:
+        return "added"
+    return "dropped" if after is None else "changed"
+
+
 def searchable(text: str) -> str:
+    """Return text as a search compares it: in lower case, with no quotes."""
     return re.sub('[`"]', "", straighten(tidy(text))).casefold()
 
 
 def most_severe_first(changes: Iterable[Change]) -> list[Change]:
-    """Within one severity, values that changed come before those newly documented, and statements come last."""
+    """Sort changes by severity. Within one, changed values come before newly documented ones, and statements last."""
     severities, kinds = list(Severity), list(Kind)
     return sorted(changes, key=lambda c: (severities.index(c.severity), kinds.index(c.kind), not c.takes_away))
 
 
 def selection(pattern: str) -> tuple[list[str], list[str]]:
-    """The rules that `nesting.max_depth`, `tools.*` or `tools` selects, and the families whose statements it does."""
+    """Return the rules that `nesting.max_depth`, `tools.*` or `tools` selects, and the families of statements."""
     from scrapers.rules import FAMILIES, RULES
 
     wanted = pattern.strip().lower()[:100].replace("[", "[[]")

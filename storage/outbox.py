@@ -56,7 +56,7 @@ class Alert:
 
 
 def enqueue(connection: Connection, page: Page, alert: Alert) -> None:
-    """Does nothing if the alert is there already."""
+    """Store an alert with its deliveries, unless it is there already."""
     if connection.scalar(select(alerts.c.id).where(alerts.c.id == alert.id)):
         return
     row = {"id": alert.id, "page_id": page.id, "created_at": alert.created_at, "event": alert.event}
@@ -66,7 +66,7 @@ def enqueue(connection: Connection, page: Page, alert: Alert) -> None:
 
 
 def next_due(connection: Connection, destination: str, now: datetime) -> Delivery | None:
-    """A destination's oldest pending delivery, of any page, if its time has come."""
+    """Return a destination's oldest pending delivery, of any page, if its time has come."""
     query = select(deliveries).where(_PENDING, deliveries.c.destination == destination).order_by(deliveries.c.id)
     if (row := connection.execute(query.limit(1)).first()) is None:
         return None
@@ -76,13 +76,13 @@ def next_due(connection: Connection, destination: str, now: datetime) -> Deliver
 
 
 def save(connection: Connection, delivery: Delivery) -> None:
-    """A failed attempt doesn't undo what another process, or a person, has settled meanwhile."""
+    """Store how an attempt went. A failure doesn't undo what another process, or a person, has settled meanwhile."""
     unsettled = () if delivery.state is State.DELIVERED else (_PENDING,)
     connection.execute(update(deliveries).where(_row_of(delivery), *unsettled).values(vars(delivery)))
 
 
 def undelivered(connection: Connection, destinations: Collection[str]) -> list[Delivery]:
-    """What has not arrived and was not given up by a person. One on standby counts only for these destinations."""
+    """Return what has not arrived, and no person gave up. One on standby counts only for these destinations."""
     query = select(deliveries).where(_UNDELIVERED, or_(~_ON_STANDBY, deliveries.c.destination.in_(destinations)))
     return list(map(_delivery, connection.execute(query.order_by(deliveries.c.id))))
 
@@ -94,7 +94,7 @@ def dismiss(connection: Connection, chosen: Iterable[Delivery], detail: str = ""
 
 
 def add_delivery(connection: Connection, delivery: Delivery) -> None:
-    """Does nothing if the alert has one for that destination already."""
+    """Store a delivery, unless the alert has one for that destination already."""
     if connection.scalar(select(deliveries.c.id).where(_row_of(delivery))) is None:
         page_id = connection.scalar(select(alerts.c.page_id).where(alerts.c.id == delivery.alert_id))
         connection.execute(
@@ -118,7 +118,7 @@ def count_by_state(connection: Connection, page: Page | None) -> dict[State, int
 
 
 def list_alerts(connection: Connection, page: Page | None, limit: int | None = None, offset: int = 0) -> list[Alert]:
-    """Newest first."""
+    """Return alerts with their deliveries, newest first."""
     query = select(alerts).where(*_of(page, alerts)).order_by(alerts.c.created_at.desc(), alerts.c.id)
     found = [
         Alert(row.id, row.created_at, row.event, ()) for row in connection.execute(query.limit(limit).offset(offset))
@@ -131,7 +131,7 @@ def _row_of(delivery: Delivery) -> ColumnElement[bool]:
 
 
 def _of(page: Page | None, table: Table) -> list[ColumnElement[bool]]:
-    """None stands for every page."""
+    """Return the condition for the rows of this page. None stands for every page."""
     return [table.c.page_id == page.id] if page else []
 
 

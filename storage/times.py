@@ -28,7 +28,7 @@ def to_minute(moment: datetime) -> str:
 
 
 def parse_time(text: str, *, end_of_day: bool) -> datetime | None:
-    """A date or a time. Orders such as 07/03/2026 are refused, because they read two ways."""
+    """Read a date or a time. Orders such as 07/03/2026 are refused, because they read two ways."""
     if (days_ago := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
         text = f"{now() - timedelta(days=days_ago):%Y-%m-%d}"
     match = _STAMP.fullmatch(text.strip())
@@ -42,7 +42,7 @@ def parse_time(text: str, *, end_of_day: bool) -> datetime | None:
 
 
 def find_time(name: str) -> datetime | None:
-    """The date or time in a file's name."""
+    """Return the date or time in a file's name."""
     found = (_from_stamp(match, end_of_day=False) for match in _STAMP.finditer(name))
     return next(filter(None, found), None) or parse_time(name.rpartition(".")[0], end_of_day=False)
 
@@ -61,7 +61,7 @@ def _from_stamp(match: re.Match[str], end_of_day: bool) -> datetime | None:
 
 
 def span(length: timedelta) -> str:
-    """A length of time in its largest unit."""
+    """Put a length of time into words, in its largest unit."""
     seconds = max(length.total_seconds(), 0)
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     unit, size = next((unit for unit in units if seconds >= unit[1]), ("second", 1))

@@ -13,7 +13,7 @@ import pytest
 from scrapers.page.read import read_document
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import NUMBER, Claim, OneValue, number
-from scrapers.page.reading.findings import settle
+from scrapers.page.reading.remarks import settle
 from scrapers.page.reading.sentences import sentences_of
 from scrapers.rules import RULES
 from scrapers.rules.rule import Rule, falls

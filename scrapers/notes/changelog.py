@@ -34,7 +34,7 @@ _COMPONENT_LEVEL = 0
 
 
 @dataclass(frozen=True)
-class Section:
+class ReleaseSection:
     """All that the changelog says of one release. Its Markdown is read only when its lines are asked for."""
 
     release: Release
@@ -59,7 +59,7 @@ class Section:
 class Changelog:
     """`sections` come newest first. `strays` has the lines that look like notes, and stand under no release."""
 
-    sections: list[Section]
+    sections: list[ReleaseSection]
     strays: list[str]
     # The release of the text's last section, and whether that ends as a whole text does.
     last: Release
@@ -69,13 +69,13 @@ class Changelog:
 def read_changelog(body: bytes) -> Changelog:
     """Split a changelog by release. Raises PageError if it has no release with notes."""
     text = decode(body)
-    sections: dict[Release, Section] = {}
+    sections: dict[Release, ReleaseSection] = {}
     strays, last = [], None
     for heading, source in _parts(text):
         if named := _NAMES_RELEASE.match(heading[:300]):
             last = Release(named[1])
-            earlier = sections.get(last, Section(last, "", _date_in(heading[:300])))
-            sections[last] = Section(last, f"{earlier.source}\n{source}", earlier.published_at)
+            earlier = sections.get(last, ReleaseSection(last, "", _date_in(heading[:300])))
+            sections[last] = ReleaseSection(last, f"{earlier.source}\n{source}", earlier.published_at)
         elif _LOOKS_LIKE_NOTES.search(source) or (sections and heading and source.strip()):
             strays += [tidy(line)[:200] for line in f"{heading}\n{source}".split("\n") if line.strip()]
     if last is None or not any(section.source.strip() for section in sections.values()):
@@ -101,7 +101,9 @@ def _parts(text: str) -> list[tuple[str, str]]:
             continue
         parts.append((heading, text[start : line.start()]))
         heading, start, in_fence = "" if line["tag"] == "</Update" else line[0], line.end(), False
-        level = (len(line["level"]) if line["level"] else _COMPONENT_LEVEL) if is_release else None
+        level = None
+        if is_release:
+            level = len(line["level"]) if line["level"] else _COMPONENT_LEVEL
     return [*parts, (heading, text[start:])]
 
 

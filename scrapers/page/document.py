@@ -46,7 +46,7 @@ class Section:
 
 @dataclass
 class Document:
-    """Built in reading order by a dialect's reader."""
+    """A page's sections, which a dialect's reader adds to in reading order."""
 
     sections: list[Section] = field(default_factory=lambda: [Section()])
     _outline: list[tuple[int, str]] = field(default_factory=list, repr=False, compare=False)
@@ -70,7 +70,7 @@ class Document:
         self.sections.append(Section(current.title, current.anchor, text.replace("`", "")[:200], current.parents))
 
     def add_bold_line(self, text: str) -> None:
-        """A paragraph that is all bold is a caption, unless it asserts something."""
+        """Add a paragraph that is all bold. It is a caption, unless it asserts something."""
         words = len(text.split())
         if (_STEP.match(text) and words <= 12) or (words <= 5 and not _ASSERTION.search(text)):
             self.open_caption(text)
@@ -84,7 +84,7 @@ class Document:
 
 
 def list_item(blocks: list[Block]) -> Item:
-    """An item whose first paragraph is its text."""
+    """Make a list item of these blocks, with the first paragraph as its text."""
     if blocks and isinstance(first := blocks[0], str):
         return Item([first], blocks[1:])
     return Item([""], blocks)

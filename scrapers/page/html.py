@@ -34,7 +34,7 @@ class _BoundedSoup(BeautifulSoup):
 def read_html(text: str) -> Document:
     soup = _parse(text)
     document = Document()
-    reader = _Reader(document)
+    reader = _HtmlReader(document)
     content = soup.find(id="content") or soup.find("main") or soup.find("article") or soup
     title = soup.find(id="page-title")
     if title and not any(parent is content for parent in title.parents):
@@ -46,9 +46,9 @@ def read_html(text: str) -> Document:
 
 
 def read_fragment(text: str) -> list[Block]:
-    """The blocks of some HTML that stands inside Markdown."""
+    """Read the blocks of some HTML that stands inside Markdown."""
     blocks: list[Block] = []
-    _Reader(Document()).read(_parse(text).children, blocks)
+    _HtmlReader(Document()).read(_parse(text).children, blocks)
     return blocks
 
 
@@ -58,7 +58,7 @@ def _parse(text: str) -> BeautifulSoup:
         return _BoundedSoup(text, "lxml")
 
 
-class _Reader:
+class _HtmlReader:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._tab_names: list[str] = []

@@ -38,7 +38,7 @@ def read_markdown(text: str) -> Document:
     tokens = _block_parser().parse(_without_components(text), environment)
     if any(token.level >= MAX_DEPTH for token in tokens):
         raise PageError(f"lists or quotes are nested more than {MAX_DEPTH} levels deep")
-    _Reader(document, iter(tokens), environment).read(None, until="")
+    _TokenReader(document, iter(tokens), environment).read(None, until="")
     return document
 
 
@@ -55,7 +55,7 @@ def _block_parser() -> MarkdownIt:
 
 
 def _indented_body(state: StateBlock, start: int, end: int, _silent: bool) -> bool:
-    """MDX has no indented code: a component's indented body is ordinary Markdown."""
+    """Parse an indented block as ordinary Markdown, since MDX has no indented code."""
     outer = state.blkIndent
     if state.sCount[start] - outer < 4:
         return False
@@ -74,6 +74,7 @@ def _without_components(text: str) -> str:
 
 
 def _without_spans(text: str, opening: str, closing: str) -> str:
+    """Remove what stands between the two marks, unless they are quoted in code or hold a code block."""
     kept, *rest = text.split(opening)
     parts = [kept]
     for part in rest:
@@ -85,7 +86,8 @@ def _without_spans(text: str, opening: str, closing: str) -> str:
 
 def _plain_heading(match: re.Match[str]) -> str:
     anchor = re.search(r'\bid="([\w-]+)"', match[2])
-    return f"{'#' * int(match[1])} {' '.join(match[3].split())}" + (f" {{#{anchor[1]}}}" if anchor else "")
+    heading = f"{'#' * int(match[1])} {' '.join(match[3].split())}"
+    return f"{heading} {{#{anchor[1]}}}" if anchor else heading
 
 
 def _plain_tag(match: re.Match[str]) -> str:
@@ -97,7 +99,7 @@ def _plain_tag(match: re.Match[str]) -> str:
     return f"{prefix}\n{prefix}"
 
 
-class _Reader:
+class _TokenReader:
     """Consumes markdown-it's flat token stream."""
 
     def __init__(self, document: Document, tokens: Iterator[Token], environment: dict[str, object]) -> None:
@@ -172,12 +174,12 @@ class _Reader:
 
 @lru_cache(maxsize=2048)
 def _cached_inline_text(source: str) -> str:
-    """Neighbouring versions of a page share nearly all their paragraphs."""
+    """Return the text of a paragraph. Neighbouring versions of a page share nearly all of those."""
     return _inline_text(source, {})
 
 
 def _inline_text(source: str, environment: dict[str, object]) -> str:
-    """Without what is struck through."""
+    """Return the plain text of inline Markdown, without what is struck through."""
     parts, struck = [], False
     for token in _inline_parser().parseInline(source, environment)[0].children or ():
         if token.tag == "s" or (token.type == "html_inline" and re.match(r"</?(?:del|s)>", token.content)):

@@ -7,7 +7,7 @@ from scrapers.errors import PageError
 from scrapers.facts import Evidence, Fact, Observation
 from scrapers.page.address import DEFAULT_URL, page_address
 from scrapers.page.document import Document
-from scrapers.page.reading.findings import mentions, settle
+from scrapers.page.reading.remarks import mentions, settle
 from scrapers.page.reading.sentences import Sentence, sentences_of
 from scrapers.page.reading.since import with_releases
 from scrapers.page.statements import statements_of
@@ -60,7 +60,7 @@ def is_html(text: str) -> bool:
 
 
 def read_document(text: str) -> Document:
-    """The body decides the format, because the site's headers have been wrong. Only its reader is imported."""
+    """Read text as HTML or as Markdown. The body decides which, because the site's headers have been wrong."""
     if is_html(text):
         from scrapers.page.html import read_html
 

@@ -102,7 +102,7 @@ _RANKED = phrase(r"\b(?:in (?:this|that|the following) order|first of these|prec
 
 
 def statements_of(sentences: list[Sentence]) -> tuple[Statement, ...]:
-    """A table row reads like a list item: its cells run on until a sentence ends."""
+    """Turn sentences into statements. The cells of a table row run on until a sentence ends."""
     groups: list[list[Sentence]] = []
     for sentence in sentences:
         entry = sentence.entry
@@ -133,13 +133,13 @@ def _statement(parts: list[Sentence]) -> Statement:
 
 
 def _belongs_to(sentence: Sentence) -> str:
-    """The label of its row or item, or else the lead-in of its list."""
+    """Return the label of the sentence's row or item, or else the lead-in of its list."""
     label = sentence.label if sentence.entry and not sentence.text.startswith(sentence.label) else ""
     return label or (sentence.lead.text[:200] if sentence.lead and not sentence.lead.is_heading else "")
 
 
 def _asserts_nothing(sentence: Sentence) -> bool:
-    """An example, a pointer to another place, or an entry in the table of contents."""
+    """Whether it is an example, a pointer to another place, or an entry in the table of contents."""
     in_contents = sentence.lead is not None and has(r"^this (?:page|guide) covers", sentence.lead.folded)
     return sentence.is_example or in_contents or has(_POINTER, sentence.folded)
 
@@ -150,7 +150,7 @@ def _stops_something(sentence: Sentence) -> bool:
 
 
 def _restricts(sentence: Sentence) -> bool:
-    """By its own words, or as an item of a list of what subagents lose."""
+    """Whether it denies subagents something: by its own words, or as an item of a list of what they lose."""
     if sentence.lead and sentence.previous is None and has(_LISTS_LOSSES, sentence.lead.folded):
         return True
     if not has("subagent|fork|teammate|the main ", sentence.folded):
@@ -169,6 +169,7 @@ def _bearing(sentence: Sentence, family: str | None) -> Bearing:
 
 
 def _family(sentence: Sentence) -> str | None:
+    """Return the family of rules that the sentence is about, if any."""
     if _asserts_nothing(sentence):
         return None
     if _is_in_guide(sentence) and not _lays_down_rule(sentence.folded):
@@ -185,6 +186,7 @@ def _named_family(text: str) -> str | None:
 
 
 def _governs(sentence: Sentence) -> bool:
+    """Whether the sentence decides what a delegated task can do, and is no advice, history or side topic."""
     text, titles = sentence.folded, sentence.titles
     if grammar.is_dated(text[:40]):
         return False
@@ -205,7 +207,7 @@ def _governs(sentence: Sentence) -> bool:
 
 
 def _lays_down_rule(text: str) -> bool:
-    """Such a sentence counts wherever it stands."""
+    """Whether the text says what subagents can or must do. Such a sentence counts wherever it stands."""
     if has(_RESTRICTS, text) or has(_CARRIES_OVER, text):
         return True
     return has(_SAYS_WHAT_SUBAGENTS_DO, text) and _named_family(text) is not None
@@ -216,6 +218,7 @@ def _is_in_guide(sentence: Sentence) -> bool:
 
 
 def _rank(sentence: Sentence) -> int | None:
+    """Return the sentence's place in a list whose order is its meaning."""
     entry, lead = sentence.entry, sentence.lead
     if entry and lead and entry.sentences[:1] == [sentence] and not entry.header and has(_RANKED, lead.folded):
         return entry.position

@@ -38,7 +38,7 @@ class UndecidedError(Exception):
 
 
 class Shown(NamedTuple):
-    """`varies` says what else the value depends on."""
+    """The value that a recording shows for a rule, and what was seen. `varies` says what else it depends on."""
 
     value: Value
     seen: str
@@ -69,13 +69,15 @@ class Trial:
         return self.find("outcome", scenario) in {Outcome.FOREGROUND, Outcome.BACKGROUND}
 
     def family(self, scenario: str) -> str:
-        """`inherit`, or the family that the model's id names."""
+        """Return the family that the scenario's model id names, or `inherit` if it is the main conversation's."""
         name: str = self.get("model", scenario)
+        if name == self.get("model", _MAIN):
+            return "inherit"
         family = re.search(r"(?!claude)\b[a-z]{4,}", name)
-        return "inherit" if name == self.get("model", _MAIN) else family[0] if family else name
+        return family[0] if family else name
 
     def where(self, scenario: str, place: Outcome) -> tuple[list[str], list[str]]:
-        """Of the sessions in which it ran in that place: their main conversations, and the scenario in each."""
+        """Return the main conversations of the sessions in which it ran in that place, and the scenario in each."""
         names = {main_of(session): scenario + ending for session, (ending, _) in _SESSIONS.items()}
         names = {main: name for main, name in names.items() if self.find("outcome", name) == place}
         _require(names, f"no subagent ran in the {place}")
@@ -90,6 +92,7 @@ Reader = Callable[[Trial], Shown]
 
 
 def _require(control: object, otherwise: str) -> None:
+    """Raise UndecidedError with these words unless the control held."""
     if not control:
         raise UndecidedError(otherwise)
 
@@ -99,14 +102,14 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _those(verdicts: dict[str, bool], what: str) -> Shown:
-    """A set, from whether each of the names that were tried belongs."""
+    """Show a set, given for each name that was tried whether it belongs."""
     _require(verdicts, "no scenario that could show it ran")
     members = sorted(name for name, belongs in verdicts.items() if belongs)
     return Shown(members, f"Of {_listed(verdicts)}, {what} {_listed(members)}.", verdicts)
 
 
 def _by_session(trial: Trial, scenario: str, subject: str, value: Callable[[str], Value]) -> Shown:
-    """The value is that of an interactive session."""
+    """Show where a launch ran in each type of session. The value is the interactive session's."""
     _require(trial.ran(f"{scenario}-interactive"), "the launch failed")
     places = {
         words: trial.get("outcome", scenario + ending)
@@ -114,7 +117,7 @@ def _by_session(trial: Trial, scenario: str, subject: str, value: Callable[[str]
         if trial.ran(scenario + ending)
     }
     seen = " and ".join(f"in the {place} in {words}" for words, place in places.items())
-    varies = "the type of session" * (len(set(places.values())) > 1)
+    varies = "the type of session" if len(set(places.values())) > 1 else ""
     return Shown(value(trial.get("outcome", f"{scenario}-interactive")), f"{subject} ran {seen}.", varies=varies)
 
 
@@ -140,9 +143,12 @@ def conditional_tools(trial: Trial) -> Shown:
     if _PLAN_EXIT not in trial.tools(_MAIN):
         return Shown(conditions, seen, {"Agent"})
     plain, planning = (_PLAN_EXIT in trial.tools(scenario) for scenario in ("foreground", "planner"))
-    if not plain:
-        conditions[_PLAN_EXIT] = "unless_plan_mode" if planning else "other"
-    holders = "every subagent" if plain else "only a subagent in plan mode" if planning else "no subagent"
+    if plain:
+        holders = "every subagent"
+    elif planning:
+        conditions[_PLAN_EXIT], holders = "unless_plan_mode", "only a subagent in plan mode"
+    else:
+        conditions[_PLAN_EXIT], holders = "other", "no subagent"
     return Shown(conditions, f"{seen} {_PLAN_EXIT} went to {holders}.", {"Agent", _PLAN_EXIT})
 
 
@@ -250,7 +256,7 @@ def model_aliases(trial: Trial) -> Shown:
 
 
 def resolution_order(trial: Trial) -> Shown:
-    """In each contest one source names Sonnet, and the other Haiku."""
+    """Find which source of a model wins. In each contest one names Sonnet, and the other Haiku."""
     _require(trial.family("launch-model") == "sonnet", "a launch can't name a model")
     _require(trial.family("model-haiku") == "haiku", "the frontmatter had no effect by itself")
     _require(trial.family("variable") == "haiku", "the variable had no effect by itself")
@@ -330,7 +336,7 @@ def required_fields(trial: Trial) -> Shown:
 
 
 def _without_effect(trial: Trial, hooks: str, server: str) -> dict[str, bool]:
-    """For the fields that had an effect in a project's agent: whether they had none in these scenarios."""
+    """Return, for each field that has an effect in a project's agent, whether it had none in these scenarios."""
     verdicts = {}
     if trial.result("hooks", READ.does) == Result.FAILS:
         verdicts["hooks"] = trial.result(hooks, READ.does) == Result.WORKS

@@ -106,7 +106,7 @@ def main_of(session: str) -> str:
 
 
 def split(value: Any, parts: dict[str, Any]) -> Any:
-    """Puts each list and table into `parts` once, by its digest, and gives that as a number. Releases share most."""
+    """Put each list and table into `parts` once, and return its number there. Releases share most of them."""
     if isinstance(value, str):
         return value
     if isinstance(value, dict):

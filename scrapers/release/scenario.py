@@ -59,7 +59,10 @@ class Session:
 
 @dataclass(frozen=True)
 class Call:
-    """`does` goes on from "to": "write a file". The first argument is the one without which no call is made."""
+    """A tool call that a subagent makes.
+
+    `does` goes on from "to": "write a file". The first argument is the one without which no call is made.
+    """
 
     does: str
     tool: str
@@ -105,7 +108,7 @@ class Scenario:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of what it does. Recordings are compared only on scenarios that were declared alike."""
+        """A hash of what the scenario does. Recordings are compared only on scenarios that were declared alike."""
         declared = asdict(replace(self, subject=""))
         del declared["is_brief"]
         return hashlib.sha256(json.dumps(declared).encode()).hexdigest()[:6]

@@ -40,7 +40,7 @@ _FAILED = re.compile(r"<status>failed</status>")
 def recording_of(transcripts: Mapping[str, Json], scenarios: Iterable[Scenario], release: str) -> Recording:
     """Make the recording of these scenarios. One whose session has no transcript is marked as lost."""
     texts: dict[str, str] = {}
-    sessions = {name: _Session(transcript, release, texts) for name, transcript in transcripts.items()}
+    sessions = {name: _Transcript(transcript, release, texts) for name, transcript in transcripts.items()}
     takes = {main_of(name): session.request(MAIN) for name, session in sessions.items()}
     forks = {scenario.name: scenario.session for scenario in scenarios if scenario.agent == "fork"}
     for scenario in scenarios:
@@ -69,7 +69,7 @@ def _leave_out_main(takes: dict[str, Json], forks: dict[str, str], mains: list[s
 
 
 @dataclass
-class _Session:
+class _Transcript:
     transcript: Json
     release: str
     texts: dict[str, str]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
-from scrapers.page.reading.fields import Row, field_rows, fields_where, options_of
-from scrapers.page.reading.findings import Finding, Says, all_of
+from scrapers.page.reading.field_table import FieldRow, field_rows, fields_where, options_of
 from scrapers.page.reading.members import Member, Passage
+from scrapers.page.reading.remarks import Remark, Says, all_of
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
 from scrapers.release import readers
@@ -37,16 +37,18 @@ _TRUST = Anchor(
 )
 
 
-def _is_current(row: Row) -> bool | None:
-    """None where the row says that the field is withdrawn."""
+def _is_current(row: FieldRow) -> bool | None:
+    """Return True for a field of today, and None where the row says that it is withdrawn."""
     notes = row.entry.content[2:] if row.entry.header else [row.entry.description[:80]]
     return None if any(Member("", fold(note)).is_withdrawn for note in notes) else True
 
 
-def _is_required(row: Row) -> bool | None:
+def _is_required(row: FieldRow) -> bool | None:
     for title, cell in zip(map(fold, row.entry.header), map(fold, row.entry.cells), strict=False):
         if has(r"required|mandatory|^status$", title):
-            return True if has(_YES, cell) else False if has(_NO, cell) else None
+            if has(_YES, cell):
+                return True
+            return False if has(_NO, cell) else None
     return has(r"^\W*required\b|[(.] ?required[.)]", fold(row.entry.description) + ".")
 
 
@@ -55,15 +57,15 @@ def _says_required(passage: Passage) -> bool | None:
     return not grammar.is_negated(passage.frame[: required.end()]) if required and not passage.sentence.column else None
 
 
-def _is_ignored_in_plugins(row: Row) -> bool:
+def _is_ignored_in_plugins(row: FieldRow) -> bool:
     clauses = (clause.gist for sentence in row.entry.sentences for clause in sentence.clauses)
     return any(
         has(r"\bplugin(?: sub)?agents?|plugins\b", text) and grammar.stance(text, "") is False for text in clauses
     )
 
 
-def _needing_trust(sentences: list[Sentence]) -> Iterator[Finding]:
-    """The page calls these fields by their last word: "inline servers" are `mcpServers`."""
+def _needing_trust(sentences: list[Sentence]) -> Iterator[Remark]:
+    """Read the fields that need trust. The page calls them by their last word: "inline servers" are `mcpServers`."""
     about = list(filter(_TRUST.marks, sentences))
     names = [name for row in field_rows(sentences) for name in row.names] if about else []
     by_word = {word.lower().rstrip("s"): name for name in names for word in (name, re.split("(?=[A-Z])", name)[-1])}
@@ -74,7 +76,8 @@ def _needing_trust(sentences: list[Sentence]) -> Iterator[Finding]:
         fields = [by_word[word.rstrip("s")] for word in words if word.rstrip("s") in by_word]
         if fields and _TRUST.distance(sentence, grammar.blank("|".join(words), text)) <= MAX_DISTANCE:
             is_denied = has(r"\b(?:not|no|never) (?:need|require|have to)", text)
-            yield from [] if is_denied else [Finding(Says.VALUE, sentence, fields)]
+            if not is_denied:
+                yield Remark(Says.VALUE, sentence, fields)
 
 
 RULES = (

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from scrapers.facts import Value
 from scrapers.page.reading.anchor import Anchor
 from scrapers.page.reading.claims import Claim, OneValue
-from scrapers.page.reading.fields import options_of
-from scrapers.page.reading.findings import Finding, mentions
+from scrapers.page.reading.field_table import options_of
+from scrapers.page.reading.remarks import Remark, mentions
 from scrapers.page.reading.sentences import Sentence
 from scrapers.release import readers
 from scrapers.release.scenarios import EFFORTS
@@ -72,7 +72,7 @@ def _is_about_explore(sentence: Sentence) -> bool:
     )
 
 
-def _explore(sentences: list[Sentence]) -> Iterator[Finding]:
+def _explore(sentences: list[Sentence]) -> Iterator[Remark]:
     about = list(filter(_is_about_explore, sentences))
     yield from _EXPLORES_MODEL(about)
     yield from mentions("^model:")(about)
@@ -88,7 +88,7 @@ _DEFAULT_MODEL = OneValue(
 )
 
 
-def _default(sentences: list[Sentence]) -> Iterator[Finding]:
+def _default(sentences: list[Sentence]) -> Iterator[Remark]:
     """Under a built-in agent's own caption, "Model: …" speaks of that agent alone."""
     return _DEFAULT_MODEL([sentence for sentence in sentences if sentence.label != "Model" or sentence.column])
 

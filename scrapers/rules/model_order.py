@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
-from scrapers.page.reading.findings import Finding, Says
 from scrapers.page.reading.members import list_quote
-from scrapers.page.reading.sentences import Entry, Sentence
+from scrapers.page.reading.remarks import Remark, Says
+from scrapers.page.reading.sentences import ListEntry, Sentence
 from scrapers.page.reading.synonyms import gist
 from scrapers.text.patterns import has, pattern, phrase
 
@@ -30,7 +30,7 @@ _ANCHOR = Anchor(
 )
 
 
-def resolution_order(sentences: list[Sentence]) -> Iterator[Finding]:
+def resolution_order(sentences: list[Sentence]) -> Iterator[Remark]:
     for lead in sentences:
         header = " ".join(lead.entries[0].header).lower() if lead.entries else ""
         if "model" in lead.context + header and has(_ORDER, f"{lead.folded} {header}") and _is_own_passage(lead):
@@ -43,8 +43,8 @@ def _is_own_passage(lead: Sentence) -> bool:
     return bool(lead.clauses) and not is_itself_a_step and _ANCHOR.distance(lead, opening) <= MAX_DISTANCE
 
 
-def _weigh(lead: Sentence) -> Iterator[Finding]:
-    """A list has a source in each step. Prose has to name them all, and names them in their order."""
+def _weigh(lead: Sentence) -> Iterator[Remark]:
+    """Read the order from a list, which has a source in each step, or from prose, which must name them all."""
     if lead.entries:
         steps, quote = [_sources(step)[:1] for step in _listed_steps(lead.entries)], list_quote(lead)
     else:
@@ -55,19 +55,19 @@ def _weigh(lead: Sentence) -> Iterator[Finding]:
         return
     is_plain = not (has(r"\bnot?\b", lead.clauses[0].gist) or lead.is_conditional(lead.clauses[0], _ANCHOR.given))
     if len(order) == len(steps) and is_plain and (lead.entries or not has(_RANKS_BACKWARDS, gist(quote))):
-        yield Finding(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
+        yield Remark(Says.VALUE, lead, order[::-1] if has(_LOWEST_FIRST, lead.gist) else order, quote)
     else:
-        yield Finding(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
+        yield Remark(Says.UNCLEAR if lead.entries else Says.MENTION, lead, quote=quote)
 
 
 def _sources(text: str) -> list[str]:
-    """The sources of a model that the text names, in its order."""
+    """Return the sources of a model that the text names, in its order."""
     found = {source: match.start() for source, words in _SOURCES.items() if (match := pattern(words).search(text))}
     return sorted(found, key=found.__getitem__)
 
 
-def _listed_steps(entries: list[Entry]) -> list[str]:
-    def rank(entry: Entry) -> int:
+def _listed_steps(entries: list[ListEntry]) -> list[str]:
+    def rank(entry: ListEntry) -> int:
         numbers = (re.fullmatch(r"(\d{1,3})\W*(?:\(\w+\))?", cell) for cell in entry.cells)
         return next((int(number[1]) for number in numbers if number), entry.position)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
-from scrapers.page.reading.fields import options_of
+from scrapers.page.reading.field_table import options_of
 from scrapers.page.reading.members import Member, Passage, passages
 from scrapers.page.reading.names import SEPARATOR
 from scrapers.page.reading.sentences import Clause, Sentence

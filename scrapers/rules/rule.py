@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 from scrapers.facts import Value
-from scrapers.page.reading.findings import Reader
+from scrapers.page.reading.remarks import PageReader
 from scrapers.release import readers
 from scrapers.text.patterns import NEVER
 
@@ -20,10 +20,12 @@ LIMIT_TOOLS = "Agents with no `tools` list can now do more. Give a list to those
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
+    """One rule of delegation: how it is read, when a change of it breaks things, and its words."""
+
     key: str
     title: str
     # How the page states it, and how a recording shows it. A rule has one or both.
-    read: Reader | None = None
+    read: PageReader | None = None
     recorded: readers.Reader | None = None
     breaks: Callable[[Value, Value], bool]
     advice: str
@@ -57,7 +59,7 @@ class Rule:
         return name.replace("claude_md", "CLAUDE.md").replace("_", " ") if self.is_coded else name
 
     def show(self, value: Value | None) -> str:
-        """A value in a few words."""
+        """Put a value into a few words."""
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, dict):
@@ -73,24 +75,24 @@ class Rule:
         return not (self.gained or self.ordered) and (isinstance(self.says, str) or value in self.says)
 
     def state(self, value: Value) -> str:
-        """A value as a sentence."""
+        """Put a value into a sentence."""
         return self.says.format(self.show(value)) if isinstance(self.says, str) else self.says[value]
 
 
 def members(value: Value | None) -> list[str]:
-    """The members of a set, or the keys of a mapping."""
+    """Return the members of a set, or the keys of a mapping."""
     return list(value) if isinstance(value, list | dict) else []
 
 
 def moved(before: Value | None, after: Value | None) -> list[str]:
-    """The keys that two mappings both have, with different values."""
+    """Return the keys that two mappings both have, with different values."""
     if not (isinstance(before, dict) and isinstance(after, dict)):
         return []
     return [name for name in after if before.get(name, after[name]) != after[name]]
 
 
 def within(value: Value, names: Collection[str] | None) -> Value:
-    """A set's members among `names`; any other value as it is."""
+    """Return a set's members among `names`, and any other value as it is."""
     if isinstance(value, dict) and names is not None:
         return {name: condition for name, condition in value.items() if name in names}
     return [name for name in value if name in names] if isinstance(value, list) and names is not None else value
@@ -109,5 +111,5 @@ def loses(before: Value, after: Value) -> bool:
 
 
 def falls(before: Value, after: Value) -> bool:
-    """A limit gets lower, or a yes becomes a no."""
+    """Whether a limit gets lower, or a yes becomes a no."""
     return isinstance(after, int) and (not isinstance(before, int) or after < before)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from scrapers.facts import Value
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import Anchor
-from scrapers.page.reading.findings import Finding, Reader, Says
 from scrapers.page.reading.members import Member, Passage
+from scrapers.page.reading.remarks import PageReader, Remark, Says
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
 from scrapers.release import readers
@@ -31,7 +31,7 @@ _NAMES_A_CASE = phrase(r"^\W*(?:in|on|for|outside|at)\b(?! all| every)", "on win
 
 
 def _condition(member: Member) -> str | None:
-    """The condition in a member's note: "" if there is none, None if the note is not understood."""
+    """Return the condition in a member's note: "" if there is none, None if the note is not understood."""
     note = ". ".join(part for part in member.note.partition("; ")[0].split(". ") if not grammar.is_history(part))
     if has(_DESCRIBES, note) and not grammar.is_negated(note):
         return ""
@@ -47,7 +47,7 @@ def _with_conditions(passage: Passage) -> dict[str, str] | None:
 
 
 def _is_removed(passage: Passage) -> bool | None:
-    """In "X and Y skip it", the names do the removing."""
+    """Whether the passage says that its names are removed. In "X and Y skip it", they do the removing."""
     is_subject = grammar.stance(passage.before, "") is None and not has(
         r"^ (?:tools? )?(?:is|are)\b(?! the)", passage.after
     )
@@ -67,22 +67,23 @@ _REMOVALS = SetOf(
 )
 
 
-def _removed(*, conditionally: bool) -> Reader:
-    """Both rules have the one passage."""
+def _removed(*, conditionally: bool) -> PageReader:
+    """Make the reader of the tools that are removed always, or under a condition. One passage has both."""
 
-    def read(sentences: list[Sentence]) -> Iterator[Finding]:
-        for finding in _REMOVALS(sentences):
-            if isinstance(finding.value, dict):
-                own = {tool: when for tool, when in finding.value.items() if bool(when) is conditionally}
-                yield from [replace(finding, value=own if conditionally else list(own))] if own else []
-            elif finding.says is Says.UNCLEAR or not conditionally:
-                yield finding
+    def read(sentences: list[Sentence]) -> Iterator[Remark]:
+        for remark in _REMOVALS(sentences):
+            if isinstance(remark.value, dict):
+                own = {tool: when for tool, when in remark.value.items() if bool(when) is conditionally}
+                if own:
+                    yield replace(remark, value=own if conditionally else list(own))
+            elif remark.says is Says.UNCLEAR or not conditionally:
+                yield remark
 
     return read
 
 
 def _conditions_tighten(before: Value, after: Value) -> bool:
-    """A tool is newly removed, or under another condition, unless that condition only frees nesting."""
+    """Whether a tool is newly removed, or under another condition, unless that only frees nesting."""
     assert isinstance(before, dict) and isinstance(after, dict)
     loosened = ("nesting_off", "at_depth_limit")
     return any(before.get(tool) != now and (before.get(tool), now) != loosened for tool, now in after.items())

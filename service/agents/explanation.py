@@ -152,7 +152,9 @@ def _runs(profile: Profile) -> str:
 
 
 def _place(place: Place) -> str:
-    waiting = {True: ", and can be waited for", False: ", and can't be waited for", None: ""}[place.can_wait]
+    waiting = ""
+    if place.can_wait is not None:
+        waiting = ", and can be waited for" if place.can_wait else ", and can't be waited for"
     return f"In the {place.runs}{waiting}" if place.runs else "Unknown"
 
 

@@ -20,7 +20,7 @@ _CATCH_UP = timedelta(days=7)
 
 
 def with_everyone(settings: Settings, connection: Connection, page: Page) -> Settings:
-    """The settings, with the destinations that only other processes have. Those lack their URL."""
+    """Return the settings with the destinations that only other processes have. Those lack their URL."""
     own = {destination.name for destination in settings.destinations}
     others = [
         Destination(listener.name, "", min_severity=listener.min_severity, rules=listener.rules)
@@ -31,6 +31,7 @@ def with_everyone(settings: Settings, connection: Connection, page: Page) -> Set
 
 
 def register(settings: Settings, connection: Connection, page: Page, now: datetime) -> None:
+    """Note this process's destinations. A page's first ones also get the recent alerts that went to nobody."""
     if settings.destinations and not listeners.known(connection, page):
         for alert in reversed(outbox.list_alerts(connection, page)):
             if not alert.deliveries and (
@@ -43,7 +44,10 @@ def register(settings: Settings, connection: Connection, page: Page, now: dateti
 
 
 def enqueue(settings: Settings, connection: Connection, page: Page, alerts: Sequence[Alert], now: datetime) -> None:
-    """`settings` are this process's own. A destination that the newest settings lack may have been removed."""
+    """Store alerts for delivery. `settings` are this process's own.
+
+    A destination that the newest settings lack may have been removed, so its deliveries go on standby.
+    """
     register(settings, connection, page, now)
     known = listeners.known(connection, page) if alerts else []
     newest = max((listener.seen_at for listener in known), default=now)

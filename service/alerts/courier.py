@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from scrapers.errors import StoppingError, UsageError
 from service.alerts import audience
-from service.alerts.sending import Answer, send
+from service.alerts.sending import Reply, send
 from service.installation import Installation
 from service.settings.destinations import Destination
 from storage import listeners, outbox, times
@@ -39,7 +39,7 @@ class Courier:
         return self.installation.settings.destinations
 
     def deliver_all(self) -> list[Delivery]:
-        """Every delivery that is due. Destinations are served side by side, so that a slow one delays no other."""
+        """Make every delivery that is due. Destinations are served side by side, so a slow one delays no other."""
         pool = ThreadPoolExecutor(max(len(self._destinations), 1))
         try:
             return [delivery for attempts in pool.map(self.deliver, self._destinations) for delivery in attempts]
@@ -48,7 +48,7 @@ class Courier:
             pool.shutdown(wait=False)
 
     def deliver(self, destination: Destination) -> list[Delivery]:
-        """One process at a time serves a destination, and holds no transaction while it sends."""
+        """Send a destination's due deliveries in order. One process at a time does, and holds no transaction then."""
         attempts: list[Delivery] = []
         self._save_result(destination)
         if self._next_due(destination) is None:
@@ -108,7 +108,7 @@ class Courier:
         return [d for d in outbox.undelivered(connection, self._names) if alert_id in {None, d.alert_id}]
 
     def _give_up(self, connection: Connection, chosen: list[Delivery], detail: str) -> None:
-        """A destination that the settings here have replaced gets no further alerts."""
+        """Dismiss deliveries. A destination that the settings here have replaced gets no further alerts."""
         outbox.dismiss(connection, chosen, detail)
         if self._destinations:
             audience.register(self.installation.settings, connection, self.installation.page, self.clock())
@@ -132,7 +132,7 @@ class Courier:
             raise
         except Exception as error:
             # Its text could hold the URL. Left to propagate, it would block this queue for good, unseen.
-            answer = Answer(False, f"internal error ({type(error).__name__})")
+            answer = Reply(False, f"internal error ({type(error).__name__})")
         done = after_attempt(delivery, answer, self.clock())
         level = logging.INFO if answer.accepted else logging.WARNING
         log.log(
@@ -141,7 +141,8 @@ class Courier:
         return done
 
 
-def after_attempt(delivery: Delivery, answer: Answer, now: datetime) -> Delivery:
+def after_attempt(delivery: Delivery, answer: Reply, now: datetime) -> Delivery:
+    """Return the delivery as it stands after an attempt: delivered, failed for good, or due again later."""
     done = replace(
         delivery, attempts=delivery.attempts + 1, last_attempt_at=now, next_attempt_at=None, detail=answer.detail
     )

@@ -19,7 +19,9 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Item:
+class Paragraph:
+    """One change in a message, under the heading of its `group`."""
+
     group: str
     headline: str
     lines: tuple[str, ...]
@@ -28,19 +30,19 @@ class Item:
 
 @dataclass(frozen=True)
 class Message:
-    """All of it is plain text. `items` come most important first."""
+    """An alert for people, all of it plain text. `items` come most important first."""
 
     title: str
     notes: tuple[str, ...]
     link: Link
     is_urgent: bool = False
-    items: tuple[Item, ...] = ()
+    items: tuple[Paragraph, ...] = ()
     omitted: int = 0
     # Shows what is left out.
     command: str = ""
 
     @property
-    def groups(self) -> list[tuple[str, list[Item]]]:
+    def groups(self) -> list[tuple[str, list[Paragraph]]]:
         order = list(dict.fromkeys(item.group for item in self.items))
         items = sorted(self.items, key=lambda item: order.index(item.group))
         return [(group, list(members)) for group, members in groupby(items, key=lambda item: item.group)]
@@ -51,17 +53,21 @@ class Message:
         return f"{counted(self.omitted, 'more change')} not shown.{how}" if self.omitted else ""
 
     def fitted(self, lay_out: Callable[[Message], T], fits: Callable[[T], bool]) -> T:
-        """Laid out with as many whole items as fit, dropping the least important."""
+        """Lay it out with as many whole items as fit, dropping the least important."""
         message = self
         while not fits(result := lay_out(message)) and message.items:
             message = replace(message, items=message.items[:-1], omitted=message.omitted + 1)
         return result
 
     def as_text(self) -> str:
-        """Everything below the title."""
+        """Return everything below the title."""
         blocks = ["\n".join(self.notes)]
         for group, items in self.groups:
             blocks.append(group.upper())
-            blocks += ["\n  ".join([f"• {i.headline}", *i.lines, *([i.link.url] if i.link else [])]) for i in items]
+            for item in items:
+                lines = [f"• {item.headline}", *item.lines]
+                if item.link:
+                    lines.append(item.link.url)
+                blocks.append("\n  ".join(lines))
         blocks.append(f"{self.footer} {self.link.label}: {self.link.url}".strip())
         return "\n\n".join(filter(None, blocks))

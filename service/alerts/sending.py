@@ -28,8 +28,8 @@ _TEMPORARY_FOR_CHAT = {408, 425, 429}
 
 
 @dataclass(frozen=True)
-class Answer:
-    """`detail` never holds the URL or a secret."""
+class Reply:
+    """How a destination took an event. `detail` never holds the URL or a secret."""
 
     accepted: bool
     detail: str
@@ -39,16 +39,16 @@ class Answer:
 
 def send(
     destination: Destination, alert_id: str, event: Json, seconds: float, stop: threading.Event | None = None
-) -> Answer:
+) -> Reply:
     try:
         if destination.format == "apprise":
             from service.alerts.through_apprise import notify
 
-            return Answer(*notify(destination, event, seconds, stop))
+            return Reply(*notify(destination, event, seconds, stop))
         body = events.encode(_payload(destination, event))
         return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
     except NoAnswerError as error:
-        return Answer(False, str(error))
+        return Reply(False, str(error))
 
 
 def verify_destinations(settings: Settings) -> None:
@@ -60,8 +60,8 @@ def verify_destinations(settings: Settings) -> None:
             notifier(destination)
 
 
-def send_samples(settings: Settings) -> dict[str, Answer]:
-    """A `watcher.test` to each destination. It is not stored, and not retried."""
+def send_samples(settings: Settings) -> dict[str, Reply]:
+    """Send a `watcher.test` to each destination. It is not stored, and not retried."""
     if not settings.destinations:
         raise UsageError("no destination is configured; set RULEDRIFT_WEBHOOK_URLS")
     ref = events.new_alert_ref(times.now())
@@ -73,7 +73,7 @@ def send_samples(settings: Settings) -> dict[str, Answer]:
 
 
 def signature(keys: tuple[bytes, ...], alert_id: str, timestamp: int, body: bytes) -> str:
-    """As Standard Webhooks defines it."""
+    """Return the signature header, as Standard Webhooks defines it."""
     digests = (hmac.digest(key, f"{alert_id}.{timestamp}.".encode() + body, "sha256") for key in keys)
     return " ".join(f"v1,{base64.b64encode(digest).decode()}" for digest in digests)
 
@@ -81,13 +81,13 @@ def signature(keys: tuple[bytes, ...], alert_id: str, timestamp: int, body: byte
 def _payload(destination: Destination, event: Json) -> Json:
     if destination.format == "json":
         return event
-    from service.alerts.composing import message_for
+    from service.alerts.event_wording import message_for
     from service.alerts.formats import CHAT_FORMATS
 
     return CHAT_FORMATS[destination.format](message_for(event))
 
 
-def _post(client: httpx.Client, destination: Destination, alert_id: str, body: bytes) -> Answer:
+def _post(client: httpx.Client, destination: Destination, alert_id: str, body: bytes) -> Reply:
     timestamp = int(time.time())
     headers = {"content-type": "application/json", "webhook-id": alert_id, "webhook-timestamp": str(timestamp)}
     if destination.keys:
@@ -98,11 +98,11 @@ def _post(client: httpx.Client, destination: Destination, alert_id: str, body: b
         url = url.copy_set_param("wait", "true")
     with client.stream("POST", url, content=body, headers=headers) as response:
         if response.is_success:
-            return Answer(True, status_line(response))
+            return Reply(True, status_line(response))
         return _refusal(destination, response)
 
 
-def _refusal(destination: Destination, response: httpx.Response) -> Answer:
+def _refusal(destination: Destination, response: httpx.Response) -> Reply:
     status, detail, wait = response.status_code, status_line(response), retry_after(response)
     if response.is_redirect:
         detail += " (redirects are not followed; use the final URL)"
@@ -110,14 +110,14 @@ def _refusal(destination: Destination, response: httpx.Response) -> Answer:
     if (status == 400 or destination.format != "json") and (reason := _reason(start, destination.url)):
         detail += f": {reason}"
     if destination.format == "json":
-        return Answer(False, detail, status in _PERMANENT_FOR_JSON, wait)
+        return Reply(False, detail, status in _PERMANENT_FOR_JSON, wait)
     if wait is None and (asked := re.search(r'"retry_after":\s*(\d{1,9}(?:\.\d+)?)', start)):
         wait = float(asked[1])
-    return Answer(False, detail, response.is_client_error and status not in _TEMPORARY_FOR_CHAT, wait)
+    return Reply(False, detail, response.is_client_error and status not in _TEMPORARY_FOR_CHAT, wait)
 
 
 def _reason(body: str, url: str) -> str:
-    """The service's own words, if they are short and plain, and repeat no part of the URL."""
+    """Return the service's own words, if they are short and plain, and repeat no part of the URL."""
     in_json = re.search(r'"(?:message|error|description)"\s*:\s*("(?:[^"\\]|\\["\\])*")', body)
     reason: str = (json.loads(in_json[1], strict=False) if in_json else body).strip()
     is_plain = 0 < len(reason) <= 200 and reason.isprintable() and not re.search(r"://|[<{]|whsec_|v1,", reason)

@@ -10,7 +10,7 @@ from scrapers.deadline import bounded
 from scrapers.errors import UsageError
 from scrapers.facts import Json
 from scrapers.text.phrasing import clip
-from service.alerts.composing import message_for
+from service.alerts.event_wording import message_for
 from service.alerts.message import Message
 from service.settings.destinations import Destination
 

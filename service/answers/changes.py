@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ChangesAnswer:
-    """`less_severe` counts the matches of a search that the minimum severity leaves out."""
+    """A page of the log. `less_severe` counts the matches of a search that the minimum severity leaves out."""
 
     changes: list[Entry]
     next_offset: int | None
@@ -62,7 +62,7 @@ def list_changes(store: History, wanted: Filter, limit: int | None = None, offse
 
 
 def paged(found: list[T], limit: int | None, offset: int) -> tuple[list[T], int | None]:
-    """From one item more than the limit: the page, and the offset of the next if there is one."""
+    """Given one item more than the limit, return the page, and the offset of the next if there is one."""
     return found[:limit], offset + limit if limit and len(found) > limit else None
 
 
@@ -75,7 +75,7 @@ def read_filter(
     search: str | None = None,
     witness: str | None = None,
 ) -> Filter:
-    """From what a person typed. Both ends of a range include their whole day."""
+    """Make a filter of what a person typed. Both ends of a range include their whole day."""
     if rule:
         selection(rule)
     wanted = Filter(rule or None, _time("since", since, False), _time("until", until, True), search=search or None)

@@ -9,8 +9,8 @@ from scrapers.notes.delegation import is_fix
 from scrapers.release_number import Release
 from scrapers.rules import PAGE_RULES, RULES
 from scrapers.text.phrasing import counted
+from service.answers.release_changes import changes_since_recording, upgrade_changes
 from service.answers.releases import known_releases, newest_release
-from service.answers.upgrade import changes_since_recording, upgrade_changes
 from storage import times
 from storage.changes import Change, most_severe_first
 from storage.diff import diff
@@ -24,7 +24,7 @@ from storage.history.versions import History
 from storage.views import points
 from storage.views.basis import Basis
 from storage.views.by_date import view_at
-from storage.views.for_projects import documented_since
+from storage.views.project_rules import documented_since
 from storage.views.view import View
 
 

@@ -1,7 +1,7 @@
 """Pairs a release's change of a rule with the entry in which the page says the same."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from scrapers.facts import Witness
@@ -22,27 +22,31 @@ def counterparts(store: History, keys: Iterable[str]) -> dict[str, list[Counterp
     recorded: dict[str, Measurement] = {step.new.release: step.new for step in store.releases.steps} if keys else {}
     for key in keys:
         moves = log.find(store.connection, store.page, Filter(key, witness=Witness.RELEASE))
-        since = Filter(key, since=moves[-1].seen_at - _AHEAD, witness=Witness.PAGE) if moves else None
-        edits = log.find(store.connection, store.page, since)[::-1] if since else []
+        if not moves:
+            continue
+        since = Filter(key, since=moves[-1].seen_at - _AHEAD, witness=Witness.PAGE)
+        edits = log.find(store.connection, store.page, since)[::-1]
         for index, move in enumerate(moves):
-            release = recorded.get(move.release or "")
-            for member in (move.members or [None]) if release else ():
-                # Once a later release has changed it again, the page speaks of that one.
-                later = [m.seen_at for m in moves[:index] if member is None or member in m.members]
-                during = (
-                    e for e in edits if move.seen_at - _AHEAD <= e.seen_at < min(later, default=e.seen_at + _AHEAD)
-                )
-                saying = (
-                    edit
-                    for edit in during
-                    if edit.after is not None
-                    and release
-                    and (_says(edit, move, member) if member else decide(key, edit.after, release).agree)
-                )
-                if (edit := next(saying, None)) and _counterpart(edit) not in found[move.id]:
+            if move.release not in recorded:
+                continue
+            for edit in _edits_telling_of(move, moves[:index], edits, recorded[move.release]):
+                if _counterpart(edit) not in found[move.id]:
                     found[move.id].append(_counterpart(edit))
                     found[edit.id].append(_counterpart(move))
     return found
+
+
+def _edits_telling_of(move: Entry, later: list[Entry], edits: list[Entry], release: Measurement) -> Iterator[Entry]:
+    """Yield, for each member that a release moved, the first edit of the page that says the same."""
+    for member in move.members or [None]:
+        # Once a later release has changed it again, the page speaks of that one.
+        until = min((other.seen_at for other in later if member is None or member in other.members), default=None)
+        for edit in edits:
+            if edit.after is None or edit.seen_at < move.seen_at - _AHEAD or (until and edit.seen_at >= until):
+                continue
+            if _says(edit, move, member) if member else decide(move.rule or "", edit.after, release).agree:
+                yield edit
+                break
 
 
 def _says(edit: Entry, move: Entry, member: str) -> bool:

@@ -18,7 +18,7 @@ from storage.history.log import Filter
 from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.by_date import view_at
-from storage.views.for_projects import rulings
+from storage.views.project_rules import rulings
 from storage.views.ruling import decide
 from storage.views.view import newest_basis
 

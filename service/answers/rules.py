@@ -16,8 +16,8 @@ from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.by_date import view_at
 from storage.views.by_release import origin_of
-from storage.views.for_projects import documented_since, rulings
-from storage.views.ruling import Ruling
+from storage.views.project_rules import documented_since, rulings
+from storage.views.ruling import Ruling, decide
 from storage.views.view import View
 
 # How many of a rule's changes are looked through to date its members.
@@ -47,6 +47,8 @@ class RuleValue:
     uncertain: list[str] = field(default_factory=list)
     # Beside the page's value: that of the newest release at that time, if it differs.
     measured: MeasuredValue | None = None
+    # For a measured set: whether it has members that were not tried, and so are the page's.
+    has_page_members: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ def rules_of(view: View, key: str | None = None, since: dict[str, datetime] | No
                 since=dates.get(name),
                 source="measured" if view.is_measured(name) else "page",
                 uncertain=view.uncertain.get(name, []),
+                has_page_members=decide(name, view.page.rules.get(name), view.measurement).has_untried,
             )
         elif name in snapshot.unreadable:
             last = snapshot.last_read.get(name)

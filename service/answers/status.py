@@ -18,7 +18,7 @@ from storage import listeners, outbox, times
 from storage.db import marks
 from storage.history import pages
 from storage.history.page_version import Version
-from storage.history.pages import Check
+from storage.history.pages import PageCheck
 from storage.outbox import Delivery, State
 from storage.watch import (
     RECORDING,
@@ -42,7 +42,7 @@ class Status:
     ok: bool
     problems: list[str]
     notes: list[str]
-    last_check: Check | None
+    last_check: PageCheck | None
     last_success_at: datetime | None
     failures_in_a_row: int
     checks_by_outcome: dict[str, int]

@@ -15,7 +15,7 @@ from storage.history import log
 from storage.history.corroboration import with_measured
 from storage.history.log import Entry, Filter
 from storage.history.versions import History
-from storage.views.for_projects import view_to_judge
+from storage.views.project_rules import view_to_judge
 from storage.views.view import View
 
 # The rules that people most often build on without knowing them. Their values are read like any other's.

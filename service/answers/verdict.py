@@ -17,7 +17,7 @@ from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity
 from storage.history.versions import History
 from storage.views.basis import Basis
-from storage.views.for_projects import for_projects
+from storage.views.project_rules import as_project_rules
 
 
 class Verdict(StrEnum):
@@ -136,7 +136,7 @@ class DiffAnswer:
 
 def move_of(store: History, comparison: Comparison) -> Move:
     """Gather what is needed to judge a comparison for any project."""
-    old, new = (knowledge_at(store, for_projects(store, view)) for view in (comparison.old, comparison.new))
+    old, new = (knowledge_at(store, as_project_rules(store, view)) for view in (comparison.old, comparison.new))
     if not comparison.is_upgrade and not (old.basis.release or new.basis.release):
         # Between two pages only the page's changes count, and not what releases did in the meantime.
         old = replace(new, basis=old.basis)
@@ -153,7 +153,8 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
     given = single_keys(accept)
     keys = [change.key for change in comparison.changes if change.key] + [note.key for note in notes]
     accepted = [key for key in keys if given >= single_keys([key])]
-    accepted += [hit.key for hit in agents.hits if hit.accepted and hit.key] if agents else []
+    if agents:
+        accepted += [hit.key for hit in agents.hits if hit.accepted and hit.key]
     answer = DiffAnswer(
         changes=comparison.changes,
         old=comparison.old.basis,

@@ -12,7 +12,7 @@ from service.settings.destinations import NO_DESTINATION
 from service.text.printable import for_logs
 from service.watcher.watcher import Watcher
 from storage import outbox, times
-from storage.history.pages import Outcome
+from storage.history.pages import CheckOutcome
 from storage.outbox import Delivery, State
 from storage.records import dumps, to_json
 
@@ -29,33 +29,26 @@ def check(arguments: Namespace) -> int:
         result = watcher.check()
         attempts = courier.deliver_all()
         releases = watcher.check_releases()
-        if result.outcome is not Outcome.FAILED:
+        if result.outcome is not CheckOutcome.FAILED:
             watcher.send_heartbeat()
         attempts += courier.deliver_all()
         with installation.database.read() as connection:
             waiting = outbox.count_by_state(connection, None)[State.WAITING]
 
     if arguments.json:
-        print(
-            dumps(
-                {
-                    **to_json(result),
-                    "deliveries": list(map(delivery_json, attempts)),
-                    "waiting": waiting,
-                    **to_json(releases),
-                }
-            )
-        )
+        deliveries = [delivery_json(attempt) for attempt in attempts]
+        print(dumps({**to_json(result), "deliveries": deliveries, "waiting": waiting, **to_json(releases)}))
     else:
         lines = [f"{result.outcome.capitalize()}: {result.detail}"]
         lines += [f"  {change.severity:<9} {change.summary}" for change in result.changes]
-        lines += [f"  held      {summary}" for summary in (result.held.summaries if result.held else ())]
+        if result.held:
+            lines += [f"  held      {summary}" for summary in result.held.summaries]
         lines += [f"{name.capitalize()}: {detail}" for name, detail in vars(releases).items() if detail]
         lines += map(delivery_line, attempts)
         if waiting:
             lines.append(f"{counted(waiting, 'delivery is', 'deliveries are')} waiting.")
         print("\n".join(map(for_logs, lines)))
-    if result.outcome is Outcome.FAILED:
+    if result.outcome is CheckOutcome.FAILED:
         return 1
     return 0 if all(attempt.state is State.DELIVERED for attempt in attempts) else 3
 

@@ -80,10 +80,10 @@ class Points(ExitStack):
 
     def _knowledge_at(self, point: str) -> Knowledge:
         from service.agents.profile.knowledge import knowledge_at
-        from storage.views.for_projects import for_projects, view_to_judge
+        from storage.views.project_rules import as_project_rules, view_to_judge
 
         if is_saved_page(point):
-            return knowledge_at(self.store, for_projects(self.store, self.saved_page(Path(point))))
+            return knowledge_at(self.store, as_project_rules(self.store, self.saved_page(Path(point))))
         return knowledge_at(self.store, view_to_judge(self.store, spelled_out(point)))
 
     def saved_page(self, path: Path) -> View:

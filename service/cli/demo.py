@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from service.alerts.composing import message_for
+from service.alerts.event_wording import message_for
 from service.cli.terminal import say
 from service.demo import run_demo
 from storage.records import dumps

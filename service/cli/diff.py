@@ -16,9 +16,9 @@ from service.answers.verdict import DiffAnswer, judged, move_of
 from service.cli import ci_formats, upgrade_report
 from service.cli.audit_report import show_findings
 from service.cli.common import Points, is_saved_page, program_for, settings_for, warn
+from service.cli.diff_questions import Question, questions_for
 from service.cli.history import show_change
 from service.cli.terminal import say
-from service.cli.upgrades import Question, questions_for
 from service.installation import open_installation
 from service.settings import Settings
 from service.text.printable import as_markdown, printable

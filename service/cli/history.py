@@ -28,8 +28,9 @@ def history(arguments: Namespace) -> int:
         print(dumps(answer))
     elif layout == "text":
         _show_history(answer, in_detail=bool(arguments.key or arguments.search))
-        for gap in answer.gaps if wanted.since or wanted.until else ():
-            say((f"The page was not read from {gap.start:%Y-%m-%d} to {gap.end:%Y-%m-%d}.", "yellow"))
+        if wanted.since or wanted.until:
+            for gap in answer.gaps:
+                say((f"The page was not read from {gap.start:%Y-%m-%d} to {gap.end:%Y-%m-%d}.", "yellow"))
     else:
         (write_csv if layout == "csv" else write_markdown)(answer, sys.stdout)
     return 0
@@ -65,6 +66,7 @@ def show_change(change: Change, *, in_detail: bool) -> None:
     say(
         level(change.severity, 10), headline, (f" (Claude Code v{change.release})" if is_dated else "", "dim"), indent=2
     )
-    details = [*words.lines(), words.url] if in_detail else [words.values, *words.beside[-1:] * bool(change.measured)]
+    measured = words.beside[-1] if change.measured else ""
+    details = [*words.lines(), words.url] if in_detail else [words.values, measured]
     for detail in filter(None, details):
         say((detail, "dim"), indent=_INDENT)

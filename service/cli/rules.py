@@ -25,7 +25,7 @@ def rules(arguments: Namespace) -> int:
 
 
 def extract(arguments: Namespace) -> int:
-    """A file that can't be read still gets its line, so that lines and files stay paired."""
+    """Print the rules of each file. One that can't be read gets its line too, so lines and files stay paired."""
     points, code = Points(settings_for(arguments)), 0
     for path in arguments.files:
         try:
@@ -48,12 +48,14 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
         for key, found in answer.rules.items():
             _show_rule(key, found)
     elif answer.rules:
-        last_column = ["From"] if answer.basis.release else ["Last changed"] if answer.basis.version else []
+        headers = ["Rule", "Value"]
+        if answer.basis.release or answer.basis.version:
+            headers.append("From" if answer.basis.release else "Last changed")
         rows: list[list[Part]] = [
             [(key, "bold"), _value(key, found), (f"{found.since:%Y-%m-%d}" if found.since else _sources(found), "dim")]
             for key, found in answer.rules.items()
         ]
-        table(("Rule", "Value", *last_column), [row[: 2 + len(last_column)] for row in rows], wrapping="Value")
+        table(headers, [row[: len(headers)] for row in rows], wrapping="Value")
         say()
     for key, stale in answer.stale.items():
         last = "" if stale.last_value is None else f" Last value, now stale: {RULES[key].show(stale.last_value)}"
@@ -90,8 +92,8 @@ def _show_rule(key: str, found: RuleValue) -> None:
 
 
 def _sources(found: RuleValue) -> str:
-    """The members of a measured set that were not tried are the page's."""
-    return "both" if found.source == "measured" and "the page" in found.origin else found.source
+    """Name the witness of a value, or `both`."""
+    return "both" if found.has_page_members else found.source
 
 
 def _value(key: str, found: RuleValue) -> str:

@@ -31,7 +31,7 @@ _STYLES = {
 
 
 @dataclass(frozen=True)
-class _Row:
+class _Line:
     text: str
     key: str | None = None
     label: str = ""
@@ -105,7 +105,7 @@ def _closing(answer: DiffAnswer) -> list[str]:
     return lines
 
 
-def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Row]]]:
+def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]]:
     breaking, undated = answer.breaking_hits, answer.undated
     others = [hit for hit in answer.agents.hits if hit.accepted or not hit.breaks] if answer.agents else []
     changes = [change for change in answer.changes if change not in undated]
@@ -119,7 +119,7 @@ def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Row]]]
     return [(name, rows) for name, found in sections.items() if (rows := list(found))]
 
 
-def _hit_rows(hits: list[Hit], in_full: bool, *, with_advice: bool) -> Iterator[_Row]:
+def _hit_rows(hits: list[Hit], in_full: bool, *, with_advice: bool) -> Iterator[_Line]:
     """Yield one row for each cause, with its files under it."""
     by_cause: dict[tuple[str | None, bool], dict[str, list[Hit]]] = {}
     for hit in hits:
@@ -134,14 +134,14 @@ def _hit_rows(hits: list[Hit], in_full: bool, *, with_advice: bool) -> Iterator[
         if with_advice:
             advice = dict.fromkeys(alike[0].advice for alike in by_effect.values() if alike[0].advice)
             lines += [f"What to do: {words}" for words in advice]
-        yield _Row(f"{lines[0]} (accepted)" if is_accepted else lines[0], key, details=lines[1:])
+        yield _Line(f"{lines[0]} (accepted)" if is_accepted else lines[0], key, details=lines[1:])
 
 
-def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> Iterator[_Row]:
+def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
     if answer.agents and not in_full:
         # The files say what matters to a project. The rest is counted.
         if changes:
-            yield _Row(f"{counted(len(changes), 'change')} in all; --all shows them.")
+            yield _Line(f"{counted(len(changes), 'change')} in all; --all shows them.")
         return
     shows_all = in_full or len(changes) <= _MOST_CHANGES
     for change in changes:
@@ -149,10 +149,10 @@ def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> It
             yield _change_row(change, answer, in_full)
     lesser = sum(not change.is_material for change in changes)
     if lesser and not shows_all:
-        yield _Row(f"{counted(lesser, 'rewording')} of descriptions and shared text; --all shows them.", label="info")
+        yield _Line(f"{counted(lesser, 'rewording')} of descriptions and shared text; --all shows them.", label="info")
 
 
-def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Row:
+def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Line:
     words = worded(change)
     details = [_cut(f"Release note: “{note}”") for note in change.notes[:1]]
     if change in answer.unassessed and words.advice:
@@ -160,7 +160,7 @@ def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Row:
     if change.rule is None and change.is_material and not change.notes:
         details += map(_cut, words.lines()[:2])
     needs_source = change.witness is Witness.PAGE or not change.claude_code_version
-    return _Row(
+    return _Line(
         f"{words.headline} ({words.source})" if needs_source else words.headline,
         change.key,
         "accepted" if answer.is_accepted(change.key) else change.severity,
@@ -168,22 +168,22 @@ def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Row:
     )
 
 
-def _note_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Row]:
+def _note_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
     # With a project, the change that a note explains is not shown.
     notes = answer.notes if answer.agents and not in_full else answer.lone_notes
     shown = notes if in_full else notes[:_MOST_NOTES]
     for note in shown:
         label = "accepted" if answer.is_accepted(note.key) else ""
-        yield _Row(note.text if in_full else _cut(note.text), note.key, label)
+        yield _Line(note.text if in_full else _cut(note.text), note.key, label)
     if len(shown) < len(notes):
-        yield _Row(f"{len(notes) - len(shown)} more; --all shows them.")
+        yield _Line(f"{len(notes) - len(shown)} more; --all shows them.")
 
 
 def _cut(text: str) -> str:
     return clip(text, _MOST_CHARACTERS)
 
 
-def _bullet(row: _Row) -> list[str]:
+def _bullet(row: _Line) -> list[str]:
     label = f"**{row.label}** " if row.label else ""
     key = f" (`{row.key}`)" if row.key else ""
     return [f"- {label}{_with_code(row.text)}{key}", *(f"  - {_with_code(detail)}" for detail in row.details)]

@@ -54,7 +54,8 @@ class _Handler(BaseHTTPRequestHandler):
             (self.server.key,), self.headers["webhook-id"], int(self.headers["webhook-timestamp"]), body
         )
         signed = secrets.compare_digest(expected, self.headers["webhook-signature"])
-        self.server.received += [json.loads(body)] if signed else []
+        if signed:
+            self.server.received.append(json.loads(body))
         self._answer(200 if signed else 401, b"")
 
     def log_message(self, *_: object, **__: object) -> None:

@@ -38,7 +38,7 @@ class Destination:
 
     @property
     def host(self) -> str:
-        """Safe to show. In an Apprise URL the host may be a token, so the scheme stands for it."""
+        """Its host, which is safe to show. In an Apprise URL that may be a token, so the scheme stands for it."""
         parts = urlsplit(self.url if _is_http(self.url) else "")
         return parts.hostname or self.url.partition(":")[0]
 
@@ -51,11 +51,12 @@ class Destination:
 
 
 def is_announced(change: Change, minimum: Severity) -> bool:
-    """No minimum hides that a rule can no longer be watched."""
+    """Whether a change passes the minimum. No minimum hides that a rule can no longer be watched."""
     return change.severity.reaches(minimum) or change.kind in {Kind.UNREADABLE, Kind.UNDOCUMENTED}
 
 
 def unnamed(url: str, chosen_format: str | None, keys: tuple[bytes, ...], min_severity: Severity) -> Destination:
+    """Make the destination for a URL of RULEDRIFT_WEBHOOK_URLS."""
     # Stored deliveries know a destination by this name, which was `json-…` for every URL that now gets text.
     name = f"{format_of(url).replace('text', 'json')}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
     return Destination(
@@ -64,7 +65,7 @@ def unnamed(url: str, chosen_format: str | None, keys: tuple[bytes, ...], min_se
 
 
 def named(name: str, table: object, keys: tuple[bytes, ...], min_severity: Severity) -> Destination:
-    """From a `[destinations.NAME]` table; `keys` and `min_severity` are the defaults."""
+    """Read a `[destinations.NAME]` table. `keys` and `min_severity` are the defaults."""
     if not re.fullmatch(r"[\w .-]{1,60}", name):
         raise UsageError("destinations: a name is up to 60 letters, digits, spaces, dots and dashes")
     source = parsers.Table(table, lambda key: f"destinations.{name}.{key}")
@@ -80,6 +81,7 @@ def named(name: str, table: object, keys: tuple[bytes, ...], min_severity: Sever
 
 
 def format_of(url: str) -> str:
+    """Return the format that the service at this URL takes."""
     if not _is_http(url):
         return "apprise"
     host = urlsplit(url).hostname or ""
@@ -88,13 +90,13 @@ def format_of(url: str) -> str:
 
 
 def format_warning(destination: Destination) -> str | None:
-    place = destination.host + urlsplit(destination.url).path if destination.format != "apprise" else ""
+    """Return a warning if the destination is of a kind that takes none of our formats."""
+    if destination.format == "apprise":
+        return None
+    if not re.fullmatch(_SLACK_WORKFLOW, destination.host + urlsplit(destination.url).path):
+        return None
     advice = "it looks like a Slack workflow; use an incoming webhook (…/services/…)"
-    return (
-        f"destination {destination.name} can't show these alerts: {advice}"
-        if re.fullmatch(_SLACK_WORKFLOW, place)
-        else None
-    )
+    return f"destination {destination.name} can't show these alerts: {advice}"
 
 
 def read_format(value: object) -> str:
@@ -112,6 +114,7 @@ def read_url(value: object) -> str:
 
 
 def read_urls(value: object) -> tuple[str, ...]:
+    """Split a list of URLs. A comma inside the list of an Apprise parameter separates nothing."""
     # An Apprise URL may have commas of its own.
     urls: list[str] = []
     for part in parsers.texts(value, r"\s*,\s+(?=[\w+]+://)|\s*,\s*$|(?<!,)\s+"):
@@ -121,7 +124,10 @@ def read_urls(value: object) -> tuple[str, ...]:
             ends_in_list = not _is_http(urls[-1]) and re.search(
                 r"[?&][\w-]+=[^&]*,(?![^&,]*://[^&,;]*$)[^&,]*$", urls[-1]
             )
-            urls[-1:] = [f"{urls[-1]},{piece}"] if ends_in_list else [urls[-1], piece]
+            if ends_in_list:
+                urls[-1] += f",{piece}"
+            else:
+                urls.append(piece)
     return tuple(dict.fromkeys(map(read_url, urls)))
 
 

@@ -54,11 +54,13 @@ class Settings:
 
     @property
     def changelog(self) -> str | None:
-        return None if self.changelog_url == "off" else self.changelog_url or urljoin(self.url, "changelog.md")
+        if self.changelog_url == "off":
+            return None
+        return self.changelog_url or urljoin(self.url, "changelog.md")
 
     @property
     def expects_changelog(self) -> bool:
-        """Beside a page other than the default, there may well be none."""
+        """Whether a missing changelog is a fault. Beside a page other than the default, there may well be none."""
         return self.changelog_url is not None or self.address == page_address(DEFAULT_URL)
 
     @property
@@ -123,7 +125,7 @@ def load_settings(environment: Mapping[str, str] = os.environ, config: str | Non
 
 
 def _destinations(given: dict[str, Any], named: object) -> tuple[Destination, ...]:
-    """Takes the `webhook_…` settings out of `given`."""
+    """Make the destinations, and take the `webhook_…` settings out of `given`."""
     if not isinstance(named, dict):
         raise UsageError("destinations: expected one [destinations.NAME] table for each")
     urls, keys, chosen = (

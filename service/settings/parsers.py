@@ -140,7 +140,7 @@ class Table:
 
 
 def shown_key(key: str) -> str:
-    """A URL that was put where a key belongs is still a secret."""
+    """Return a key as an error may show it. A URL that was put where a key belongs is still a secret."""
     return key if re.fullmatch(r"[\w .-]{1,60}", key) else "(a key)"
 
 

@@ -8,14 +8,17 @@ from scrapers.rules import RULES
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip, series
 from service.text.quoting import quote_naming
-from storage.changes import Change, Kind, Severity
+from storage.changes import Change, Kind, Severity, verb_for
 from storage.diff.edits import changed_words
 from storage.history.log import Counterpart
 
 
 @dataclass(frozen=True)
 class Words:
-    """Any part but the first two may be empty. `was` and `now` are quotes, and `values` a rule's two values."""
+    """A change in words.
+
+    Any part but the first two may be empty. `was` and `now` are quotes, and `values` a rule's two values.
+    """
 
     headline: str
     # Which witness says it, and of which release.
@@ -29,7 +32,7 @@ class Words:
     url: str = ""
 
     def lines(self, *, with_before: bool = True) -> list[str]:
-        """Below the headline."""
+        """Return the lines below the headline."""
         was = self.was if with_before or not (self.now and self.values) else ""
         quotes = [f"{label}: “{clip(text, 400)}”" for label, text in (("Was", was), ("Now", self.now)) if text]
         return list(filter(None, [self.values, *quotes, *self.beside, self.advice and f"What to do: {self.advice}"]))
@@ -37,7 +40,8 @@ class Words:
 
 def worded(change: Change) -> Words:
     beside = [f"Release note: “{note}”" for note in change.notes]
-    beside += [f"Measured: {change.measured.removeprefix('measured ')}"] if change.measured else []
+    if change.measured:
+        beside.append(f"Measured: {change.measured.removeprefix('measured ')}")
     words = Words(change.summary, _source(change), beside=tuple(beside), url=change.source.url if change.source else "")
     if change.rule in RULES:
         was, now = (_quote(change, evidence) for evidence in (change.evidence_before, change.evidence))
@@ -52,7 +56,7 @@ def worded(change: Change) -> Words:
     if change.witness is Witness.RELEASE:
         # A single word is an outcome or an id, which its summary has already.
         return replace(words, was=was, now=now) if " " in was + now else words
-    return replace(words, headline=_sentence_headline(change), was=was * (was != now), now=now)
+    return replace(words, headline=_sentence_headline(change), was="" if was == now else was, now=now)
 
 
 def counterpart_line(other: Counterpart) -> str:
@@ -64,14 +68,14 @@ def counterpart_line(other: Counterpart) -> str:
 def _source(change: Change) -> str:
     releases = series([f"v{release}" for release in change.releases]) if change.releases else ""
     if change.witness is Witness.RELEASE:
-        return f"recorded in {releases}" + " or earlier" * (change.claude_code_version is None)
+        return f"recorded in {releases}" if change.claude_code_version else f"recorded in {releases} or earlier"
     if change.witness is Witness.NOTES:
         return f"notes of {releases}"
     return f"the page, on v{change.release}" if change.release else "the page"
 
 
 def _values(change: Change) -> str:
-    """For a long set, only the members that came or went."""
+    """Put a rule's two values into words; for a long set, only the members that came or went."""
     rule = RULES[change.rule or ""]
     if change.before is None:
         return ""
@@ -86,12 +90,13 @@ def _values(change: Change) -> str:
 
 
 def _quote(change: Change, evidence: Sequence[Evidence]) -> str:
-    """What a recording shows is in its values."""
+    """Return the page's passage. A recording has none, since what it shows is in its values."""
     return quote_naming(evidence[0].quote or "", change.members) if evidence and evidence[0].url else ""
 
 
 def _sentence_headline(change: Change) -> str:
-    verb = "added" if change.before is None else "dropped" if change.after is None else "changed"
+    verb = verb_for(change.before, change.after)
     place = f" under “{change.source.section}”" if change.source and change.source.section else ""
-    place += f", in “{clip(change.belongs_to, 80)}”" if change.belongs_to else ""
+    if change.belongs_to:
+        place += f", in “{clip(change.belongs_to, 80)}”"
     return change.summary if change.before == change.after else f"A sentence was {verb}{place}"

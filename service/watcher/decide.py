@@ -15,7 +15,7 @@ from service.watcher import flapping
 from storage import times
 from storage.changes import Change, Severity
 from storage.history.page_version import Version
-from storage.history.pages import Outcome
+from storage.history.pages import CheckOutcome
 from storage.watch import AlertRef, Announced, Doubt, Flapping, PageSighting, WatchState
 
 CONFIRM_AFTER = timedelta(seconds=30)
@@ -45,7 +45,7 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Seen:
+class SeenPage:
     """The page as this check found it. `is_new` is false if it is the latest stored one."""
 
     fetched: Fetched
@@ -59,7 +59,7 @@ class Seen:
 @dataclass(frozen=True)
 class Decision:
     state: WatchState
-    outcome: Outcome
+    outcome: CheckOutcome
     detail: str
     # None if the page is not to be stored.
     version_id: int | None = None
@@ -70,8 +70,11 @@ class Decision:
     about_changes: Json = field(default_factory=dict)
 
 
-def decide(stored: Stored, seen: Seen, alert: AlertRef) -> Decision:
-    """`alert` has the time of the check, and the id that an alert of changes would get. Raises PageError."""
+def decide(stored: Stored, seen: SeenPage, alert: AlertRef) -> Decision:
+    """Decide what to store and to announce of the page that was seen. Raises PageError if it is refused.
+
+    `alert` has the time of the check, and the id that an alert of changes would get.
+    """
     now, state = alert.timestamp, replace(stored.state, recheck_at=None)
     if refusal := _refusal(stored, seen):
         raise refusal
@@ -94,7 +97,7 @@ def decide(stored: Stored, seen: Seen, alert: AlertRef) -> Decision:
 
 
 def after_failure(state: WatchState, error: Exception, now: datetime) -> WatchState:
-    """Notes the pause that the site asks for, and a shrunken page that the next check has to confirm."""
+    """Note the pause that the site asks for, and a shrunken page that the next check has to confirm."""
     assert state.outage is not None
     wait = error.wait_seconds if isinstance(error, FetchError) else None
     outage = replace(
@@ -106,8 +109,8 @@ def after_failure(state: WatchState, error: Exception, now: datetime) -> WatchSt
     return replace(state, outage=outage, recheck_at=recheck_at)
 
 
-def _refusal(stored: Stored, seen: Seen) -> PageError | None:
-    """Why this can't be taken for today's page."""
+def _refusal(stored: Stored, seen: SeenPage) -> PageError | None:
+    """Return why what was seen can't be taken for today's page, if it can't."""
     if (age := timedelta(seconds=seen.fetched.age_seconds)) > MAX_AGE:
         return PageError(f"a cache answered with a copy that is {times.span(age)} old")
     lost = shrinkage(stored.latest_page, seen.page) if stored.latest_page and seen.is_new else None
@@ -123,7 +126,7 @@ def _refusal(stored: Stored, seen: Seen) -> PageError | None:
 
 
 def shrinkage(old: Observation, new: Observation) -> str | None:
-    """What the new page has lost more than a third of, in words."""
+    """Say what the new page has lost more than a third of, if anything."""
     old_rules, new_rules = (len(side.rules) + len(side.unreadable) for side in (old, new))
     if new_rules * 3 < old_rules * 2:
         return f"{old_rules - new_rules} of its {old_rules} rules"
@@ -131,8 +134,11 @@ def shrinkage(old: Observation, new: Observation) -> str | None:
     return f"{1 - new_text / old_text:.0%} of its text" if new_text * 3 < old_text * 2 else None
 
 
-def _doubted(stored: Stored, seen: Seen, sighting: PageSighting) -> Decision | None:
-    """A return to an earlier state counts once a second copy shows it. A copy older than the latest page never does."""
+def _doubted(stored: Stored, seen: SeenPage, sighting: PageSighting) -> Decision | None:
+    """Return the decision to wait, if the page may be a stale copy.
+
+    A return to an earlier state counts once a second copy shows it. A copy older than the latest page never does.
+    """
     state, now = stored.state, sighting.at
     if stored.latest is None or state.announced is None or not seen.since_latest:
         return None
@@ -150,10 +156,11 @@ def _doubted(stored: Stored, seen: Seen, sighting: PageSighting) -> Decision | N
     since = state.doubt.since if state.doubt else now
     recheck_at = None if doubt else now + CONFIRM_AFTER
     state = replace(state, doubt=Doubt(sighting.fingerprint, since), recheck_at=recheck_at)
-    return Decision(state, Outcome.UNCHANGED, f"still version {stored.latest.id}; {reason}")
+    return Decision(state, CheckOutcome.UNCHANGED, f"still version {stored.latest.id}; {reason}")
 
 
-def _baseline(state: WatchState, seen: Seen, sighting: PageSighting, version_id: int) -> Decision:
+def _baseline(state: WatchState, seen: SeenPage, sighting: PageSighting, version_id: int) -> Decision:
+    """Return the decision for the first check, which announces that watching has started."""
     page, since = seen.page, sum(change.is_material for change in seen.since_latest)
     started = {
         "rules_read": len(page.rules),
@@ -164,19 +171,22 @@ def _baseline(state: WatchState, seen: Seen, sighting: PageSighting, version_id:
     }
     state = replace(state, announced=Announced.of(version_id, seen.digest, page), flapping=Flapping((sighting,)))
     detail = f"version {version_id}, with {counted(len(page.rules), 'rule')} read"
-    detail += f" and {len(page.unreadable)} unreadable" if page.unreadable else ""
-    detail += f"; {counted(since, 'change')} since the stored history ended" if since else ""
-    return Decision(state, Outcome.BASELINE, detail, version_id, {"watcher.started": started})
+    if page.unreadable:
+        detail += f" and {len(page.unreadable)} unreadable"
+    if since:
+        detail += f"; {counted(since, 'change')} since the stored history ended"
+    return Decision(state, CheckOutcome.BASELINE, detail, version_id, {"watcher.started": started})
 
 
 def _compared(
-    settings: Settings, state: WatchState, seen: Seen, sighting: PageSighting, version_id: int, alert: AlertRef
+    settings: Settings, state: WatchState, seen: SeenPage, sighting: PageSighting, version_id: int, alert: AlertRef
 ) -> Decision:
+    """Return the decision for a page that is believed: hold its changes, keep them for the digest, or announce them."""
     assert state.announced is not None
     now = alert.timestamp
     wanted = tuple(change for change in seen.since_announced if events.is_wanted(settings, change))
-    verdict = flapping.weigh(state.flapping, sighting, seen.since_announced, wanted, alert, settings.settle)
-    hold, digest_since = verdict.flapping.hold, state.digest_since or now
+    weighing = flapping.weigh(state.flapping, sighting, seen.since_announced, wanted, alert, settings.settle)
+    hold, digest_since = weighing.flapping.hold, state.digest_since or now
     is_digest = bool(wanted and settings.digest) and not any(map(events.interrupts, wanted))
     waits = is_digest and now < digest_since + settings.digest
 
@@ -184,17 +194,18 @@ def _compared(
     if seen.is_new:
         count, material = len(seen.since_latest), sum(change.is_material for change in seen.since_latest)
         detail = f"version {version_id}, with {counted(count, 'change')} ({material} above info)"
-    outcome = Outcome.CHANGED if seen.is_new else Outcome.UNCHANGED
+    outcome = CheckOutcome.CHANGED if seen.is_new else CheckOutcome.UNCHANGED
     if hold:
         detail += f"; held until {times.to_minute(hold.until)}, because the page is flapping"
-        return Decision(replace(state, flapping=verdict.flapping), outcome, detail, version_id)
+        return Decision(replace(state, flapping=weighing.flapping), outcome, detail, version_id)
     if waits:
         detail += f"; {counted(len(wanted), 'sentence')} kept for the digest"
-        unsent = replace(verdict.flapping, undoable=state.flapping.undoable)
+        unsent = replace(weighing.flapping, undoable=state.flapping.undoable)
         return Decision(replace(state, flapping=unsent, digest_since=digest_since), outcome, detail, version_id)
 
     announced = Announced.of(version_id, seen.digest, seen.page)
-    state = replace(state, announced=announced, flapping=verdict.flapping, digest_since=None)
-    detail += f"; announced {counted(len(wanted), 'change')}" if wanted else ""
-    about = {"reverts": verdict.reverts, "settled": verdict.settled, "digest": is_digest}
+    state = replace(state, announced=announced, flapping=weighing.flapping, digest_since=None)
+    if wanted:
+        detail += f"; announced {counted(len(wanted), 'change')}"
+    about = {"reverts": weighing.reverts, "settled": weighing.settled, "digest": is_digest}
     return Decision(state, outcome, detail, version_id, {}, wanted, about)

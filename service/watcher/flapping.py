@@ -19,8 +19,8 @@ MAX_SETTLES = 2
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """Unless `flapping.hold` is set, the current page becomes the announced one."""
+class Weighing:
+    """What to do with a page. Unless `flapping.hold` is set, it becomes the announced one."""
 
     flapping: Flapping
     reverts: AlertRef | None = None
@@ -28,7 +28,7 @@ class Verdict:
 
 
 def fingerprint(snapshot: Observation) -> str:
-    """The same for pages that differ only in form or in side remarks."""
+    """Return a hash that is the same for pages that differ only in form or in side remarks."""
     values = sorted((key, repr(reading.value)) for key, reading in snapshot.rules.items())
     statements = sorted(
         words_of(statement.text) for statement in snapshot.statements or () if statement.bearing is Bearing.GOVERNS
@@ -37,7 +37,7 @@ def fingerprint(snapshot: Observation) -> str:
 
 
 def earlier_sighting(flapping: Flapping, seen: PageSighting) -> PageSighting | None:
-    """When the page was last in this state, if it has been in another since."""
+    """Return when the page was last in this state, if it has been in another since."""
     *earlier, previous = flapping.recent or (seen,)
     if previous.digest == seen.digest:
         return None
@@ -53,13 +53,16 @@ def weigh(
     wanted: Sequence[Change],
     alert: AlertRef,
     settle: timedelta,
-) -> Verdict:
-    """`changes` are those since the last alert, of which someone `wanted` some. `alert` would be the next one."""
+) -> Weighing:
+    """Decide whether the changes since the last alert are announced, or held because the page is flapping.
+
+    `wanted` has those of the `changes` that someone wants, and `alert` would be the next alert.
+    """
     previous, returned = flapping.recent[-1], earlier_sighting(flapping, seen)
     others = [sighting for sighting in flapping.recent if sighting.digest != seen.digest]
     after = Flapping((*others[-MAX_RECENT:], seen), flapping.undoable, held_since=flapping.held_since)
     if not changes:
-        return Verdict(after)
+        return Weighing(after)
 
     level = "material" if any(change.is_material for change in changes) else "info"
     announced = replace(after, held_since=None)
@@ -67,14 +70,14 @@ def weigh(
         until = flapping.hold.until if settle else seen.at
     elif returned is None or seen.at - returned.at > FLAP_WINDOW:
         undoable = ({} if level == "material" else flapping.undoable) | {level: alert if wanted else None}
-        return Verdict(replace(announced, undoable=undoable))
+        return Weighing(replace(announced, undoable=undoable))
     elif level in flapping.undoable:
         undoable = {name: ref for name, ref in flapping.undoable.items() if name != level}
-        return Verdict(replace(announced, undoable=undoable), reverts=flapping.undoable[level])
+        return Weighing(replace(announced, undoable=undoable), reverts=flapping.undoable[level])
     else:
         until = min(seen.at + settle, (flapping.held_since or seen.at) + MAX_SETTLES * settle)
 
     if wanted and seen.at < until:
         hold = Hold(until, tuple(change.summary for change in wanted[:5]))
-        return Verdict(replace(after, hold=hold, held_since=flapping.held_since or seen.at))
-    return Verdict(announced, settled=flapping.hold is not None)
+        return Weighing(replace(after, hold=hold, held_since=flapping.held_since or seen.at))
+    return Weighing(announced, settled=flapping.hold is not None)

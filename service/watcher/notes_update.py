@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from scrapers.errors import PageError
 from scrapers.fetch import Fetched
-from scrapers.notes.changelog import Changelog, Section, read_changelog
+from scrapers.notes.changelog import Changelog, ReleaseSection, read_changelog
 from scrapers.release.recording import digest
 from scrapers.release_number import Release
 from scrapers.text.phrasing import clip, counted
@@ -79,12 +79,14 @@ def _may_be_stale(state: NotesState, body_digest: str, changelog: Changelog, kno
     return body_digest in state.earlier or is_behind
 
 
-def _is_as_stored(section: Section, follows: Release | None, known: dict[Release, tuple[str, str | None]]) -> bool:
+def _is_as_stored(
+    section: ReleaseSection, follows: Release | None, known: dict[Release, tuple[str, str | None]]
+) -> bool:
     own_digest, stored_follows = known.get(section.release, ("", None))
     return own_digest == section.digest and follows in {None, stored_follows}
 
 
-def _of_cut_section(section: Section, before: StoredNotes | None, *, ends_whole: bool) -> list[str]:
+def _of_cut_section(section: ReleaseSection, before: StoredNotes | None, *, ends_whole: bool) -> list[str]:
     """Return the lines of the section in which a copy ends. It takes none back, and its last may be half a note."""
     stored = before.lines if before else []
     whole = section.lines if ends_whole else section.lines[:-1]
@@ -93,7 +95,7 @@ def _of_cut_section(section: Section, before: StoredNotes | None, *, ends_whole:
 
 def _updated(
     store: History,
-    section: Section,
+    section: ReleaseSection,
     lines: list[str],
     before: StoredNotes | None,
     follows: Release | None,

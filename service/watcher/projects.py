@@ -33,7 +33,7 @@ from service.text.printable import printable
 from service.watcher.alert_impact import cut_to_size, short, without_text
 from storage.changes import Change
 from storage.views.by_date import beside
-from storage.views.for_projects import for_projects
+from storage.views.project_rules import as_project_rules
 from storage.views.ruling import decide
 from storage.views.view import View, newest_basis
 from storage.watch import Batch
@@ -96,7 +96,9 @@ def _on_page(installation: Installation, workspace: Workspace, page: Observation
     pinned = pin.release if pin else None
     with installation.history() as store:
         release = store.releases.at(pinned) if pinned else store.releases.newest()
-        knowledge = knowledge_at(store, for_projects(store, beside(store, View(newest_basis(store), page), release)))
+        knowledge = knowledge_at(
+            store, as_project_rules(store, beside(store, View(newest_basis(store), page), release))
+        )
 
     def is_later(change: Change) -> bool:
         if pinned is None:

@@ -19,7 +19,7 @@ from service.alerts.courier import Courier
 from service.installation import Installation
 from service.watcher.watcher import CheckResult, Watcher
 from storage import times
-from storage.history.pages import Outcome
+from storage.history.pages import CheckOutcome
 from storage.watch import WatchState, load_state
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,10 @@ _MAX_RELEASE_TICK_SECONDS = 30.0
 
 
 class _Every(BaseTrigger):  # type: ignore[misc]
-    """From now on. APScheduler's own interval lists every run that was missed, which a jump of the clock makes many."""
+    """Fires at an interval from now.
+
+    APScheduler's own interval lists every run that was missed, which a jump of the clock makes many.
+    """
 
     def __init__(self, seconds: float) -> None:
         self.interval = timedelta(seconds=seconds)
@@ -42,7 +45,10 @@ class _Every(BaseTrigger):  # type: ignore[misc]
 
 
 class Scheduler:
-    """`started_at` is when the process began: a check made since then, by any replica, counts as this one's first."""
+    """Runs the jobs of `serve`.
+
+    `started_at` is when the process began: a check made since then, by any replica, counts as this one's first.
+    """
 
     def __init__(self, installation: Installation, started_at: datetime, *, checks: bool = True) -> None:
         self._installation = installation
@@ -80,7 +86,7 @@ class Scheduler:
         self._clock_watch.start()
 
     def stop(self) -> None:
-        """A request in flight gets a few seconds; after that its delivery stays waiting, or its check is dropped."""
+        """Stop the jobs. A request in flight gets a few seconds; then its delivery waits, or its check is dropped."""
         self._stop.set()
         if self._jobs.running:
             self._clock_watch.join()
@@ -125,11 +131,11 @@ class Scheduler:
 
     def _follow_up(self, result: CheckResult) -> None:
         # Not as a job: APScheduler's shutdown holds the lock that adding one needs.
-        if result.outcome is not Outcome.FAILED:
+        if result.outcome is not CheckOutcome.FAILED:
             self._watcher.send_heartbeat()
 
     def _follow_clock(self) -> None:
-        """APScheduler waits by the wall clock, so one that is set back would put off every job."""
+        """Run at once the jobs that a clock which was set back has put off. APScheduler waits by the wall clock."""
         while not self._stop.wait(1):
             for job in self._jobs.get_jobs():
                 if job.next_run_time > times.now() + 2 * job.trigger.interval + timedelta(seconds=1):
@@ -145,7 +151,7 @@ class Scheduler:
 
 
 def next_check_at(memory: WatchState, interval: timedelta, last: datetime) -> datetime:
-    """The interval, or sooner if a page awaits confirmation or a hold runs out."""
+    """Return when to check next: after the interval, or sooner if a page awaits confirmation or a hold ends."""
     hold = memory.flapping.hold
     sooner = [moment for moment in (memory.recheck_at, hold.until if hold else None) if moment and moment > last]
     return min([last + interval, *sooner])

@@ -11,11 +11,11 @@ from scrapers.errors import NoAnswerError
 from scrapers.http import exchange, status_line
 from service.answers.blindness import blind_witnesses
 from service.watcher import news
-from service.watcher.notes import NotesLookout
-from service.watcher.page import PageLookout, PageTurn
+from service.watcher.notes_lookout import NotesLookout
+from service.watcher.page_lookout import PageLookout, PageTurn
 from service.watcher.runner import Runner, Turn
 from storage.changes import Change
-from storage.history.pages import Outcome
+from storage.history.pages import CheckOutcome
 from storage.watch import RECORDING, Hold, NotesState, ReleaseState, WatchState, load_mark, load_state
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class CheckResult:
     """What came of one check of the page."""
 
     page: str
-    outcome: Outcome
+    outcome: CheckOutcome
     detail: str
     version_id: int | None = None
     # What was announced.
@@ -58,7 +58,7 @@ class Watcher(Runner):
             return None
         check, types = turn.check, tuple(alert.event["type"] for alert in turn.alerts)
         fields = {"outcome": check.outcome, "version_id": turn.version_id, "alerts": types, "seconds": check.seconds}
-        level = logging.WARNING if check.outcome is Outcome.FAILED else logging.INFO
+        level = logging.WARNING if check.outcome is CheckOutcome.FAILED else logging.INFO
         log.log(level, "check %s: %s", check.outcome, check.detail, extra={"fields": fields})
         address, hold = self.installation.settings.address, turn.state.flapping.hold
         return CheckResult(address, check.outcome, check.detail, turn.version_id, turn.changes, types, hold)
@@ -85,7 +85,7 @@ class Watcher(Runner):
                 "notes", self.run(NotesLookout(installation, self.stop), None if is_recording_due else is_due)
             )
         if records and (is_reading_due or is_recording_due):
-            from service.watcher.releases import ReleaseLookout
+            from service.watcher.release_lookout import ReleaseLookout
 
             release = _logged("release", self.run(ReleaseLookout(installation, self.stop), None if notes else is_due))
         # A process that is recording announces when it is done.

@@ -54,7 +54,7 @@ def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
 
 
 def _answer_head(app: ASGIApp) -> ASGIApp:
-    """FastAPI's routes take only GET. The server still knows the true method, and leaves the body out."""
+    """Wrap the app so that HEAD works like GET. The server still knows the true method, and sends no body."""
 
     async def as_get(scope: Scope, receive: Receive, send: Send) -> None:
         await app({**scope, "method": "GET"} if scope.get("method") == "HEAD" else scope, receive, send)
@@ -80,7 +80,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 
 def _without_trailing_slash(request: Request) -> str | None:
-    """Relative, so that it is right under a proxy's sub-path."""
+    """Return the address without its last slash. It is relative, so that it is right under a proxy's sub-path."""
     found = re.search(r"/([\w.-]+)/\Z", request.scope["path"], re.ASCII)
     return f"../{found[1]}{f'?{request.url.query}' if request.url.query else ''}" if found else None
 

@@ -47,7 +47,7 @@ async def _filter(
 
 
 async def _filter_for_people(request: Request, wanted: Annotated[Filter, Depends(_filter)]) -> Filter:
-    """The pages and the feed leave out `info` unless it is asked for."""
+    """Return the filter for the pages and the feed, which leave out `info` unless it is asked for."""
     return wanted if request.query_params.get("severity") else replace(wanted, severity=Severity.NOTICE)
 
 

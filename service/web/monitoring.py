@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from service.answers.status import Status, status_of
 from service.web.api import refusals
 from service.web.dependencies import Installed, Scheduled
-from storage.history.pages import Outcome
+from storage.history.pages import CheckOutcome
 from storage.outbox import State
 
 router = APIRouter(responses=refusals(503))
@@ -66,6 +66,6 @@ class _StatusCollector(Collector):
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"ruledrift_{name}", meaning, value)
         checks = CounterMetricFamily("ruledrift_checks", "Checks by outcome.", labels=["outcome"])
-        for outcome in Outcome:
+        for outcome in CheckOutcome:
             checks.add_metric([outcome], status.checks_by_outcome.get(outcome, 0))
         yield checks

@@ -41,9 +41,11 @@ def render(request: Request, template: str, status: int = 200, **context: object
 
 
 def _member_effect(change: Change, name: str) -> str:
-    """A name that joins a list of removed tools is a loss, and one that leaves it is not known to be a gain."""
+    """Return `loss`, `gain` or `neutral` for a member. One that leaves a list of removed tools is no sure gain."""
     before, after = (within(value or [], [name]) for value in (change.before, change.after))
-    return "loss" if RULES[change.rule or ""].breaks(before, after) else "gain" if name in change.added else "neutral"
+    if RULES[change.rule or ""].breaks(before, after):
+        return "loss"
+    return "gain" if name in change.added else "neutral"
 
 
 def _with_code(text: str) -> Markup:
@@ -58,9 +60,11 @@ def _word_diff(before: str | None, after: str | None) -> Markup:
         gone, come = " ".join(old[i1:i2]), " ".join(new[j1:j2])
         if tag == "equal":
             pieces.append(escape(come))
-        else:
-            pieces += [Markup("<del>{}</del>").format(gone)] if gone else []
-            pieces += [Markup("<ins>{}</ins>").format(come)] if come else []
+            continue
+        if gone:
+            pieces.append(Markup("<del>{}</del>").format(gone))
+        if come:
+            pieces.append(Markup("<ins>{}</ins>").format(come))
     return Markup(" ").join(pieces)
 
 

@@ -60,17 +60,20 @@ class OvertakenError(StorageError):
 
 @dataclass(frozen=True)
 class Lock:
-    """A file lock lasts as long as its process. A lease may lapse while its process stands still."""
+    """A lock that all processes share.
+
+    A file lock lasts as long as its process. A lease may lapse while its process stands still.
+    """
 
     lease: Lease | None = None
 
     def is_held(self, connection: Connection) -> bool:
-        """Asked in the transaction that relies on it."""
+        """Whether the lock is still ours. Ask in the transaction that relies on it."""
         return self.lease is None or self.lease.renew(connection)
 
 
 class Database:
-    """Opening one brings its schema up to date."""
+    """The database, with its transactions and locks. Opening one brings its schema up to date."""
 
     def __init__(self, url: str, *, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
         self._url = parse_url(url)
@@ -91,13 +94,13 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view."""
+        """Give a connection with one consistent view."""
         with self._explained(), self._engine.connect() as connection:
             yield connection if self.is_sqlite else connection.execution_options(isolation_level="REPEATABLE READ")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction. Writers take turns on both databases, so what one has read still holds when it commits."""
+        """Give one transaction. Writers take turns, so what one has read still holds when it commits."""
         with self.transaction() as connection:
             if not self.is_sqlite:
                 _lock(connection, "write")
@@ -105,7 +108,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """For a writer that takes its own row locks."""
+        """Give a transaction that waits for no other writer, for one that takes its own row locks."""
         with self._explained(), self._engine.execution_options(writes=True).begin() as connection:
             if not self.is_sqlite:
                 connection.execute(_BOUND_WAITS)
@@ -144,7 +147,7 @@ class Database:
             return is_leased(connection, name)
 
     def file_lock(self, name: str) -> FileLock:
-        """SQLite's only lock stops every writer, so a lock that is held across a request is a file beside it."""
+        """Return a lock that is a file beside the database, since SQLite's own would stop every writer."""
         return FileLock(Path(f"{Path(self._url.database or '').resolve()}.locks") / f"{_lock_key(name):x}")
 
     def _migrate(self) -> None:
@@ -161,7 +164,7 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """SQLAlchemy's own messages hold statements and their parameters."""
+        """Turn errors into StorageError, since the messages of SQLAlchemy hold statements and their parameters."""
         try:
             yield
         except (DBAPIError, PoolTimeout, Timeout, PermissionError, NotADirectoryError, FileExistsError) as error:
@@ -184,7 +187,7 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _create(connection: Connection) -> None:
-    """A new database needs no migration, nor Alembic."""
+    """Create the tables of a new database, which needs no migration, nor Alembic."""
     metadata.create_all(connection, checkfirst=False)
     _ALEMBIC.create(connection, checkfirst=True)
     connection.execute(_ALEMBIC.insert(), {"version_num": REVISION})
@@ -216,7 +219,7 @@ def parse_url(url: str) -> URL:
 
 
 def next_id(connection: Connection, table: Table) -> int:
-    """Safe inside `write`. Ids come from no sequence, so an import can keep the ones that it brings."""
+    """Return the next free id. It is safe inside `write`, and with no sequence an import can keep its ids."""
     return int(connection.scalar(select(func.max(table.c.id))) or 0) + 1
 
 

@@ -25,7 +25,10 @@ def is_leased(connection: Connection, name: str) -> bool:
 
 
 class Lease:
-    """Times are the database's, so the replicas' clocks don't matter. `now()` would be the transaction's start."""
+    """A named lock that its holder keeps renewing.
+
+    Times are the database's, so the replicas' clocks don't matter. `now()` would be the transaction's start.
+    """
 
     def __init__(self, transaction: Callable[[], AbstractContextManager[Connection]], name: str) -> None:
         self._transaction = transaction
@@ -54,7 +57,7 @@ class Lease:
             connection.execute(delete(leases).where(*self._own))
 
     def renew(self, connection: Connection) -> bool:
-        """False if it had lapsed, and another has taken it. If not, nobody can before this transaction ends."""
+        """Extend the lease to the end of this transaction. False if it had lapsed, and another has taken it."""
         return connection.execute(update(leases).where(*self._own).values(renewed_at=_NOW)).rowcount == 1
 
     def _keep_renewing(self) -> None:

@@ -12,7 +12,7 @@ def load(connection: Connection, name: str) -> Any:
 
 
 def save(connection: Connection, name: str, content: Any) -> None:
-    """None removes it."""
+    """Store a value under the name. None removes it."""
     connection.execute(delete(marks).where(marks.c.name == name))
     if content is not None:
         connection.execute(insert(marks), {"name": name, "content": content})

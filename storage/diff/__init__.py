@@ -7,13 +7,13 @@ from scrapers.release.measurement import Measurement
 from scrapers.rules import RULES
 from storage.changes import Change, most_severe_first
 from storage.diff.notes import new_notes
+from storage.diff.page_statements import with_statements
+from storage.diff.recorded_statements import recorded_statements
 from storage.diff.rules import rule_change
-from storage.diff.scenarios import recorded_statements
-from storage.diff.sentences import with_statements
 
 
 def diff(old: Observation, new: Observation, ends: tuple[Measurement, Measurement] | None = None) -> list[Change]:
-    """The changes of rules, and then all that no rule explains, most severe first.
+    """Return the changes of rules, and then all that no rule explains, most severe first.
 
     Where two releases are one step on the way between `ends`, what another step undoes is no statement.
     """

@@ -50,7 +50,7 @@ _LAYOUT_CELL = (
 
 
 @dataclass(frozen=True)
-class Edit:
+class StatementEdit:
     """A statement that was added (no `before`), dropped (no `after`) or changed."""
 
     before: Statement | None
@@ -98,26 +98,31 @@ class Edit:
         return (lost + gained <= 4 and pivots) or (is_swap and max(lost, gained) <= 2)
 
 
-def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[Edit]:
+def edits_between(old: Sequence[Statement], new: Sequence[Statement]) -> list[StatementEdit]:
     dropped, added = _without_twins(old, new), _without_twins(new, old)
     dropped, added = _without_restyled(dropped, added)
     return [*_paired(dropped, added), *_reranked(old, new), *_rehomed(old, new)]
 
 
 def changed_words(before: str, after: str, context: int = 3) -> tuple[str, str]:
-    """Of each side, the words that differ, with a few around them."""
+    """Return, of each side, the words that differ with a few around them."""
     old, new = before[:4000].split(), after[:4000].split()
     groups = list(SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(context))
 
     def excerpt(words: list[str], spans: list[tuple[int, int]]) -> str:
         text = " … ".join(" ".join(words[start:end]) for start, end in spans)
-        return "… " * (spans[0][0] > 0) + text + " …" * (spans[-1][1] < len(words)) if spans else ""
+        if spans and spans[0][0] > 0:
+            text = f"… {text}"
+        if spans and spans[-1][1] < len(words):
+            text = f"{text} …"
+        return text
 
     return excerpt(old, [(g[0][1], g[-1][2]) for g in groups]), excerpt(new, [(g[0][3], g[-1][4]) for g in groups])
 
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> tuple[str, ...]:
+    """Return the words of a text that matter, folded."""
     folded = fold(text)
     for expression, replacement in _IMMATERIAL:
         folded = pattern(expression).sub(replacement, folded)
@@ -125,7 +130,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def _without_twins(statements: Sequence[Statement], others: Sequence[Statement]) -> list[Statement]:
-    """The statements that have no twin anywhere on the other side. Twins in the same section are matched first."""
+    """Return the statements with no twin on the other side. Twins in the same section are matched first."""
     remaining = list(statements)
     spare = Counter((words_of(other.text), other.section) for other in others)
     remaining = [s for s in remaining if not _take(spare, (words_of(s.text), s.section))]
@@ -134,6 +139,7 @@ def _without_twins(statements: Sequence[Statement], others: Sequence[Statement])
 
 
 def _take(spare: Counter[T], key: T) -> bool:
+    """Use up one of the spare keys, and return whether there was one."""
     if spare[key] == 0:
         return False
     spare[key] -= 1
@@ -170,6 +176,7 @@ def _without_restyled(dropped: list[Statement], added: list[Statement]) -> tuple
 
 
 def _candidates(indexes: list[int], gone: set[int]) -> list[int]:
+    """Return the first few indexes that are not used up, and forget the used ones among them."""
     indexes[:_MAX_CANDIDATES] = [index for index in indexes[:_MAX_CANDIDATES] if index not in gone]
     return indexes[:_MAX_CANDIDATES]
 
@@ -180,7 +187,7 @@ def _content(statement: Statement, ignored: frozenset[str]) -> tuple[str, ...]:
 
 
 def _equal_lengths(old: list[tuple[str, ...]], i: int, new: list[tuple[str, ...]], j: int) -> tuple[int, int] | None:
-    """The ends of the shortest runs from `i` and `j` that have as many words as each other."""
+    """Return the ends of the shortest runs from `i` and `j` that have as many words as each other."""
     surplus, i, j = len(old[i]) - len(new[j]), i + 1, j + 1
     for _ in range(_MAX_PIECES):
         if surplus == 0:
@@ -195,6 +202,7 @@ def _equal_lengths(old: list[tuple[str, ...]], i: int, new: list[tuple[str, ...]
 
 
 def _say_the_same(old: list[Statement], new: list[Statement], ignored: frozenset[str]) -> bool:
+    """Whether two runs of statements have the same words, in an order that means the same."""
     texts = [" ".join(statement.text for statement in side) for side in (old, new)]
     if len(old) == len(new) and bool(old[0].header) == bool(new[0].header):
         # The layout is the same, so every word counts, and "and" is not "or".
@@ -217,13 +225,13 @@ def _say_the_same(old: list[Statement], new: list[Statement], ignored: frozenset
 
 
 def _canonical(words: list[str], names: set[str]) -> str:
-    """The words with each series of names sorted, and without "by default", which may stand anywhere."""
+    """Join the words with each series of names sorted, and without "by default", which may stand anywhere."""
     runs = groupby(words, key=names.__contains__)
     text = "".join(f" {word} " for is_name, run in runs for word in (sorted(run) if is_name else run))
     return text.replace(" by  default ", "")
 
 
-def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[Edit]:
+def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[StatementEdit]:
     """Pair each added statement with the dropped one that it most resembles."""
     old, new = (list(map(_topic, side)) for side in (dropped, added))
     reach = max(4, _MAX_COMPARISONS // max(len(new), 1))
@@ -240,18 +248,18 @@ def _paired(dropped: list[Statement], added: list[Statement]) -> Iterator[Edit]:
         if j not in partner and i not in taken:
             partner[j] = i
             taken.add(i)
-    yield from (Edit(dropped[partner[j]] if j in partner else None, after) for j, after in enumerate(added))
-    yield from (Edit(before, None) for i, before in enumerate(dropped) if i not in taken)
+    yield from (StatementEdit(dropped[partner[j]] if j in partner else None, after) for j, after in enumerate(added))
+    yield from (StatementEdit(before, None) for i, before in enumerate(dropped) if i not in taken)
 
 
 def _topic(statement: Statement) -> frozenset[str]:
-    """Its words, without those that every note about a release has. A bare note is about its place."""
+    """Return the statement's words, without those that every note about a release has. A bare note is its place."""
     words = frozenset(words_of(pattern(_RELEASE_NOTE).sub(" ", fold(statement.text))))
     return words or frozenset([f"{statement.section} | {statement.belongs_to}"])
 
 
-def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Edit]:
-    """Items that have overtaken one another in a list whose order is its meaning."""
+def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[StatementEdit]:
+    """Yield the items that have overtaken others in a list whose order is its meaning."""
     old_ranks: dict[tuple[str, ...], list[Statement]] = defaultdict(list)
     new_ranks: dict[tuple[str, ...], list[Statement]] = defaultdict(list)
     for side, ranks in ((old, old_ranks), (new, new_ranks)):
@@ -259,21 +267,22 @@ def _reranked(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Ed
             if statement.rank:
                 ranks[words_of(statement.text)].append(statement)
     moved = [
-        Edit(before, after)
+        StatementEdit(before, after)
         for words, statements in new_ranks.items()
         for before, after in zip(old_ranks[words], statements, strict=False)
         if before.rank != after.rank
     ]
     rose = [edit for edit in moved if edit.before and edit.after and (edit.after.rank or 0) < (edit.before.rank or 0)]
     # An inserted or deleted item shifts the others all one way, and is reported by itself.
-    yield from rose if len(rose) < len(moved) else ()
+    if len(rose) < len(moved):
+        yield from rose
 
 
-def _rehomed(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[Edit]:
-    """Items that have left one list for another, where both lists are on both sides."""
+def _rehomed(old: Sequence[Statement], new: Sequence[Statement]) -> Iterator[StatementEdit]:
+    """Yield the items that have left one list for another, where both lists are on both sides."""
     owners = ({s.owner for s in old} & {s.owner for s in new}) - {""}
     before, after = ({(words_of(s.text), s.owner): s for s in side if s.owner in owners} for side in (old, new))
     left = {words: statement for (words, owner), statement in before.items() if (words, owner) not in after}
     for (words, owner), statement in after.items():
         if words in left and (words, owner) not in before:
-            yield Edit(left[words], statement)
+            yield StatementEdit(left[words], statement)

@@ -17,7 +17,7 @@ _NO_ACTION = "Nothing: what worked before still does."
 
 
 def rule_change(rule: Rule, old: Observation, new: Observation) -> Change | None:
-    """The page is compared only on the rules that both its parsers knew."""
+    """Return how one rule changed, if it did. Pages are compared only on rules that both their parsers knew."""
     if isinstance(new, Measurement):
         change = _recorded_change(rule, old, new)
     else:
@@ -30,36 +30,40 @@ def differs_by_host(old: Fact, new: Fact) -> bool:
 
 
 def _recorded_change(rule: Rule, old: Observation, new: Measurement) -> Change | None:
-    """From the last value that is known, and only on the members that were tried in both."""
+    """Return how a recorded rule changed from its last known value, in the members that were tried in both."""
     last, now = old.rules.get(rule.key) or old.last_read.get(rule.key), new.rules.get(rule.key)
     if last is None or now is None or last.value == now.value or differs_by_host(last, now):
         return None
     names = None if last.tried is None or now.tried is None else set(last.tried) & set(now.tried)
-    rule = replace(rule, lost="Subagents now get {}", caution=LIMIT_TOOLS) if rule.key == _REMOVED else rule
+    if rule.key == _REMOVED:
+        rule = replace(rule, lost="Subagents now get {}", caution=LIMIT_TOOLS)
     before, after = (
         Observation({**side.rules, rule.key: replace(fact, value=within(fact.value, names))})
         for side, fact in ((old, last), (new, now))
     )
     change = _rule_change(rule, before, after)
-    change = _with_tools_come_and_gone(change, last, now) if rule.key == _REMOVED else change
+    if rule.key == _REMOVED:
+        change = _with_tools_come_and_gone(change, last, now)
     if change is None:
         return None
-    summary = change.summary + " (unmeasured in between)" * (rule.key not in old.rules)
+    summary = change.summary if rule.key in old.rules else f"{change.summary} (unmeasured in between)"
     return replace(
         change, summary=summary, witness=Witness.RELEASE, release=new.release, key=ChangeKey.at(rule.key, new.release)
     )
 
 
 def _with_tools_come_and_gone(change: Change | None, before: Fact, after: Fact) -> Change | None:
-    """Subagents lose nothing by a new tool that they don't get, and gain nothing by one that is deleted."""
+    """Add the tools that are new to Claude Code, or deleted from it. Subagents neither lose nor gain by those."""
     come = tuple(tool for tool in members(after.value) if tool not in (before.tried or ()))
     gone = tuple(tool for tool in members(before.value) if tool not in (after.tried or ()))
     if not (change or come or gone):
         return None
     change = change or Change(_REMOVED, "tools", Kind.CHANGED, Severity.NOTICE, "")
     parts = [change.summary] if change.summary else []
-    parts += [f"New, and not for subagents: {', '.join(come)}"] if come else []
-    parts += [f"Gone, from the main conversation too: {', '.join(gone)}"] if gone else []
+    if come:
+        parts.append(f"New, and not for subagents: {', '.join(come)}")
+    if gone:
+        parts.append(f"Gone, from the main conversation too: {', '.join(gone)}")
     return replace(
         change,
         summary=". ".join(parts),
@@ -73,6 +77,7 @@ def _with_tools_come_and_gone(change: Change | None, before: Fact, after: Fact) 
 
 
 def _rule_change(rule: Rule, old: Observation, new: Observation) -> Change | None:
+    """Return the change of a value, or of whether the rule can be read or is documented."""
     last = old.rules.get(rule.key) or old.last_read.get(rule.key)
     now = new.rules.get(rule.key)
     was_read, was_unreadable = rule.key in old.rules, rule.key in old.unreadable
@@ -94,12 +99,16 @@ def _rule_change(rule: Rule, old: Observation, new: Observation) -> Change | Non
             return replace(change, severity=Severity.NOTICE, advice=rule.caution)
         if was_read or was_unreadable:
             summary = _changed_summary(rule, last.value, now.value)
-            return _change(rule, Kind.CHANGED, summary + " (unreadable in between)" * was_unreadable, last, now)
+            if was_unreadable:
+                summary += " (unreadable in between)"
+            return _change(rule, Kind.CHANGED, summary, last, now)
         summary = f"Documented again: {rule.state(now.value)} (last stated: {rule.show(last.value)})"
         return _change(rule, Kind.DOCUMENTED, summary, last, now)
     if was_read:
         return None
-    opening = "Now documented" if not was_unreadable else "Readable again" if last else "Now readable"
+    opening = "Now documented"
+    if was_unreadable:
+        opening = "Readable again" if last else "Now readable"
     return _change(rule, Kind.DOCUMENTED, f"{opening}: {rule.state(now.value)}", None, now)
 
 
@@ -109,7 +118,7 @@ def _edited_first(passages: tuple[Evidence, ...], old: Observation) -> tuple[Evi
 
 
 def _only_freed(rule: Rule, old: Observation, before: Value, after: Value) -> dict[str, str]:
-    """The members that came from a stricter rule, if nothing else about the change breaks."""
+    """Return the members that came from a stricter rule, if nothing else about the change breaks."""
     if not (isinstance(before, dict) and isinstance(after, dict)):
         return {}
     stricter = members(old.value(rule.milder_than))
@@ -147,7 +156,7 @@ def _missing_from(value: Value | None, other: Value | None) -> tuple[str, ...]:
 
 
 def _most_telling_first(reading: Fact | None, other: Fact | None, names: tuple[str, ...]) -> tuple[Evidence, ...]:
-    """At most three passages, led by those that name a member that came or went, then by those that were edited."""
+    """Return three passages at most: those that name a member that came or went, then those that were edited."""
     unchanged = {item.quote for item in other.evidence} if other else set()
 
     def dullness(item: Evidence) -> tuple[bool, bool]:
@@ -157,7 +166,7 @@ def _most_telling_first(reading: Fact | None, other: Fact | None, names: tuple[s
 
 
 def _newly_named_version(last: Fact | None, now: Fact | None) -> str | None:
-    """A version that the old passage named too dates the old rule, not this change."""
+    """Return the release that only the new passage names. One that the old named too dates the old rule."""
     old, new = ({item.claude_code_version for item in r.evidence} if r else set() for r in (last, now))
     return max(filter(None, new - old), key=Release, default=None)
 
@@ -171,10 +180,10 @@ def _changed_summary(rule: Rule, before: Value, after: Value) -> str:
         return custom
     if not isinstance(after, list | dict):
         return rule.state(after) + ("" if isinstance(after, bool) else f" (before: {rule.show(before)})")
-    parts = [rule.gained.format(series(list(map(rule.word, added))))] if (added := _missing_from(before, after)) else []
-    parts += (
-        [rule.lost.format(series(list(map(rule.word, removed))))] if (removed := _missing_from(after, before)) else []
-    )
+    parts = []
+    for words, names in ((rule.gained, _missing_from(before, after)), (rule.lost, _missing_from(after, before))):
+        if names:
+            parts.append(words.format(series([rule.word(name) for name in names])))
     if isinstance(before, dict) and isinstance(after, dict):
         parts += _moves(rule, before, after)
     return ". ".join(parts)

@@ -24,7 +24,7 @@ from storage.history import recordings
 from storage.history.merging import Capture
 from storage.history.notes import StoredNotes
 from storage.history.page_version import Version
-from storage.history.pages import Check
+from storage.history.pages import PageCheck
 from storage.history.versions import digest_of, parse
 from storage.listeners import Listener
 from storage.outbox import Alert
@@ -48,7 +48,7 @@ class ExportedPage:
     bundle: str | None = None
     watch: Json | None = None
     captures: list[Capture] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[PageCheck] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     listeners: list[Listener] = field(default_factory=list)
     feed_ids: dict[str, str] = field(default_factory=dict)
@@ -185,7 +185,7 @@ def _add_record(found: list[ExportedPage], kind: str, data: Any) -> None:
     elif kind == "version":
         found[-1].captures.append(_capture(data, found[-1].address))
     elif kind == "check":
-        found[-1].checks.append(from_json(Check, data))
+        found[-1].checks.append(from_json(PageCheck, data))
     elif kind == "alert":
         found[-1].alerts.append(from_json(Alert, data))
     else:

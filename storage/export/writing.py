@@ -21,7 +21,7 @@ from storage.watch import News, NotesState, ReleaseState
 
 
 def export_lines(connection: Connection, *, facts_only: bool = False) -> Iterator[str]:
-    """`facts_only` leaves out the page's text, and everything about this installation."""
+    """Yield the export's lines. `facts_only` leaves out the page's text, and all about this installation."""
     count = 0
     for record in _records(connection, facts_only):
         count += 1
@@ -40,7 +40,11 @@ def has_own_history(connection: Connection) -> bool:
 def _records(connection: Connection, facts_only: bool) -> Iterator[Json]:
     yield {"ruledrift_export": FORMAT}
     for position, page in enumerate(pages.all_pages(connection)):
-        own = {} if facts_only else _own_state(connection, page) | ({} if position else _recorded(connection))
+        # Releases belong to no page, and travel with the first.
+        has_releases = position == 0 and not facts_only
+        own = {} if facts_only else _own_state(connection, page)
+        if has_releases:
+            own |= _recorded(connection)
         yield {"page": {"address": page.address, **own}}
         store = History(connection, page)
         yield from ({"version": _version_record(store, version, facts_only)} for version in store.all())
@@ -49,8 +53,9 @@ def _records(connection: Connection, facts_only: bool) -> Iterator[Json]:
         yield from ({"notes": section} for section in notes.stored(store))
         yield from ({"check": check} for check in reversed(pages.recent_checks(connection, page)))
         yield from ({"alert": alert} for alert in reversed(outbox.list_alerts(connection, page)))
-        for kind, table in () if position else (("part", schema.parts), ("text", schema.texts)):
-            yield from ({kind: list(pair)} for pair in recordings.contents(connection, table).items())
+        if has_releases:
+            for kind, table in (("part", schema.parts), ("text", schema.texts)):
+                yield from ({kind: list(pair)} for pair in recordings.contents(connection, table).items())
 
 
 def _recorded(connection: Connection) -> Json:

@@ -36,7 +36,7 @@ class ImportReport:
 
 
 def read_file(path: Path) -> bytes:
-    """At most one byte more than the limit, so that a huge file is refused quickly."""
+    """Read a file, up to one byte past the limit, so that a huge one is refused quickly."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_PAGE_BYTES + 1)
@@ -55,7 +55,7 @@ def dated_file(path: Path, name: str) -> SavedPage:
 
 
 def in_git(clone: Path, file: str) -> list[SavedPage]:
-    """Oldest first, by commit time, along the first parents of HEAD."""
+    """Return a file's versions in a clone, oldest first, by commit time along the first parents of HEAD."""
     file = f"./{Path(file).as_posix()}"
     log = _git(clone, "log", "--first-parent", "--reverse", "--no-show-signature", "--format=%H %ct", "--", file)
     if log.returncode:
@@ -89,7 +89,7 @@ def _git(clone: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
 
 
 def import_pages(database: Database, address: str, saved: Iterable[SavedPage], *, bundled: bool) -> ImportReport:
-    """Reads everything first, so that the database is locked only for the merge."""
+    """Merge saved pages into the history. All are read first, so that the database is locked only briefly."""
     report = ImportReport()
     captures: list[Capture] = []
     for page in saved:
@@ -98,8 +98,10 @@ def import_pages(database: Database, address: str, saved: Iterable[SavedPage], *
         except PageError as error:
             report.skipped.append(f"{page.name}: {error}")
             continue
-        captures += [capture] if capture else []
-        report.outages += capture is None
+        if capture:
+            captures.append(capture)
+        else:
+            report.outages += 1
     report.read = len(captures)
     with database.write() as connection:
         parsed = {capture.digest: capture.snapshot for capture in captures}

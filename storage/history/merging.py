@@ -49,12 +49,12 @@ def append(store: History, capture: Capture, found: list[Change]) -> None:
 
 
 def next_moment(latest: Version | None, now: datetime) -> datetime:
-    """The time of a new version. Links name a version by its time, so no two have the same."""
+    """Return the time for a new version. Links name a version by its time, so no two have the same."""
     return max(now, latest.last_seen_at + timedelta(microseconds=1)) if latest else now
 
 
 def weighed(store: History, changes: list[Change], earlier: Version, digest: str, seen_at: datetime) -> list[Change]:
-    """The changes from that version to the page with this digest, with the severity that the releases give them."""
+    """Give the changes from a version to the page with this digest the severity that the releases show."""
     if not any(change.rule for change in changes):
         return changes
     from storage.history.corroboration import as_news, as_recovery, as_return
@@ -97,9 +97,11 @@ def merge(store: History, captures: Iterable[Capture]) -> int:
 
 def refresh(store: History, touched: set[int]) -> None:
     """Rebuild the touched versions, and each later one whose changes depend on them."""
+    if not touched:
+        return
     earlier: Version | None = None
     stale = False
-    for version in store.all() if touched else ():
+    for version in store.all():
         if stale or version.id in touched:
             before = store.with_statements(earlier) if earlier else None
             stored = store.snapshot(version)
@@ -114,7 +116,7 @@ def refresh(store: History, touched: set[int]) -> None:
 
 
 def _place(store: History, capture: Capture) -> list[int]:
-    """Returns the ids of the versions that this makes or alters."""
+    """Put a capture in its place in time, and return the ids of the versions that this makes or alters."""
     at_same_time = versions.c.seen_at == capture.seen_at
     earlier = store.at(capture.seen_at)
     later = store.first(versions.c.seen_at > capture.seen_at)
@@ -142,14 +144,17 @@ def _place(store: History, capture: Capture) -> list[int]:
 
 
 def _split(store: History, version: Version) -> list[int]:
-    """Another state was seen within the version's span, so its last sighting becomes a version of its own."""
+    """Make a version of its own of this one's last sighting, because another state was seen within its span."""
     _update(store, version, last_seen_at=version.seen_at)
     end = version.last_seen_at
     return _place(store, Capture(end, end, version.source, version.digest, store.snapshot(version)))
 
 
 def _absorb(store: History, version: Version, capture: Capture, later: Version | None = None) -> list[int]:
-    """The capture is another sighting of this version, and takes its place if that was only bundled."""
+    """Count the capture as another sighting of this version, or put it in its place if that was only bundled.
+
+    Returns the ids of the versions that were altered.
+    """
     is_its_page = version.source is Source.BUNDLED or version.digest == capture.digest
     is_mended = is_its_page and capture.body is not None and store.keep_body(capture.digest, capture.body)
     if version.source is not Source.BUNDLED:

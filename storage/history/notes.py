@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
+from scrapers.facts import Observation
 from scrapers.notes.delegation import Notes, Vocabulary, notes_on_delegation
 from scrapers.release_number import Release
 from scrapers.rules.rule import members
@@ -155,8 +156,9 @@ def _of(store: History) -> ColumnElement[bool]:
 
 def vocabulary_of(store: History) -> Vocabulary:
     """Return the names of tools, fields and aliases that the other witnesses have."""
-    latest = store.latest()
-    witnesses = [*store.releases.all, *([store.snapshot(latest)] if latest else [])]
+    witnesses: list[Observation] = [*store.releases.all]
+    if latest := store.latest():
+        witnesses.append(store.snapshot(latest))
 
     def named(*keys: str) -> set[str]:
         return {name for witness in witnesses for key in keys for name in members(witness.value(key))}

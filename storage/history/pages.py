@@ -22,7 +22,7 @@ class Page:
     bundle: str | None
 
 
-class Outcome(StrEnum):
+class CheckOutcome(StrEnum):
     UNCHANGED = "unchanged"
     CHANGED = "changed"
     BASELINE = "baseline"
@@ -30,9 +30,9 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Check:
+class PageCheck:
     at: datetime
-    outcome: Outcome
+    outcome: CheckOutcome
     detail: str
     seconds: float
 
@@ -62,21 +62,21 @@ def update_page(connection: Connection, page: Page, **columns: object) -> None:
 
 
 def load_watch(connection: Connection, page: Page) -> Json:
-    """The watcher's memory, whose shape is the watcher's own business."""
+    """Return the watcher's memory, whose shape is the watcher's own business."""
     return connection.scalar(select(pages.c.watch).where(pages.c.id == page.id)) or {}
 
 
-def record_check(connection: Connection, page: Page, check: Check) -> None:
+def record_check(connection: Connection, page: Page, check: PageCheck) -> None:
     connection.execute(insert(checks), {"id": next_id(connection, checks), "page_id": page.id, **asdict(check)})
     own = checks.c.page_id == page.id
     oldest_kept = select(checks.c.id).where(own).order_by(checks.c.id.desc()).offset(CHECKS_KEPT - 1).limit(1)
     connection.execute(delete(checks).where(own, checks.c.id < oldest_kept.scalar_subquery()))
 
 
-def recent_checks(connection: Connection, page: Page, limit: int = CHECKS_KEPT) -> list[Check]:
-    """Newest first."""
+def recent_checks(connection: Connection, page: Page, limit: int = CHECKS_KEPT) -> list[PageCheck]:
+    """Return the last checks, newest first."""
     query = select(checks).where(checks.c.page_id == page.id).order_by(checks.c.id.desc()).limit(limit)
-    return [Check(row.at, Outcome(row.outcome), row.detail, row.seconds) for row in connection.execute(query)]
+    return [PageCheck(row.at, CheckOutcome(row.outcome), row.detail, row.seconds) for row in connection.execute(query)]
 
 
 def load_feed_ids(connection: Connection, page: Page) -> dict[str, str]:

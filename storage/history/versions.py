@@ -64,14 +64,17 @@ def digest_of(body: bytes) -> str:
 
 @lru_cache(maxsize=4)
 def parse(body: bytes, address: str) -> Observation:
-    """Neighbouring comparisons share a page. Most commands never load the parser."""
+    """Read a page. The result is kept, since neighbouring comparisons share a page."""
     from scrapers.page.read import read_page
 
     return read_page(body, address)
 
 
 class History:
-    """`parsed` holds, by digest, pages that the caller has already read."""
+    """The history of one page, as one connection sees it.
+
+    `parsed` holds, by digest, pages that the caller has already read.
+    """
 
     def __init__(
         self, connection: Connection, page: Page, parsed: dict[str, Observation] | None = None, *, bundled: bool = True
@@ -84,13 +87,13 @@ class History:
 
     @cached_property
     def releases(self) -> Releases:
-        """Most checks never load them."""
+        """The recorded releases. They are loaded on first use, which most checks never come to."""
         from storage.history.releases import Releases
 
         return Releases(self.connection, bundled=self.bundled)
 
     def gaps(self) -> list[Gap]:
-        """As `gap_between` finds them, without loading every version."""
+        """Return every gap, as `gap_between` finds them, without loading every version."""
         own = versions.c
         earlier = [
             func.lag(c, type_=c.type).over(order_by=(own.seen_at, own.id)) for c in (own.last_seen_at, own.source)
@@ -103,14 +106,14 @@ class History:
         return [Gap(*row) for row in self.connection.execute(query)]
 
     def all(self) -> list[Version]:
-        """Oldest first."""
+        """Return every version, oldest first."""
         return self._select(newest_first=False, limit=None)
 
     def newest(self, limit: int, offset: int = 0) -> list[Version]:
         return self._select(limit=limit, offset=offset)
 
     def newest_since(self, moment: datetime) -> list[Version]:
-        """Those last seen after that time."""
+        """Return the versions that were last seen after that time."""
         return self._select(versions.c.last_seen_at > moment, limit=None)
 
     def latest(self) -> Version | None:
@@ -123,7 +126,7 @@ class History:
         return self._one(versions.c.id == version_id) if 0 < version_id < 2**31 else None
 
     def find(self, version_id: int, digest: str) -> Version | None:
-        """A version with that page. Its id may be another's, if it was noted in another database."""
+        """Return a version with that page, by preference the one with that id, which may be another database's."""
         return self._one(versions.c.id == version_id, versions.c.digest == digest) or self._one(
             versions.c.digest == digest
         )
@@ -140,19 +143,20 @@ class History:
         return list(self.connection.scalars(query.distinct()))
 
     def snapshot(self, version: Version) -> Observation:
-        """The rules as stored, without statements."""
+        """Return a version's rules as stored, without statements."""
         stored = self._kept(select(versions.c.snapshot).where(versions.c.id == version.id))
         if (found := stored or self.reread(version.digest)) is None:
             raise PageError(f"version {version.id} is damaged, and has no page to be read from; import a backup")
         return found.without_statements()
 
     def with_statements(self, version: Version) -> Observation:
-        """As today's parser reads the stored page; as stored, if there is no page or the parser refuses it."""
+        """Return a version as today's parser reads its page; as stored, if there is no page that it can read."""
         stored = self.snapshot(version)
         fresh = None if version.source is Source.BUNDLED else self.reread(version.digest)
         return fresh.following(replace(stored, rules={})) if fresh else stored
 
     def reread(self, digest: str) -> Observation | None:
+        """Return today's reading of a stored page. None if the page is missing or refused."""
         if digest in self._parsed:
             return self._parsed[digest]
         kept = (readings.c.page_id == self.page.id, readings.c.digest == digest)
@@ -166,7 +170,7 @@ class History:
             return None
 
     def _kept(self, query: Select[Any]) -> Observation | None:
-        """A reading that is damaged counts as missing, since its page can be read again."""
+        """Return the stored reading that the query finds. A damaged one counts as missing, and is read again."""
         try:
             data = self.connection.scalar(query)
             return from_json(Observation, data) if data is not None else None
@@ -187,7 +191,7 @@ class History:
             )
 
     def body(self, digest: str) -> bytes | None:
-        """None if the page is not stored, or is damaged."""
+        """Return a stored page. None if it is missing or damaged."""
         content = self.connection.scalar(select(bodies.c.content).where(bodies.c.digest == digest))
         if content is None:
             return None
@@ -200,7 +204,7 @@ class History:
         return None
 
     def keep_body(self, digest: str, body: bytes) -> bool:
-        """Returns whether the page was missing or damaged."""
+        """Store a page, and return whether it was missing or damaged before."""
         if self.body(digest) is not None:
             return False
         self.connection.execute(delete(bodies).where(bodies.c.digest == digest))

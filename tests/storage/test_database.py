@@ -12,7 +12,7 @@ from storage.db import migrations
 from storage.db.database import Database, StorageError
 from storage.db.schema import REVISION, metadata
 from storage.history import pages
-from storage.history.pages import Check, Outcome
+from storage.history.pages import CheckOutcome, PageCheck
 from storage.times import iso
 from tests.support.pages import FIXTURES
 
@@ -47,7 +47,7 @@ def test_the_record_of_checks_is_bounded_and_in_utc(database, monkeypatch):
     with database.write() as connection:
         page = pages.ensure_page(connection, "page")
         for number in range(7):
-            pages.record_check(connection, page, Check(at, Outcome.UNCHANGED, str(number), 0.1))
+            pages.record_check(connection, page, PageCheck(at, CheckOutcome.UNCHANGED, str(number), 0.1))
         kept = pages.recent_checks(connection, page, 100)
     assert [(check.detail, iso(check.at)) for check in kept] == [(n, "2026-01-01T07:00:00Z") for n in "654"]
 

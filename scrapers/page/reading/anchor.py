@@ -30,7 +30,10 @@ _FLAG_OR_COMMAND = phrase(r"(?<![\w.~-])(?:--|/)[a-z]", "the --agents flag")
 
 @dataclass(frozen=True)
 class Anchor:
-    """A passage has every one of the `cues`, in its sentence or in the label, lead-in or sentence that it leans on."""
+    """The words by which a rule's passage is known.
+
+    A passage has every one of the `cues`, in its sentence or in the label, lead-in or sentence that it leans on.
+    """
 
     cues: tuple[str, ...]
     example: str
@@ -47,7 +50,10 @@ class Anchor:
         return all(has(cue, sentence.context) for cue in self.cues)
 
     def distance(self, sentence: Sentence, text: str) -> int:
-        """For `text`, the gist of a part of the sentence. One about only some subagents is out of reach."""
+        """Count the words of `text` that have no part in stating this rule.
+
+        `text` is the gist of a part of the sentence. One that is about only some subagents is out of reach.
+        """
         subjects = (" ".join(self._telling(part).split()[:_SUBJECT_WORDS]) for part in sentence.subject.split(" | "))
         leaned_on, text = " ".join(subjects), self._telling(text)
         kinds = (match[0] for match in pattern(_SOME_SUBAGENTS).finditer(f"{leaned_on} {text}"))
@@ -56,4 +62,5 @@ class Anchor:
         return len(set(stems(text)) - self._own_words)
 
     def _telling(self, text: str) -> str:
+        """Return the text without the exceptions and conditions that say nothing of its topic."""
         return grammar.bare(grammar.without_opening_exception(text), self.given)

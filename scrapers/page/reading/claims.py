@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from scrapers.facts import Value
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
-from scrapers.page.reading.findings import Finding, Says
+from scrapers.page.reading.remarks import Remark, Says
 from scrapers.page.reading.sentences import Clause, Sentence
 from scrapers.text.patterns import has, pattern, phrase
 
@@ -31,21 +31,22 @@ def number(match: re.Match[str], _sentence: Sentence) -> Value:
 
 
 class OneValue:
-    """The value that the nearest clause claims. Only a clause that is as near can contradict it."""
+    """Reads the value that the nearest clause claims. Only a clause that is as near can contradict it."""
 
     def __init__(self, anchor: Anchor, *claims: Claim) -> None:
         self.anchor = anchor
         self._claims = claims
 
-    def __call__(self, sentences: list[Sentence]) -> Iterator[Finding]:
+    def __call__(self, sentences: list[Sentence]) -> Iterator[Remark]:
         found = [pair for sentence in filter(self.anchor.marks, sentences) for pair in self._claims_in(sentence)]
-        values = [(distance, finding.value) for distance, finding in found if finding.says is Says.VALUE]
+        values = [(distance, remark.value) for distance, remark in found if remark.says is Says.VALUE]
         nearest, value = min(values, key=lambda pair: pair[0], default=(MAX_DISTANCE - 1, None))
-        for distance, finding in sorted(found, key=lambda pair: pair[0]):
-            if distance <= nearest or (finding.says is Says.VALUE and finding.value == value):
-                yield finding
+        for distance, remark in sorted(found, key=lambda pair: pair[0]):
+            if distance <= nearest or (remark.says is Says.VALUE and remark.value == value):
+                yield remark
 
-    def _claims_in(self, sentence: Sentence) -> Iterator[tuple[int, Finding]]:
+    def _claims_in(self, sentence: Sentence) -> Iterator[tuple[int, Remark]]:
+        """Yield the first claim of each clause that is near the rule, with the clause's distance."""
         # A cue in a later clause doesn't make this one about the rule.
         so_far = sentence.context.removesuffix(sentence.gist)
         for clause in sentence.clauses:
@@ -65,22 +66,24 @@ class OneValue:
         text = clause.gist[:start] + clause.gist[end : match.end()] + clause.gist[match.end() :].partition(": ")[0]
         return self.anchor.distance(sentence, f"{clause.opening} {text}".strip())
 
-    def _weigh(self, sentence: Sentence, clause: Clause, match: re.Match[str], value: Value) -> Finding:
+    def _weigh(self, sentence: Sentence, clause: Clause, match: re.Match[str], value: Value) -> Remark:
+        """Decide whether the claim gives the value, denies it, or only touches the rule."""
         if sentence.is_conditional(clause, self.anchor.given) or _is_advised(clause, match):
-            return Finding(Says.MENTION, sentence)
+            return Remark(Says.MENTION, sentence)
         if not _is_negated(match, self.anchor.given):
-            return Finding(Says.VALUE, sentence, value)
+            return Remark(Says.VALUE, sentence, value)
         if isinstance(value, bool):
-            return Finding(Says.VALUE, sentence, not value)
-        return Finding(Says.NOT_VALUE, sentence, value)
+            return Remark(Says.VALUE, sentence, not value)
+        return Remark(Says.NOT_VALUE, sentence, value)
 
 
 def _is_advised(clause: Clause, match: re.Match[str]) -> bool:
-    """In "turn off X, which is on by default", the claim is a fact in spite of the advice around it."""
+    """Whether the claim is only advice. In "turn off X, which is on by default", it is a fact all the same."""
     return grammar.is_advice(clause.gist) and not has(r"\b(?:which|default)\b", clause.gist[: match.end()])
 
 
 def _is_negated(match: re.Match[str], given: str) -> bool:
+    """Whether a negation reaches the claim, other than one that is part of it."""
     text = grammar.blank(given, match.string)
     scope = text[: match.end()]
     if match.groupdict().get("negation"):

@@ -1,6 +1,6 @@
 """What a clause does to its claim: negates it, conditions it, dates it or merely illustrates it.
 
-Functions here take a gist (see `words.gist`), except `split_clauses`.
+Functions here take a gist (see `synonyms.gist`), except `split_clauses`.
 """
 
 import re
@@ -106,7 +106,7 @@ _NEW_OBJECT = phrase(r"\b(?:and|but|plus) (?=only\b|just\b|all\b|every\b)", "no 
 
 @lru_cache(maxsize=2048)
 def split_clauses(text: str) -> list[list[str]]:
-    """Clauses, grouped by semicolon, without contrasts such as "instead of X" that name what is not so."""
+    """Split into clauses, grouped by semicolon, and drop contrasts such as "instead of X"."""
     groups: list[list[str]] = [[]]
     for index, part in enumerate(pattern(f"({_BOUNDARY})").split(pattern(_CONTRAST).sub("", text))):
         if index % 2 == 0:
@@ -141,17 +141,17 @@ def is_advice(text: str) -> bool:
 
 
 def without_concessions(text: str) -> str:
-    """Words such as "even if you list it" neither condition a claim nor say what it is about."""
+    """Blank out words such as "even if you list it", which neither condition a claim nor say what it is about."""
     return blank(_CONCESSION, text)
 
 
 def without_opening_exception(text: str) -> str:
-    """Drops "Apart from X, which …," whose verb is not that of the clause."""
+    """Drop "Apart from X, which …,", whose verb is not that of the clause."""
     return re.sub(r"^(?:apart from|aside from|except for|other than|besides) [^,]*,(?: which[^,]*,)?", "", text)
 
 
 def bare(text: str, given: str = NEVER) -> str:
-    """Without concessions, single exceptions, and the conditions that `given` makes part of the rule."""
+    """Blank out concessions, single exceptions, and the conditions that `given` makes part of the rule."""
     return without_concessions(blank(_EXCEPTED, blank(given, text)))
 
 
@@ -216,5 +216,5 @@ def stance(before: str, after: str) -> bool | None:
 
 @lru_cache(maxsize=2048)
 def blank(expression: str, text: str) -> str:
-    """The text with every match replaced by spaces, so that positions stay."""
+    """Replace every match by spaces, so that positions stay."""
     return pattern(expression).sub(lambda match: " " * len(match[0]), text)

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import pairwise
 
 from scrapers.page.reading import grammar
-from scrapers.page.reading.findings import Finding, Says
 from scrapers.page.reading.lexicon import is_common
 from scrapers.page.reading.names import SEPARATOR, is_ordinary, mark_names
-from scrapers.page.reading.sentences import MAX_SENTENCE, Clause, Entry, Sentence
+from scrapers.page.reading.remarks import Remark, Says
+from scrapers.page.reading.sentences import MAX_SENTENCE, Clause, ListEntry, Sentence
 from scrapers.page.reading.synonyms import gist
 from scrapers.text.patterns import NEVER, has, pattern, phrase
 from scrapers.text.spelling import fold
@@ -103,12 +103,12 @@ class Passage:
     def is_conditional(self, given: str = NEVER) -> bool:
         return self.sentence.is_conditional(Clause(self.frame, self.clause.opening), given)
 
-    def finding(self, says: Says, value: list[str] | dict[str, str] | None = None) -> Finding:
-        return Finding(says, self.sentence, value, list_quote(self.sentence) if self.is_list else "")
+    def remark(self, says: Says, value: list[str] | dict[str, str] | None = None) -> Remark:
+        return Remark(says, self.sentence, value, list_quote(self.sentence) if self.is_list else "")
 
 
 def list_quote(lead: Sentence) -> str:
-    """A lead-in with its list, or the list alone where other text stands between them."""
+    """Quote a lead-in with its list, or the list alone where other text stands between them."""
     header = lead.entries[0].header
     lines = [" | ".join(header)] if header else []
     lines += [entry.quote for entry in lead.entries]
@@ -117,7 +117,7 @@ def list_quote(lead: Sentence) -> str:
 
 
 def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
-    """The passages in a sentence, with the list it introduces, whose members match the expression `kind`."""
+    """Yield the passages of a sentence, and of the list that it introduces, whose members match `kind`."""
     may_have_names = has(r"`|_|: |.[A-Z]|^[A-Z]\w* (?:and|\w+s)\b", sentence.text.replace("Claude Code", ""))
     if not ((sentence.entries or (may_have_names and "`" in sentence.marked)) and sentence.clauses):
         return
@@ -125,8 +125,10 @@ def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
     has_list = any(listed) and sum(map(bool, listed)) * 2 >= len(listed)
     if has_list:
         yield _list_passage(sentence, listed, kind)
+        if sentence.text.endswith(":"):
+            return
     last = None
-    for clause in () if has_list and sentence.text.endswith(":") else _rejoined(sentence.clauses, kind):
+    for clause in _rejoined(sentence.clauses, kind):
         if passage := _inline_passage(sentence, clause, kind):
             if has(_ECHO, passage.frame) and (last := last or _last_passage(sentence.previous, kind)):
                 passage = replace(passage, before=last.before, after=last.after)
@@ -134,7 +136,7 @@ def passages(sentence: Sentence, kind: str = NAME) -> Iterator[Passage]:
 
 
 def _list_passage(lead: Sentence, listed: list[list[Member]], kind: str) -> Passage:
-    """Prose in a list of what is withheld takes nothing from the names beside it. The statements report it."""
+    """Make the passage of a list. Prose in a list of what is withheld takes nothing from the names beside it."""
     members = [member for row in listed for member in row]
     passage = lead_passage(lead, members, whole=not any(member.is_withdrawn for member in members))
     prose = [_examples(entry, kind) for entry, row in zip(lead.entries, listed, strict=True) if not row]
@@ -143,8 +145,8 @@ def _list_passage(lead: Sentence, listed: list[list[Member]], kind: str) -> Pass
     return replace(passage, members=[*members, *(Member(name) for names in prose for name in names or ())])
 
 
-def _examples(entry: Entry, kind: str) -> list[str] | None:
-    """The names that an item of prose gives as examples. None if it has any other name."""
+def _examples(entry: ListEntry, kind: str) -> list[str] | None:
+    """Return the names that an item of prose gives as examples. None if it has any other name."""
     text = entry.sentences[0].marked if entry.sentences else ""
     groups = [group for group in _series(text, kind) if not _is_something_else(text, group)]
     are_examples = all(has(_OPEN_START, text[: group[0].start()]) for group in groups)
@@ -152,11 +154,12 @@ def _examples(entry: Entry, kind: str) -> list[str] | None:
 
 
 def _last_passage(sentence: Sentence | None, kind: str) -> Passage | None:
-    return [None, *passages(sentence, kind)][-1] if sentence else None
+    found = list(passages(sentence, kind)) if sentence else []
+    return found[-1] if found else None
 
 
 def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> Passage:
-    """The passage made of a lead-in and the members of its list."""
+    """Make the passage of a lead-in and the members of its list."""
     clause = next((c for c in reversed(sentence.clauses) if has(_POINTER, c.gist)), sentence.clauses[-1])
     text = grammar.without_opening_exception(clause.gist)
     pointers = list(pattern(_POINTER).finditer(text))
@@ -166,13 +169,13 @@ def lead_passage(sentence: Sentence, members: list[Member], *, whole: bool) -> P
 
 
 def list_members(lead: Sentence, kind: str) -> list[list[Member]]:
-    """For each item or row. Where most of them start with code, a plain first word is prose."""
+    """Return the members of each item or row. Where most start with code, a plain first word is prose."""
     is_plain = 2 * sum("`" in entry.content[0][:5] for entry in lead.entries) < len(lead.entries)
     return [_entry_members(entry, kind, lead.vocabulary, is_plain=is_plain) for entry in lead.entries]
 
 
-def _entry_members(entry: Entry, kind: str, vocabulary: frozenset[str], *, is_plain: bool) -> list[Member]:
-    """The names that an item or row starts with, perhaps after a label that groups them: "Files: `Read`, `Write`"."""
+def _entry_members(entry: ListEntry, kind: str, vocabulary: frozenset[str], *, is_plain: bool) -> list[Member]:
+    """Return the names that an item or row starts with, perhaps after a label: "Files: `Read`, `Write`"."""
     name = rf"`(?:{kind})`"
     series = pattern(rf"(?:[Tt]he |`?[\w -]{{1,30}}`?: (?={name}(?:,| and|$)))?({name}(?:{SEPARATOR}{name})*){_NOUN}")
     for index, cell in enumerate(entry.content[:2]):
@@ -191,7 +194,7 @@ def _entry_members(entry: Entry, kind: str, vocabulary: frozenset[str], *, is_pl
 
 
 def _rejoined(clauses: list[Clause], kind: str) -> list[Clause]:
-    """Semicolons also separate the members of a series that has commas in it."""
+    """Join the clauses again whose semicolons only separate the members of a series."""
     joined: list[Clause] = []
     for clause in clauses:
         member = pattern(rf"(?:and |or )?`(?:{kind})`(?:{SEPARATOR}`(?:{kind})`)*(.*)").match(clause.marked)
@@ -203,6 +206,7 @@ def _rejoined(clauses: list[Clause], kind: str) -> list[Clause]:
 
 
 def _inline_passage(sentence: Sentence, clause: Clause, kind: str) -> Passage | None:
+    """Make the passage of a clause's longest series of names, each with the note that follows it."""
     text = clause.marked
     groups = [group for group in _series(text, kind) if not _is_something_else(text, group)]
     if not groups:
@@ -230,7 +234,7 @@ def _inline_passage(sentence: Sentence, clause: Clause, kind: str) -> Passage | 
 
 
 def _series(text: str, kind: str) -> list[list[re.Match[str]]]:
-    """Names in groups. One joins the group before it when a separator leads up to it; one in a note joins none."""
+    """Group the names of a text into series. A separator joins a name to the last; one in a note joins none."""
     groups: list[list[re.Match[str]]] = []
     for name in pattern(rf"`({kind})`").finditer(text):
         if not groups:

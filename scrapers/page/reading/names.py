@@ -32,7 +32,7 @@ def is_ordinary(word: str) -> bool:
 
 
 def mark_names(text: str, vocabulary: frozenset[str]) -> str:
-    """`vocabulary` holds the words that the page uses as names elsewhere."""
+    """Put the names of a text in backticks. `vocabulary` holds the words that the page uses as names elsewhere."""
     return _marked(text, vocabulary.intersection(pattern(r"[A-Za-z][\w-]*").findall(straighten(text))))
 
 
@@ -51,7 +51,7 @@ def _marked(text: str, vocabulary: frozenset[str]) -> str:
 
 
 def _mark_run(run: re.Match[str], vocabulary: frozenset[str]) -> str:
-    """Words joined by commas and "and": those that look like names are names if they have company."""
+    """Mark the names in a run of words joined by commas and "and". A likely name is one if it has company."""
     if run[0].count("`") == 2 and run[0][0] == run[0][-1] == "`":
         return run[0]
     parts = _split_run(run[0])
@@ -70,7 +70,7 @@ def _mark_run(run: re.Match[str], vocabulary: frozenset[str]) -> str:
 
 
 def _split_run(run: str) -> list[str]:
-    """Words and separators, alternating."""
+    """Split a run into words and separators, alternating."""
     parts: list[str] = []
     position = 0
     for expression in cycle((_WORD, SEPARATOR)):

@@ -37,7 +37,7 @@ _BANNER = phrase(r"llms\.txt|discover all available pages|^was this page helpful
 
 @dataclass(eq=False)
 class Clause:
-    """`opening` is the start of the sentence, whose condition or date covers this clause too."""
+    """A part of a sentence. `opening` is the start of the sentence, whose condition or date covers this clause too."""
 
     marked: str
     opening: str = ""
@@ -48,7 +48,7 @@ class Clause:
 
 
 @dataclass(eq=False)
-class Entry:
+class ListEntry:
     """A list item, a table row or a labelled paragraph."""
 
     cells: list[str]
@@ -77,6 +77,8 @@ class Entry:
 
 @dataclass(eq=False)
 class Sentence:
+    """A sentence of the page, with all that stands around it."""
+
     text: str
     section: Section
     url: str
@@ -84,9 +86,9 @@ class Sentence:
     previous: Sentence | None = None
     next: Sentence | None = None
     lead: Sentence | None = None
-    entry: Entry | None = None
+    entry: ListEntry | None = None
     column: str = ""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListEntry] = field(default_factory=list)
     # Stands in for the missing lead-in of a list. Its text is the heading, and it is no statement.
     is_heading: bool = False
     # The first sentence after this one's paragraph or list, under the same heading.
@@ -142,7 +144,7 @@ class Sentence:
 
     @property
     def _has_own_subject(self) -> bool:
-        """An item that opens with "Foreground subagents …" is about those, whatever else its lead-in names."""
+        """Whether its item opens like "Foreground subagents …", and so is about those, whatever its lead-in names."""
         opening = self.entry.sentences[0].folded if self.entry and not self.column else ""
         return has(r"^(?:an? )?\w+ subagents?\b", opening)
 
@@ -181,7 +183,7 @@ class Sentence:
 
     @property
     def leads_a_list_of_today(self) -> bool:
-        """A sentence that merely stands before a list doesn't date it."""
+        """Whether the list after it says what is so today. A sentence that merely stands before one doesn't date it."""
         introduces = self.text.endswith(":") or has(_POINTS_AHEAD, self.folded) or grammar.is_dated(self.folded)
         return bool(self.clauses) or not (introduces or self.is_example or self._is_under_dated_text)
 
@@ -222,7 +224,7 @@ class _Collector:
         self._address = address
         self._vocabulary = vocabulary
 
-    def add_blocks(self, section: Section, blocks: list[Block], lead: Sentence | None, entry: Entry | None) -> None:
+    def add_blocks(self, section: Section, blocks: list[Block], lead: Sentence | None, entry: ListEntry | None) -> None:
         paragraph = list(entry.sentences) if entry else []
         for block in _with_labelled_paragraphs_listed(blocks):
             if isinstance(block, str):
@@ -238,8 +240,8 @@ class _Collector:
             for number, item in enumerate(block.items, 1):
                 introducer.entries.append(self._add_item(section, block, item, number, introducer))
 
-    def _add_item(self, section: Section, listing: Listing, item: Item, number: int, lead: Sentence) -> Entry:
-        entry = Entry(item.cells, listing.header, number, quote=_quote(item, number if listing.numbered else None))
+    def _add_item(self, section: Section, listing: Listing, item: Item, number: int, lead: Sentence) -> ListEntry:
+        entry = ListEntry(item.cells, listing.header, number, quote=_quote(item, number if listing.numbered else None))
         for index, cell in enumerate(item.cells):
             for sentence in self._add_text(section, cell, lead, entry):
                 sentence.column = listing.header[index] if index < len(listing.header) else ""
@@ -247,7 +249,7 @@ class _Collector:
         self.add_blocks(section, item.blocks, lead, entry)
         return entry
 
-    def _add_text(self, section: Section, text: str, lead: Sentence | None, entry: Entry | None) -> list[Sentence]:
+    def _add_text(self, section: Section, text: str, lead: Sentence | None, entry: ListEntry | None) -> list[Sentence]:
         added: list[Sentence] = []
         for piece in split_sentences(text):
             if len(piece) < 200 and has(_BANNER, piece.lower()) and "subagent" not in piece.lower():
@@ -266,7 +268,7 @@ class _Collector:
 
 
 def _introducer(paragraph: list[Sentence]) -> Sentence | None:
-    """The sentence that a list after this paragraph belongs to."""
+    """Return the sentence that a list after this paragraph belongs to."""
     pointing = (sentence for sentence in reversed(paragraph[-3:]) if has(_POINTS_AHEAD, sentence.folded))
     if paragraph and paragraph[-1].text.endswith(":") and paragraph[-1].text.count(" ") > 5:
         return paragraph[-1]
@@ -274,7 +276,7 @@ def _introducer(paragraph: list[Sentence]) -> Sentence | None:
 
 
 def _with_labelled_paragraphs_listed(blocks: list[Block]) -> list[Block]:
-    """Paragraphs such as "Git status: …" after a lead-in are a list in all but markup."""
+    """Turn paragraphs such as "Git status: …" after a lead-in into the list that they are."""
     result: list[Block] = []
     listing: Listing | None = None
     for block in blocks:
@@ -295,13 +297,14 @@ def _quote(item: Item, number: int | None) -> str:
         if isinstance(block, str):
             lines.append(block)
         else:
-            lines += [" | ".join(block.header)] if block.header else []
+            if block.header:
+                lines.append(" | ".join(block.header))
             lines += [_quote(child, n if block.numbered else None) for n, child in enumerate(block.items, 1)]
     return "\n".join(lines)
 
 
 def _vocabulary(document: Document) -> frozenset[str]:
-    """Words that the page uses as names: in code, as a caption, or alone at the head of an item."""
+    """Collect the words that the page uses as names: in code, as a caption, or alone at the head of an item."""
     words: set[str] = set()
     pending: list[Block] = []
     for section in document.sections:

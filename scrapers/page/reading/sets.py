@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, OUT_OF_REACH, Anchor
-from scrapers.page.reading.findings import Finding, Says
 from scrapers.page.reading.members import Passage, passages
+from scrapers.page.reading.remarks import Remark, Says
 from scrapers.page.reading.sentences import Sentence
 from scrapers.text.patterns import has, phrase
 
@@ -33,7 +33,7 @@ def _names(passage: Passage) -> list[str] | dict[str, str] | None:
 
 @dataclass(frozen=True)
 class SetOf:
-    """The members of the fullest passage, with the sentences that carry it on and the passages that restate it."""
+    """Reads a set from its fullest passage, the sentences that carry that on, and the passages that restate it."""
 
     anchor: Anchor
     # Whether a passage's names are members (True) or are not (False). None if it doesn't say.
@@ -48,7 +48,7 @@ class SetOf:
     # For a rule that the page states case by case, so that every passage adds to it.
     in_parts: bool = False
 
-    def __call__(self, sentences: list[Sentence]) -> Iterator[Finding]:
+    def __call__(self, sentences: list[Sentence]) -> Iterator[Remark]:
         found = (passage for sentence in filter(self._is_cued, sentences) for passage in self.find(sentence))
         near = [passage for passage in found if self._is_near(passage) and self._is_own_kind(passage)]
         leads = [passage.sentence for passage in near if passage.is_list]
@@ -64,12 +64,12 @@ class SetOf:
         yield from (self._weigh(part, excluded) for part in parts if self.verdict(part) is not False)
         for other in others:
             if self._contradicts(other) and not excluded.issuperset(other.names):
-                yield other.finding(Says.NOT_MEMBERS, other.names)
+                yield other.remark(Says.NOT_MEMBERS, other.names)
         if self.in_parts:
             yield from self._unread_cases(main.sentence)
 
     def _is_cued(self, sentence: Sentence) -> bool:
-        """By its own words or its subject: an item is not about a rule because its list is."""
+        """Whether the sentence or its subject has the rule's cues. An item is not about a rule because its list is."""
         return all(has(cue, sentence.gist) or has(cue, sentence.subject) for cue in self.anchor.cues)
 
     def _is_own_kind(self, passage: Passage) -> bool:
@@ -80,14 +80,18 @@ class SetOf:
         return self.anchor.distance(passage.sentence, f"{passage.clause.opening} {passage.frame}".strip())
 
     def _is_near(self, passage: Passage) -> bool:
-        """The longer a series is, the less else it can be."""
+        """Whether the passage is about this rule. The longer a series is, the less else it can be."""
         return self._distance(passage) <= min(len(passage.members) + 1, self.reach)
 
     def _is_plain(self, passage: Passage) -> bool:
+        """Whether the passage states a fact, with no condition, and is no instruction."""
         return not (passage.is_conditional(self.anchor.given) or has(_TELLS_HOW, passage.before))
 
     def _may_be_main(self, passage: Passage) -> bool:
-        """A long series counts even if it can't be understood, so that no stray sentence takes its place."""
+        """Whether the passage could be the rule's own.
+
+        A long series counts even if it can't be understood, so that no stray sentence takes its place.
+        """
         verdict, size = self.verdict(passage), len(passage.members)
         if verdict and self._is_plain(passage):
             return size > 1 or passage.is_list or not self._distance(passage)
@@ -96,35 +100,39 @@ class SetOf:
     def _weight(self, passage: Passage) -> int:
         return len(passage.members) + 2 * (bool(self.verdict(passage)) - self._distance(passage))
 
-    def _weigh(self, passage: Passage, excluded: set[str]) -> Finding:
+    def _weigh(self, passage: Passage, excluded: set[str]) -> Remark:
         kept = replace(passage, members=[member for member in passage.members if member.name not in excluded])
         value = self.value(kept) if passage.whole and self.verdict(passage) and self._is_plain(passage) else None
-        return passage.finding(Says.UNCLEAR) if value is None else passage.finding(Says.VALUE, value)
+        return passage.remark(Says.UNCLEAR) if value is None else passage.remark(Says.VALUE, value)
 
     def _carrying_on(self, main: Passage) -> Iterator[Passage]:
-        """The rest of the paragraph. A name there that is neither added nor excluded leaves the rule unreadable."""
+        """Yield the passages in the rest of the paragraph that add to the main one.
+
+        A name there that is neither added nor excluded leaves the rule unreadable.
+        """
         for sentence in _paragraph(main.sentence):
             for passage in self.find(sentence):
                 if passage.clause.marked == main.clause.marked or self._distance(passage) >= OUT_OF_REACH:
                     continue
                 carries_on = self._is_cued(sentence) or has(_ADDS, sentence.gist) or len(passage.members) > 3
                 if carries_on and self.verdict(passage) is not None and self._is_plain(passage):
-                    yield from [passage] if self._is_near(passage) else []
+                    if self._is_near(passage):
+                        yield passage
                 elif _may_add_names(passage, main) and self._is_near(passage):
                     yield replace(passage, before=main.before, after=main.after, whole=False)
 
-    def _unread_cases(self, case: Sentence) -> Iterator[Finding]:
-        """Items beside this case that name something, but were not read as cases: their members would seem lost."""
-        for entry in case.lead.entries if case.lead else ():
-            opening = entry.sentences[:1]
-            if (
-                opening
-                and any(passages(opening[0]))
-                and None in (list(map(self.verdict, self.find(opening[0]))) or [None])
-            ):
-                yield Finding(Says.UNCLEAR, opening[0])
+    def _unread_cases(self, case: Sentence) -> Iterator[Remark]:
+        """Report the items beside this case that name something but were not read. Their members would seem lost."""
+        if case.lead is None:
+            return
+        openings = (entry.sentences[0] for entry in case.lead.entries if entry.sentences)
+        for opening in openings:
+            verdicts = [self.verdict(passage) for passage in self.find(opening)]
+            if any(passages(opening)) and (not verdicts or None in verdicts):
+                yield Remark(Says.UNCLEAR, opening)
 
     def _restates(self, other: Passage, main: Passage) -> bool:
+        """Whether another passage gives the same set again, or a part of it."""
         shared = len(set(other.names) & set(main.names))
         is_alike = shared * 2 >= len(other.names) > 1 and shared * 2 >= len(main.names)
         if self._distance(other) > 1 or self.verdict(other) is False:
@@ -135,13 +143,13 @@ class SetOf:
         return is_alike and shared < len(other.names)
 
     def _contradicts(self, other: Passage) -> bool:
-        """Text elsewhere has to deny the rule, and say nothing else."""
+        """Whether a passage elsewhere denies the rule, and says nothing else."""
         is_short = len(other.sentence.clauses) == 1 and len(other.frame.split()) <= 10
         return is_short and self._is_plain(other) and self.verdict(other) is False and not self._distance(other)
 
 
 def _may_add_names(passage: Passage, main: Passage) -> bool:
-    """A name in a condition, or in what is said of all the others, is neither a member nor a contradiction."""
+    """Whether the passage may name further members. A name in a condition, or said of all the others, is none."""
     is_aside = grammar.ends_in_condition(passage.before) or has(_OF_THE_OTHERS, passage.sentence.gist)
     may_be_member = has(r"\b(?:is|are) (?:the )?$", passage.before) or passage.is_pointed_back_to
     is_known = main.is_list or passage.is_list or set(passage.names) <= set(main.names)
@@ -149,7 +157,7 @@ def _may_add_names(passage: Passage, main: Passage) -> bool:
 
 
 def _paragraph(sentence: Sentence) -> list[Sentence]:
-    """With the sentence after it, if that adds to it."""
+    """Return the sentence's paragraph, with the sentence after it if that adds to it."""
     while sentence.previous:
         sentence = sentence.previous
     paragraph = [sentence]

@@ -17,6 +17,7 @@ _NOT_YET = phrase(
 
 
 def with_releases(reading: Fact, sentences: list[Sentence]) -> Fact:
+    """Return a set's fact with the release that its section names for each member."""
     if not isinstance(reading.value, list | dict):
         return reading
     names, sections = {name.lower(): name for name in reading.value}, {item.section for item in reading.evidence}
@@ -24,5 +25,6 @@ def with_releases(reading: Fact, sentences: list[Sentence]) -> Fact:
     for sentence in (sentence for sentence in sentences if sentence.section.title in sections):
         if note := pattern(_ROW_NOTE).match(sentence.folded) or pattern(_NOT_YET).match(sentence.folded):
             name = note.groupdict().get("name") or sentence.label.strip("`").lower().replace(" ", "_")
-            since |= {names[name]: note["release"]} if name in names else {}
+            if name in names:
+                since[names[name]] = note["release"]
     return replace(reading, since=since)

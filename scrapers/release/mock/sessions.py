@@ -49,11 +49,11 @@ def _version(plan: Json, folder: Path) -> str:
     except OSError as error:
         return str(error.strerror)
     os.close(given)
-    listener = _Listener(output)
+    console = _Console(output)
     with suppress(subprocess.TimeoutExpired):
         process.wait(plan["seconds"])
     process.kill()
-    return listener.last_words()
+    return console.last_words()
 
 
 def _confinement(plan: Json, writable: list[Path], ports: list[int]) -> list[str]:
@@ -91,19 +91,19 @@ def run_session(plan: Json, session: Json, folder: Path, model: Model) -> Json:
         command, cwd=folder / "project", env=environment, stdin=stdin, stdout=given, stderr=given
     )
     os.close(given)
-    listener = _Listener(output, feed, model.asked)
-    _wait_for_end(process, model, listener, plan["seconds"])
+    console = _Console(output, feed, model.asked)
+    _wait_for_end(process, model, console, plan["seconds"])
     code = process.poll()
     process.kill()
-    ending = {"done": model.is_done, "code": code, "printed": listener.last_words(), "folder": str(folder)}
+    ending = {"done": model.is_done, "code": code, "printed": console.last_words(), "folder": str(folder)}
     return model.transcript() | ending
 
 
-def _wait_for_end(process: "subprocess.Popen[bytes]", model: Model, listener: "_Listener", seconds: float) -> None:
+def _wait_for_end(process: "subprocess.Popen[bytes]", model: Model, console: "_Console", seconds: float) -> None:
     """Wait until every launch has been seen to end. A session that hangs or exits before that is not done."""
     deadline = time.monotonic() + LONGEST_SESSION * seconds
     while process.poll() is None and time.monotonic() < deadline:
-        silence = time.monotonic() - max(model.heard_at, listener.heard_at)
+        silence = time.monotonic() - max(model.heard_at, console.heard_at)
         if silence > seconds or (model.is_done and (model.has_all_notices or silence > _NOTICE_SECONDS)):
             return
         time.sleep(0.05)
@@ -152,7 +152,7 @@ def _send(feed: int, message: Json) -> None:
     os.write(feed, json.dumps(message).encode() + b"\n")
 
 
-class _Listener(threading.Thread):
+class _Console(threading.Thread):
     """Reads the program's output and keeps only its end. With a `feed`, it denies each permission that is asked for."""
 
     def __init__(self, output: int, feed: int | None = None, asked: list[str] | None = None) -> None:
@@ -168,8 +168,9 @@ class _Listener(threading.Thread):
             while chunk := os.read(self._output, 65536):
                 self._printed = (self._printed + chunk)[-_LAST_WORDS:]
                 *whole, line = (line[-_MAX_LINE:] + chunk).split(b"\n")
-                for message in whole if self._feed else ():
-                    self._answer(message)
+                if self._feed:
+                    for message in whole:
+                        self._answer(message)
 
     def last_words(self) -> str:
         self.join(0.2)

@@ -7,7 +7,7 @@ from scrapers.rules.advice import with_way_to_foreground
 from scrapers.text.phrasing import clip, first_few
 from service.agents.checks.fault import STOP_AND_REPORT, Fault
 from service.agents.checks.finding import Edit, Level
-from service.agents.files.definition import Entry
+from service.agents.files.definition import ToolEntry
 from service.agents.profile.knowledge import OBSOLETE_TOOLS
 from service.agents.profile.subject import Subject
 from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Aspect, Cause, Hindrance, ToolFate
@@ -144,7 +144,7 @@ def _listed_with(subject: Subject, cause: Cause) -> Iterator[tuple[ToolFate, int
             yield fate, line
 
 
-def _with_specifier(subject: Subject, key: str) -> dict[str, Entry]:
+def _with_specifier(subject: Subject, key: str) -> dict[str, ToolEntry]:
     """Return each tool's first entry with a specifier, unless another entry stands for the whole tool anyway."""
     if "(" not in subject.file.text(key):
         return {}
@@ -153,7 +153,7 @@ def _with_specifier(subject: Subject, key: str) -> dict[str, Entry]:
     return {tool: entry for tool, entry in reversed(entries) if tool not in whole and subject.knowledge.is_tool(tool)}
 
 
-def _narrowed(subject: Subject) -> dict[str, Entry]:
+def _narrowed(subject: Subject) -> dict[str, ToolEntry]:
     found = _with_specifier(subject, "tools")
     return {tool: entry for tool, entry in found.items() if subject.profile.fate(tool).foreground is not False}
 

@@ -49,7 +49,7 @@ class Problem:
     line: int = 1
 
 
-class Entry(NamedTuple):
+class ToolEntry(NamedTuple):
     """One item in a list of tools: `Bash`, and `(git:*)` if it has a specifier."""
 
     name: str
@@ -165,7 +165,7 @@ class Definition:
     def text(self, key: str) -> str:
         return self.fields[key].text if key in self.fields else ""
 
-    def entries(self, key: str) -> list[Entry]:
+    def entries(self, key: str) -> list[ToolEntry]:
         """Return the items in a list of tools."""
         if (listed := self.fields.get(key)) is None:
             return []
@@ -174,7 +174,8 @@ class Definition:
             for entry in _TOOL_ENTRY.findall(line):
                 first_seen.setdefault(entry, number)
         return [
-            Entry(entry[0], entry[1], first_seen.get(entry, listed.line)) for entry in _TOOL_ENTRY.findall(listed.text)
+            ToolEntry(entry[0], entry[1], first_seen.get(entry, listed.line))
+            for entry in _TOOL_ENTRY.findall(listed.text)
         ]
 
     def ignores(self, check: str, line: int) -> bool:

@@ -48,7 +48,9 @@ def words_for_subagents(lines: Sequence[str], start: int, *, has_agents: bool) -
     In the instructions of a project that has agents of its own, any order to "agents" is one to its subagents.
     """
     body = [""] * start + [line[:MAX_LINE] for line in lines[start:]]
-    who = rf"(?:{_SUBAGENT}|(?:all|every|each) agents?{'|agents' * has_agents})"
+    who = rf"(?:{_SUBAGENT}|(?:all|every|each) agents?)"
+    if has_agents:
+        who = rf"(?:{who}|agents)"
     sieve = _Sieve(body, _ORDERS.replace("WHO", who))
     if has(r"(?i)agent|task|에이전트|エージェント|代理", text := "\n".join(body)):
         sieve.sift(SyntaxTreeNode(MarkdownIt().disable(["inline", "html_block"]).parse(text)).children)

@@ -3,7 +3,7 @@
 import re
 
 from scrapers.facts import Json
-from service.alerts.message import Item, Link, Message
+from service.alerts.message import Link, Message, Paragraph
 
 MAX_TITLE = 256
 MAX_DESCRIPTION = 4096
@@ -29,7 +29,7 @@ def _embed(message: Message) -> Json:
     }
 
 
-def _field(group: str, item: Item) -> Json:
+def _field(group: str, item: Paragraph) -> Json:
     link = f"\n{_link(item.link)}" if item.link else ""
     room = MAX_FIELD_VALUE - _length(link)
     lines = [_escaped(line, room) for line in item.lines]
@@ -55,5 +55,5 @@ def _escaped(text: str, limit: int) -> str:
 
 
 def _length(text: str) -> int:
-    """In UTF-16 units, the stricter of the ways to count characters."""
+    """Count UTF-16 units, the stricter of the ways to count characters."""
     return len(text.encode("utf-16-le")) // 2

@@ -22,7 +22,8 @@ def _lay_out(message: Message) -> Json:
         blocks.append({"type": "section", "text": _markup(f"*{group}*")})
         for item in items:
             blocks.append(_section(item.headline, *item.lines))
-            blocks += [_context(item.link)] if item.link else []
+            if item.link:
+                blocks.append(_context(item.link))
     blocks.append(_context(message.link, message.footer))
     return {"text": escape(message.title, quote=False), "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
 

@@ -16,9 +16,12 @@ def _lay_out(message: Message) -> Json:
     for group, items in message.groups:
         body.append(_line(group, size="Medium", weight="Bolder") | {"separator": True})
         for item in items:
-            details = [*map(_line, item.lines), *([_link(item.link)] if item.link else [])]
+            details = [_line(line) for line in item.lines]
+            if item.link:
+                details.append(_link(item.link))
             body += [_line(item.headline, weight="Bolder"), *(line | {"spacing": "Small"} for line in details)]
-    body += [_line(message.footer)] if message.footer else []
+    if message.footer:
+        body.append(_line(message.footer))
     card = {
         "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
         "type": "AdaptiveCard",

@@ -12,5 +12,8 @@ def payload(message: Message) -> Json:
 
 
 def _lay_out(message: Message) -> str:
-    """No escape works in all three, but an invisible space breaks `<users/all>`, `<url|label>` and `[label](url)`."""
+    """Join the message into one text in which nothing is markup.
+
+    No escape works in all three, but an invisible space breaks a mention or a link.
+    """
     return f"{message.title}\n{message.as_text()}".replace("<", "<\u200b").replace("](", "]\u200b(")

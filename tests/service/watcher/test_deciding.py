@@ -10,7 +10,7 @@ from scrapers.fetch import Fetched
 from scrapers.release.recording import Recording
 from service.settings import load_settings
 from service.watcher import news, releases
-from service.watcher.decide import Seen, ShrunkenPageError, Stored, decide
+from service.watcher.decide import SeenPage, ShrunkenPageError, Stored, decide
 from storage.diff import diff
 from storage.history.recordings import read_bundle
 from storage.watch import AlertRef, Batch, Outage, ReleaseState, WatchState
@@ -27,7 +27,7 @@ def recorded(release):
 def decided(state, old, new):
     before, after = old and read(old), read(new)
     changes = diff(before, after) if before else []
-    seen = Seen(Fetched(new.encode()), str(hash(new)), after, True, changes, changes)
+    seen = SeenPage(Fetched(new.encode()), str(hash(new)), after, True, changes, changes)
     return decide(Stored(SETTINGS, state, None, before, before, 1), seen, AlertRef("msg_1", NOW))
 
 

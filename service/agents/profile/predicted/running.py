@@ -63,7 +63,9 @@ def _of_skill(situation: Situation) -> tuple[Place, Place, Reason]:
         words, grounds = "Its `background` keeps it in the foreground", frozenset({scenario})
     else:
         in_background = situation.rules.value(rule)
-        runs = {True: BACKGROUND, False: FOREGROUND}[bool(in_background)] if rule in situation.rules.rules else None
+        runs = None
+        if in_background is not None:
+            runs = BACKGROUND if in_background else FOREGROUND
         words = "Nothing says where forked skills run" if runs is None else RULES[rule].state(bool(in_background))
         grounds = frozenset({rule, "skill"})
     headless = _recorded_place(situation, "skill")

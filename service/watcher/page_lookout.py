@@ -14,7 +14,7 @@ from scrapers.errors import PageError, RuledriftError
 from scrapers.facts import Observation
 from scrapers.fetch import Fetched, FetchError, fetch
 from service.alerts import audience, events
-from service.watcher.decide import Decision, Seen, Stored, after_failure, decide
+from service.watcher.decide import Decision, SeenPage, Stored, after_failure, decide
 from service.watcher.runner import Lookout, Turn
 from storage import times
 from storage.changes import Change
@@ -23,7 +23,7 @@ from storage.db.schema import versions
 from storage.diff import diff
 from storage.history import merging, pages
 from storage.history.page_version import Source, Version
-from storage.history.pages import Check, Outcome
+from storage.history.pages import CheckOutcome, PageCheck
 from storage.history.versions import History, digest_of, parse
 from storage.outbox import Alert
 from storage.watch import AlertRef, News, WatchState, load_mark, load_state, save_state
@@ -31,7 +31,7 @@ from storage.watch import AlertRef, News, WatchState, load_mark, load_state, sav
 
 @dataclass(frozen=True, kw_only=True)
 class PageTurn(Turn[WatchState]):
-    check: Check
+    check: PageCheck
     version_id: int | None = None
     # What was announced.
     changes: tuple[Change, ...] = ()
@@ -79,13 +79,13 @@ class PageLookout(Lookout[WatchState]):
         return replace(turn, alerts=alerts, write=write, version_id=decision.version_id, changes=changes)
 
     def failed(self, state: WatchState, error: RuledriftError, now: datetime) -> PageTurn:
-        return self._turn(after_failure(state.on_clock(now), error, now), Outcome.FAILED, str(error), now)
+        return self._turn(after_failure(state.on_clock(now), error, now), CheckOutcome.FAILED, str(error), now)
 
-    def _turn(self, state: WatchState, outcome: Outcome, detail: str, now: datetime) -> PageTurn:
+    def _turn(self, state: WatchState, outcome: CheckOutcome, detail: str, now: datetime) -> PageTurn:
         totals = state.checks_by_outcome | {outcome: state.checks_by_outcome.get(outcome, 0) + 1}
         scheduled_at = now if self.is_scheduled else state.last_scheduled_at
         state = replace(state, last_check_at=now, last_scheduled_at=scheduled_at, checks_by_outcome=totals)
-        check = Check(now, outcome, detail, round(time.monotonic() - self._began, 3))
+        check = PageCheck(now, outcome, detail, round(time.monotonic() - self._began, 3))
         return PageTurn(state, detail, write=lambda s: pages.record_check(s.connection, s.page, check), check=check)
 
     def _stored(self, store: History, state: WatchState) -> Stored:
@@ -108,7 +108,7 @@ class PageLookout(Lookout[WatchState]):
         etag = stored.state.etag.get(latest.digest) if latest and _is_whole(stored) else None
         return fetch(settings.url, etag, seconds=settings.timeout.total_seconds(), stop=self.stop)
 
-    def _weighed(self, stored: Stored, seen: Seen, now: datetime) -> Seen:
+    def _weighed(self, stored: Stored, seen: SeenPage, now: datetime) -> SeenPage:
         """Return what was seen in the light of the releases, which also decide who wants a change."""
         if not any(change.rule for change in (*seen.since_latest, *seen.since_announced)):
             return seen
@@ -124,7 +124,7 @@ class PageLookout(Lookout[WatchState]):
             since_announced = list(map(measured, weigh(seen.since_announced, stored.announced_version)))
             return replace(seen, since_latest=weigh(seen.since_latest, stored.latest), since_announced=since_announced)
 
-    def _alert(self, stored: Stored, seen: Seen, decision: Decision, alert: AlertRef) -> Alert:
+    def _alert(self, stored: Stored, seen: SeenPage, decision: Decision, alert: AlertRef) -> Alert:
         old, latest, impact = stored.announced_version, stored.latest, None
         is_latest = latest is not None and latest.id == decision.version_id
         seen_at = latest.seen_at if latest and is_latest else merging.next_moment(latest, alert.timestamp)
@@ -137,7 +137,7 @@ class PageLookout(Lookout[WatchState]):
         return events.changes_alert(stored.settings, alert, decision.changes, **about, agents=impact)
 
 
-def _record(store: History, seen: Seen, decision: Decision, now: datetime, *, anew: bool) -> None:
+def _record(store: History, seen: SeenPage, decision: Decision, now: datetime, *, anew: bool) -> None:
     """Store the page that was seen. `anew` replaces the kept readings, one of which is damaged."""
     merging.undo_clock_jump(store, now)
     if seen.is_new:
@@ -159,7 +159,7 @@ def _is_whole(stored: Stored) -> bool:
     return has_text and stored.latest is not None and stored.latest.source is not Source.BUNDLED
 
 
-def _compare(stored: Stored, fetched: Fetched) -> Seen:
+def _compare(stored: Stored, fetched: Fetched) -> SeenPage:
     """Compare the page with the latest and the announced one, which differ only while changes are held back."""
     latest, old, announced = stored.latest, stored.latest_page, stored.announced_page
     digest = latest.digest if latest and fetched.body is None else digest_of(fetched.body or b"")
@@ -170,7 +170,7 @@ def _compare(stored: Stored, fetched: Fetched) -> Seen:
         is_new = not (old and _is_same_html(old, page, fetched.body or b""))
     since_latest = diff(old, page) if old and is_new else []
     since_announced = since_latest if announced in (old, None) else diff(announced or page, page.following(announced))
-    return Seen(
+    return SeenPage(
         fetched, latest.digest if latest and not is_new else digest, page, is_new, since_latest, since_announced
     )
 

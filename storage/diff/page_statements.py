@@ -8,14 +8,15 @@ from textwrap import shorten
 from scrapers.facts import Bearing, Evidence, Statement
 from scrapers.release_number import RELEASE_PATTERN
 from scrapers.rules import FAMILIES
-from storage.changes import Change, Kind, Severity
-from storage.diff.edits import Edit, changed_words, edits_between, words_of
+from storage.changes import Change, Kind, Severity, verb_for
+from storage.diff.edits import StatementEdit, changed_words, edits_between, words_of
 
 MAX_STATEMENT = 2000
 _MAX_UNEXPLAINED_WORDS = 4
 
 
 def with_statements(changes: list[Change], old: tuple[Statement, ...], new: tuple[Statement, ...]) -> list[Change]:
+    """Return the changes of rules, followed by each edit of a sentence that they do not explain."""
     edits = edits_between(old, new)
     fresh = _new_sections(old, new, edits)
     statements = [_statement_change(edit, fresh) for edit in edits if not _is_explained(edit, changes)]
@@ -24,7 +25,7 @@ def with_statements(changes: list[Change], old: tuple[Statement, ...], new: tupl
     return [*(_with_changed_words(change, edits) for change in changes), *statements]
 
 
-def _is_explained(edit: Edit, changes: list[Change]) -> bool:
+def _is_explained(edit: StatementEdit, changes: list[Change]) -> bool:
     """Whether a typed change already reports this edit and quotes its sentence."""
 
     def quoted(statement: Statement | None, evidence: tuple[Evidence, ...]) -> bool:
@@ -40,13 +41,13 @@ def _is_explained(edit: Edit, changes: list[Change]) -> bool:
     return False
 
 
-def _new_sections(old: tuple[Statement, ...], new: tuple[Statement, ...], edits: list[Edit]) -> set[str]:
-    """Sections whose heading and sentences are all new, as opposed to renamed or split off."""
+def _new_sections(old: tuple[Statement, ...], new: tuple[Statement, ...], edits: list[StatementEdit]) -> set[str]:
+    """Return the sections whose heading and sentences are all new, as opposed to renamed or split off."""
     added = {edit.after for edit in edits if edit.before is None}
     return {s.section for s in new} - {s.section for s in old} - {s.section for s in new if s not in added}
 
 
-def _is_material(edit: Edit, new_sections: set[str]) -> bool:
+def _is_material(edit: StatementEdit, new_sections: set[str]) -> bool:
     sides = [side for side in (edit.before, edit.after) if side]
     if edit.is_rewording:
         return False
@@ -59,12 +60,12 @@ def _is_material(edit: Edit, new_sections: set[str]) -> bool:
     return any(side.family for side in sides) and edit.is_flip
 
 
-def _statement_change(edit: Edit, new_sections: set[str]) -> Change:
+def _statement_change(edit: StatementEdit, new_sections: set[str]) -> Change:
     before, after = edit.before, edit.after
     current = after or before
     assert current is not None
     family = current.family or (before.family if before else None)
-    verb = "Added" if before is None else "Dropped" if after is None else "Changed"
+    verb = verb_for(before, after).capitalize()
     if before and after and edit.is_move:
         verb = f"Moved from place {before.rank} to {after.rank}"
         if before.owner != after.owner:
@@ -90,15 +91,19 @@ def _statement_change(edit: Edit, new_sections: set[str]) -> Change:
 
 def _edit_in_words(before: str, after: str, width: int) -> str:
     was, now = (shorten(words[:800], width, placeholder=" …") for words in changed_words(before, after))
-    return f"“{was}” is now “{now}”" if was and now else f"“{now}” is new" if now else f"“{was}” is gone" * bool(was)
+    if was and now:
+        return f"“{was}” is now “{now}”"
+    if now:
+        return f"“{now}” is new"
+    return f"“{was}” is gone" if was else ""
 
 
 def _evidence(statement: Statement | None) -> tuple[Evidence, ...]:
     return (Evidence(statement.text[:MAX_STATEMENT], statement.section, statement.url),) if statement else ()
 
 
-def _with_changed_words(change: Change, edits: list[Edit]) -> Change:
-    """The summary of an unreadable rule shows how its passage was edited."""
+def _with_changed_words(change: Change, edits: list[StatementEdit]) -> Change:
+    """Add to an unreadable rule's summary how its passage was edited."""
     if change.kind is not Kind.UNREADABLE:
         return change
     before, after = (_in_passage(side) for side in (change.evidence_before, change.evidence))

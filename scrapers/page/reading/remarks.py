@@ -32,7 +32,9 @@ class Says(Enum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Remark:
+    """What one sentence says about one rule."""
+
     says: Says
     sentence: Sentence
     value: Value | None = None
@@ -46,7 +48,10 @@ class Finding:
 
 
 def _release_of(sentence: Sentence) -> str | None:
-    """The one that it names, or that a note on it does: "Before v…" next to it, "Requires v…" in its paragraph."""
+    """Return the release that the sentence names, or that a note on it does.
+
+    Such a note is "Before v…" next to it, or "Requires v…" in its paragraph.
+    """
     named, later = pattern(_SINCE).search(sentence.folded), sentence.next
     named = named or (pattern(_BEFORE).match(later.folded) if later else None)
     while later and not named:
@@ -55,47 +60,50 @@ def _release_of(sentence: Sentence) -> str | None:
     return named[1] if named else None
 
 
-Reader = Callable[[list[Sentence]], Iterable[Finding]]
+PageReader = Callable[[list[Sentence]], Iterable[Remark]]
 
 
-def all_of(*readers: Reader) -> Reader:
-    return lambda sentences: (finding for reader in readers for finding in reader(sentences))
+def all_of(*readers: PageReader) -> PageReader:
+    return lambda sentences: (remark for reader in readers for remark in reader(sentences))
 
 
-def mentions(expression: str) -> Reader:
-    """Makes a rule unreadable, rather than undocumented, when the page has words like these and no value."""
+def mentions(expression: str) -> PageReader:
+    """Make a reader that finds these words, so that a rule with no value is unreadable and not undocumented."""
     return lambda sentences: (
-        Finding(Says.MENTION, sentence)
+        Remark(Says.MENTION, sentence)
         for sentence in sentences
         if has(expression, sentence.folded) and sentence.clauses
     )
 
 
-def settle(findings: Iterable[Finding], *, ordered: bool = False) -> Fact | tuple[Evidence, ...]:
-    """A reading; or the passages that make the rule unreadable; or nothing, if it is undocumented."""
-    by_kind: dict[Says, list[Finding]] = {says: [] for says in Says}
-    for finding in findings:
-        by_kind[finding.says].append(finding)
+def settle(remarks: Iterable[Remark], *, ordered: bool = False) -> Fact | tuple[Evidence, ...]:
+    """Return the value that the remarks agree on.
+
+    If they don't, return the passages that make the rule unreadable, of which an undocumented rule has none.
+    """
+    by_kind: dict[Says, list[Remark]] = {says: [] for says in Says}
+    for remark in remarks:
+        by_kind[remark.says].append(remark)
     stated = by_kind[Says.VALUE]
     if by_kind[Says.UNCLEAR] or not stated:
         return _evidence(by_kind[Says.UNCLEAR] or by_kind[Says.NOT_VALUE] or by_kind[Says.MENTION])[:3]
 
-    value = _agreed([finding.value for finding in stated], ordered)
+    value = _agreed([remark.value for remark in stated], ordered)
     if value is None:
         return _evidence(stated)
-    if denials := [finding for finding in by_kind[Says.NOT_VALUE] if finding.value == value]:
+    if denials := [remark for remark in by_kind[Says.NOT_VALUE] if remark.value == value]:
         return _evidence([*denials, *stated])
     if isinstance(value, list | dict):
         members = set(value)
         denials = [f for f in by_kind[Says.NOT_MEMBERS] if isinstance(f.value, list) and members.intersection(f.value)]
         if denials:
             return _evidence([*denials, *stated])
-        stated.sort(key=lambda finding: -len(finding.value) if isinstance(finding.value, list | dict) else 0)
+        stated.sort(key=lambda remark: -len(remark.value) if isinstance(remark.value, list | dict) else 0)
     return Fact(value, _evidence(stated))
 
 
 def _agreed(values: list[Value | None], ordered: bool) -> Value | None:
-    """Sets gather their members from every passage. Anything else must be the same everywhere."""
+    """Merge the values into one, or return None if they conflict. Sets gather their members from every passage."""
     if isinstance(values[0], list) and not ordered:
         return sorted({member for value in values if isinstance(value, list) for member in value})
     if isinstance(values[0], dict):
@@ -105,5 +113,5 @@ def _agreed(values: list[Value | None], ordered: bool) -> Value | None:
     return values[0] if all(value == values[0] for value in values) else None
 
 
-def _evidence(findings: list[Finding]) -> tuple[Evidence, ...]:
-    return tuple(dict.fromkeys(finding.evidence for finding in findings[:MAX_EVIDENCE]))
+def _evidence(remarks: list[Remark]) -> tuple[Evidence, ...]:
+    return tuple(dict.fromkeys(remark.evidence for remark in remarks[:MAX_EVIDENCE]))

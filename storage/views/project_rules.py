@@ -16,13 +16,13 @@ from storage.views.view import View, newest_basis
 def view_to_judge(store: History, point: str) -> View:
     """Return the view at a point, with the best value there is for each rule."""
     if point.strip().lower() != "latest":
-        return for_projects(store, view_at(store, point))
+        return as_project_rules(store, view_at(store, point))
     if store.latest() is None and (newest := store.releases.newest()):
         return view_at(store, newest.release)
     return _with_stand_ins(store, _under_newest_recording(store, view_at(store, point)))
 
 
-def for_projects(store: History, view: View) -> View:
+def as_project_rules(store: History, view: View) -> View:
     """Fill a view's gaps: for a release with no recording, and for rules that the page gives unreadably."""
     if view.basis.release and view.measurement is None:
         view = _under_newest_recording(store, view)

@@ -12,7 +12,7 @@ from scrapers.notes.delegation import is_fix
 from scrapers.rules import FAMILIES, RULES
 from scrapers.text.phrasing import clip, counted, first_few
 from service.alerts.events import interrupts
-from service.alerts.message import Item, Link, Message
+from service.alerts.message import Link, Message, Paragraph
 from service.text.wording import worded
 from storage.change_key import single_keys
 from storage.changes import Change, Kind, Severity
@@ -175,7 +175,7 @@ def _headline(change: Change, limit: int) -> str:
     return f"{opening}{RULES[change.rule].title}: {state}"
 
 
-def _item(change: Change) -> Item:
+def _item(change: Change) -> Paragraph:
     words, source = worded(change), change.source
     headline = _headline(change, 210).removeprefix("Now documented: ").removeprefix("The page caught up: ")
     lines = words.lines(with_before=False)
@@ -184,16 +184,16 @@ def _item(change: Change) -> Item:
     headline = f"{clip(headline, 210)} ({words.source})" if change.release else headline
     group = "The page only caught up" if change.caught_up else _GROUPS.get(change.kind) or _STATEMENTS[change.witness]
     link = _link(source.section or "The page", source.url) if source and source.url else None
-    return Item(group, _plain(headline, 256), tuple(_plain(line, 420) for line in lines), link)
+    return Paragraph(group, _plain(headline, 256), tuple(_plain(line, 420) for line in lines), link)
 
 
-def _by_topic(changes: list[Change]) -> list[Item]:
+def _by_topic(changes: list[Change]) -> list[Paragraph]:
     topics: dict[str, list[Change]] = {}
     for change in sorted(changes, key=lambda change: is_fix(change.summary)):
         other = "Release notes" if change.witness is Witness.NOTES else "Other topics"
         topics.setdefault(FAMILIES.get(change.family or "", other), []).append(change)
     return [
-        Item(f"{topic} ({len(own)})", _plain(_in_a_line(change), 150), (), None)
+        Paragraph(f"{topic} ({len(own)})", _plain(_in_a_line(change), 150), (), None)
         for topic, own in list(topics.items())[:MAX_TOPICS]
         for change in own[: max(MAX_IN_TOPIC, MAX_TOPICS * MAX_IN_TOPIC // len(topics) // 2)]
     ]
