@@ -1,6 +1,7 @@
 """Errors that a person can act on."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 
 class RuledriftError(Exception):
@@ -29,10 +30,15 @@ class StoppingError(RuledriftError):
 
 def closest(name: str, known: Iterable[str]) -> str | None:
     """Return the known name that this one is probably a misspelling of."""
+    return _closest(name[:100].lower(), tuple(known))
+
+
+@lru_cache(maxsize=256)
+def _closest(name: str, known: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in known}
-    matches = get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=0.72)
+    matches = get_close_matches(name, by_lower_case, n=1, cutoff=0.72)
     return by_lower_case[matches[0]] if matches else None
 
 

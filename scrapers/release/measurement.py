@@ -68,11 +68,19 @@ class Measurement(Observation):
         last_seen = self.recording.filled_from(seen_before) if self.system == earlier.system else self.recording
         return replace(found, last_seen=last_seen, lost=tuple(self.recording.lost_since(seen_before)))
 
-    def with_recording(self, recording: Recording) -> Measurement:
-        """Return it with this recording, and the rules that it shows."""
+    def with_recording(self, recording: Recording, like: Measurement | None = None) -> Measurement:
+        """Return it with this recording, and the rules that it shows.
+
+        Where a rule's cells are as in the release that it is `like`, the two share one fact, to save time and memory.
+        """
         rules, unmeasured, varies, grounds = {}, {}, {}, {}
         for key, rule in RULES.items():
             if rule.recorded is None:
+                continue
+            if like and like.host == self.host and like._would_read_the_same(key, recording):
+                rules[key], grounds[key] = like.rules[key], like.grounds[key]
+                if key in like.varies:
+                    varies[key] = like.varies[key]
                 continue
             try:
                 shown = rule.recorded(trial := Trial(recording))
@@ -94,6 +102,12 @@ class Measurement(Observation):
             varies=varies,
             grounds=grounds,
             offered_tools=sorted({tool for tools in mains for tool in tools}),
+        )
+
+    def _would_read_the_same(self, key: str, other: Recording) -> bool:
+        own = self.recording
+        return (
+            own is not None and key in self.grounds and all(own.get(*at) == other.get(*at) for at in self.grounds[key])
         )
 
 

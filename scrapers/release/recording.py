@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -121,13 +122,18 @@ def split(value: Any, parts: dict[str, Any]) -> Any:
 def joined(value: Any, parts: Callable[[], Mapping[str, Any]]) -> Any:
     """Undo `split`. Equal parts are one object, which saves memory and makes comparing them quick."""
     if isinstance(value, str):
-        return value
+        return sys.intern(value)
     if value not in _joined:
-        part = parts()[str(value)]
-        is_table = isinstance(part, dict)
-        items = [joined(item, parts) for item in (part.values() if is_table else part)]
-        _joined[value] = dict(zip(part, items, strict=True)) if is_table else items
+        remember(value, parts()[str(value)], parts)
     return _joined[value]
+
+
+def remember(number: int, part: Any, parts: Callable[[], Mapping[str, Any]] = dict) -> None:
+    """Join one part, and keep it under its number. `parts` gives those that it is made of and are not yet kept."""
+    if isinstance(part, dict):
+        _joined[number] = {sys.intern(key): joined(item, parts) for key, item in part.items()}
+    else:
+        _joined[number] = [joined(item, parts) for item in part]
 
 
 _joined: dict[int, Any] = {}

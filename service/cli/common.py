@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapers.errors import MeasureError, PageError, UsageError
+from scrapers.release_number import Release
 from service.settings import Settings, load_settings
 from service.text.logs import start_logging
 from service.text.printable import for_logs
@@ -79,12 +80,22 @@ class Points(ExitStack):
         return replace(knowledge, basis=replace(knowledge.basis, note=f"Judged at {pin}. {knowledge.basis.note}"))
 
     def _knowledge_at(self, point: str) -> Knowledge:
+        from service.cli.knowledge_cache import kept_knowledge
+
+        point = spelled_out(point)
+        lasting = "latest" if point == "latest" else Release.parse(point)
+        # What holds at a date depends on today's, and a store that is open already may be behind its file.
+        if lasting is None or "store" in vars(self):
+            return self._gathered(point)
+        return kept_knowledge(self.settings, lasting, lambda: self._gathered(point))
+
+    def _gathered(self, point: str) -> Knowledge:
         from service.agents.profile.knowledge import knowledge_at
         from storage.views.project_rules import as_project_rules, view_to_judge
 
         if is_saved_page(point):
             return knowledge_at(self.store, as_project_rules(self.store, self.saved_page(Path(point))))
-        return knowledge_at(self.store, view_to_judge(self.store, spelled_out(point)))
+        return knowledge_at(self.store, view_to_judge(self.store, point))
 
     def saved_page(self, path: Path) -> View:
         from scrapers.page.read import read_page
@@ -125,5 +136,8 @@ def spelled_out(point: str) -> str:
 
 
 def is_saved_page(point: str) -> bool:
+    """Whether a point names a file. A word of ours or a release never does, whatever lies in the working folder."""
+    if point.lower() in _OWN_WORDS or Release.parse(point):
+        return False
     path = Path(point[:1000])
     return path.suffix.lower() in PAGE_SUFFIXES or (len(point) < 250 and path.exists() and not path.is_dir())

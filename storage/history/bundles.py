@@ -3,4 +3,4 @@
 from pathlib import Path
 
 PAGES_BUNDLE = Path(__file__).with_name("pages.jsonl.gz")
-RELEASES_BUNDLE = Path(__file__).with_name("releases.json.xz")
+RELEASES_BUNDLE = Path(__file__).with_name("releases.jsonl.xz")

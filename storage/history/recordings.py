@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Table, delete, insert, select
 
 from scrapers.facts import Json
 from scrapers.release.measurement import Measurement
-from scrapers.release.recording import Recording, joined, split
+from scrapers.release.recording import Recording, joined, remember, split
 from scrapers.release_number import Release
 from storage import times
 from storage.db import schema
@@ -34,17 +34,25 @@ class Bundle:
 
 @cache
 def read_bundle(path: Path = RELEASES_BUNDLE) -> Bundle:
-    data = json.loads(lzma.decompress(path.read_bytes()))
-    measurements = [unpacked(record, lambda: data["parts"], {}) for record in data["releases"]]
-    published = {Release(name): datetime.fromisoformat(moment) for name, moment in data["published"].items()}
+    """Read the bundle line by line, so that all of its text is never in memory at once."""
+    with lzma.open(path) as lines:
+        header = json.loads(next(lines))
+        for line in lines:
+            remember(*json.loads(line))
+    measurements: list[Measurement] = []
+    for record in header["releases"]:
+        measurements.append(unpacked(record, dict, {}, like=measurements[-1] if measurements else None))
+    published = {Release(name): datetime.fromisoformat(moment) for name, moment in header["published"].items()}
     return Bundle(published, measurements)
 
 
 def write_bundle(bundle: Bundle, path: Path = RELEASES_BUNDLE) -> None:
+    """Write one line for the releases, and then one for each part, after the parts that it is made of."""
     parts: Json = {}
     records = [packed(replace(measurement, recorded_at=None), parts) for measurement in bundle.measurements]
-    data = {"published": to_json(bundle.published), "releases": records, "parts": parts}
-    path.write_bytes(lzma.compress(json.dumps(data, separators=(",", ":")).encode()))
+    header = {"published": to_json(bundle.published), "releases": records}
+    lines = [header, *([int(number), part] for number, part in parts.items())]
+    path.write_bytes(lzma.compress("".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines).encode()))
 
 
 def packed(measurement: Measurement, parts: Json) -> Json:
@@ -54,10 +62,14 @@ def packed(measurement: Measurement, parts: Json) -> Json:
     return header | {"cells": split(measurement.recording.cells, parts)}
 
 
-def unpacked(record: Json, parts: Callable[[], Mapping[str, Any]], texts: Mapping[str, str]) -> Measurement:
+def unpacked(
+    record: Json, parts: Callable[[], Mapping[str, Any]], texts: Mapping[str, str], like: Measurement | None = None
+) -> Measurement:
     """Undo `packed`. Raises TypeError, ValueError or LookupError for a record that is damaged."""
     found = from_json(Measurement, {"rules": {}, **record})
-    return found.with_recording(Recording(joined(record["cells"], parts), texts)) if "cells" in record else found
+    if "cells" not in record:
+        return found
+    return found.with_recording(Recording(joined(record["cells"], parts), texts), like)
 
 
 def own_records(connection: Connection) -> list[Json]:

@@ -8,6 +8,8 @@ import yaml
 
 MAX_CHARACTERS = 100_000
 
+_FEW_BRACKETS = 300
+_FAST_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _TOP_LEVEL = re.compile(r"^([A-Za-z_][\w-]*:[ \t]+)(\S.*)$", re.MULTILINE)
 _INDICATOR = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _BLOCK_HEADER = re.compile(r"[|>][-+\d]*")
@@ -66,8 +68,10 @@ def _compose(source: str) -> yaml.Node | None:
     """Parse YAML into nodes, which know their lines and never expand an alias."""
     if re.search(r"[\[{][\s\[{]{100}|(?:[-?] ){100}", source):
         raise FrontmatterError("it is nested too deeply", 2)
+    # libyaml is ten times as fast, but has no limit on its recursion, so it gets only what can't be nested deeply.
+    is_shallow = source.count("[") + source.count("{") < _FEW_BRACKETS
     try:
-        node: yaml.Node | None = yaml.compose(source, yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(source, _FAST_LOADER if is_shallow else yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         if mark is not None and "simple key" not in str(getattr(error, "context", "")):

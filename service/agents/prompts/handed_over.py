@@ -1,15 +1,18 @@
 """In text for the main conversation, finds the words that are meant for a subagent."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING
 
 from scrapers.text.patterns import has, pattern
 from scrapers.text.spelling import fold
 from service.agents.prompts.lines import MAX_LINE, runs_on
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 _SUBAGENT = r"(?:sub-?agents?|(?:spawned|delegated|background|child|worker|parallel) agents?)"
 _AGENT = r"(?:(?:sub-?)?agents?)"
@@ -43,7 +46,7 @@ _FENCE = r"^\s*(?:```|~~~)"
 
 
 def words_for_subagents(lines: Sequence[str], start: int, *, has_agents: bool) -> list[str]:
-    """Line for line, and blank where it speaks to the main conversation.
+    """Return the lines, with those blanked that speak to the main conversation.
 
     In the instructions of a project that has agents of its own, any order to "agents" is one to its subagents.
     """
@@ -53,6 +56,10 @@ def words_for_subagents(lines: Sequence[str], start: int, *, has_agents: bool) -
         who = rf"(?:{who}|agents)"
     sieve = _Sieve(body, _ORDERS.replace("WHO", who))
     if has(r"(?i)agent|task|에이전트|エージェント|代理", text := "\n".join(body)):
+        # Imported here, because the text of an agent needs no sifting.
+        from markdown_it import MarkdownIt
+        from markdown_it.tree import SyntaxTreeNode
+
         sieve.sift(SyntaxTreeNode(MarkdownIt().disable(["inline", "html_block"]).parse(text)).children)
     return [sieve.kept.get(number, "") for number in range(len(lines))]
 
