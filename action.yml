@@ -9,7 +9,7 @@ inputs:
     description: The project's folder. Leave it empty to install `ruledrift` and do nothing else.
     default: .
   at:
-    description: The Claude Code version or the date to audit against. By default, the pin in `.ruledrift.toml`.
+    description: The Claude Code version or the date to audit against. By default, the project's pin.
     default: ""
   fail-on:
     description: The level of finding that fails the audit. One of error, warning, note and never.
@@ -18,16 +18,16 @@ inputs:
     description: A file from `ruledrift audit --write-baseline`. Its findings are left out.
     default: ""
   upgrade-from:
-    description: The Claude Code version in use. By default, the pin in `.ruledrift.toml`.
+    description: The Claude Code version in use. By default, the project's pin.
     default: ""
   upgrade-to:
-    description: The version to upgrade to, or `latest` for the newest on npm. Setting it turns the gate on.
+    description: An npm dist-tag to look ahead to, outside pull requests; or a version, on every event.
     default: ""
   accept:
     description: The keys of changes that you have reviewed, separated by spaces or lines.
     default: ""
   upgrade-fail-on:
-    description: The severity of change that fails the upgrade. One of breaking, notice and info.
+    description: What fails the upgrade, as `--fail-on` of `ruledrift diff`. One of breaking, notice and info.
     default: breaking
 
 runs:
@@ -57,7 +57,7 @@ runs:
           -- "$PROJECT"
 
     - name: Gate the upgrade
-      if: ${{ !cancelled() && (inputs.upgrade-from != '' || inputs.upgrade-to != '') }}
+      if: ${{ !cancelled() }}
       shell: bash
       env:
         PROJECT: ${{ inputs.path }}
@@ -66,15 +66,32 @@ runs:
         ACCEPT: ${{ inputs.accept }}
         FAIL_ON: ${{ inputs.upgrade-fail-on }}
       run: |
+        fetch_base() {
+          local base=refs/heads/$GITHUB_BASE_REF parents depth=()
+          # A pull request is checked out as a merge, whose first parent is the base that it was tested with.
+          read -r -d '' -a parents < <(git cat-file -p HEAD | sed -n '/^$/q; s/^parent //p') || true
+          if [[ ${#parents[@]} == 2 && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then base=${parents[0]}; fi
+          if [[ $(git rev-parse --is-shallow-repository) == true ]]; then depth=(--depth=1); fi
+          git fetch --quiet --no-tags "${depth[@]}" origin "$base" && git rev-parse FETCH_HEAD
+        }
+
+        if [[ -n $FROM || $TO =~ ^v?[0-9] ]]; then
+          question=(-- ${FROM:+"$FROM"} "${TO:-latest}")
+        elif [[ -n ${GITHUB_BASE_REF:-} && -n $PROJECT ]]; then
+          base=$(cd "$PROJECT" && fetch_base)
+          question=(--base "$base")
+        elif [[ -n $TO ]]; then
+          question=(-- "$TO")
+        else
+          exit 0
+        fi
+
         # For the release notes. It has a database of its own and no destination, so it takes no watcher's alerts.
         export RULEDRIFT_DATABASE_URL="sqlite:///$RUNNER_TEMP/ruledrift-gate.db"
         RULEDRIFT_WEBHOOK_URLS="" RULEDRIFT_MEASURE="" ruledrift check >/dev/null 2>&1 ||
           echo "::warning::The page could not be read, so the verdict rests on the bundled history."
         set -f
-        flags=(${PROJECT:+"--agents=$PROJECT"})
+        flags=(--format github --summary "$GITHUB_STEP_SUMMARY" --fail-on="$FAIL_ON" ${PROJECT:+"--agents=$PROJECT"})
         for key in $ACCEPT; do flags+=("--accept=$key"); done
-        points=(${FROM:+"$FROM"} "${TO:=latest}")
-        if [[ $TO == latest || $(ruledrift diff --json "${flags[@]}" -- "${points[@]}") == *'"verdict": "unknown"'* ]]; then
-          flags+=(--measure)
-        fi
-        ruledrift diff --format markdown --fail-on="$FAIL_ON" "${flags[@]}" -- "${points[@]}" | tee -a "$GITHUB_STEP_SUMMARY"
+        if [[ $(uname) == Linux ]]; then flags+=(--measure); fi
+        ruledrift diff "${flags[@]}" "${question[@]}"

@@ -77,7 +77,7 @@ def _moves_since(base: str, workspace: Workspace) -> list[Question]:
                 f"{new.source} pinned v{old.release} at {base[:80]}, and no longer says which release it installs, so "
                 "the move can't be judged. Write an exact version, or commit the lock file"
             )
-        questions.append(Question(f"v{old.release}", f"v{new.release}", [workspace], f"{old} at {base[:80]}"))
+        questions.append(Question(f"v{old.release}", f"v{new.release}", [workspace], f"{old} at {base[:40]}"))
     return questions
 
 

@@ -78,7 +78,7 @@ def decide(stored: Stored, seen: SeenPage, alert: AlertRef) -> Decision:
     now, state = alert.timestamp, replace(stored.state, recheck_at=None)
     if refusal := _refusal(stored, seen):
         raise refusal
-    sighting = PageSighting(seen.digest, now, flapping.fingerprint(seen.page))
+    sighting = flapping.sighting_of(state.flapping, seen.digest, seen.page, now)
     if doubted := _doubted(stored, seen, sighting):
         return doubted
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from scrapers.facts import Bearing, Observation
 from storage.changes import Change
-from storage.diff.edits import words_of
 from storage.watch import AlertRef, Flapping, Hold, PageSighting
 
 FLAP_WINDOW = timedelta(hours=48)
@@ -29,11 +28,21 @@ class Weighing:
 
 def fingerprint(snapshot: Observation) -> str:
     """Return a hash that is the same for pages that differ only in form or in side remarks."""
+    from storage.diff.edits import words_of
+
     values = sorted((key, repr(reading.value)) for key, reading in snapshot.rules.items())
     statements = sorted(
         words_of(statement.text) for statement in snapshot.statements or () if statement.bearing is Bearing.GOVERNS
     )
     return hashlib.sha256(repr((values, sorted(snapshot.unreadable), statements)).encode()).hexdigest()
+
+
+def sighting_of(flapping: Flapping, digest: str, page: Observation, now: datetime) -> PageSighting:
+    """Return a sighting of the page. If it is the one last seen, its fingerprint is not worked out again."""
+    last = flapping.recent[-1] if flapping.recent else None
+    if last and last.digest == digest and last.fingerprint:
+        return replace(last, at=now)
+    return PageSighting(digest, now, fingerprint(page))
 
 
 def earlier_sighting(flapping: Flapping, seen: PageSighting) -> PageSighting | None:

@@ -18,6 +18,7 @@ from service.watcher.runner import Turn
 from storage.changes import Change
 from storage.diff.corrections import is_correction
 from storage.history import notes
+from storage.history.note_changes import on_delegation, vocabulary_of
 from storage.history.notes import StoredNotes
 from storage.history.versions import History, digest_of
 from storage.watch import Batch, NotesState
@@ -123,7 +124,7 @@ def _news(
     # Notes that still wait for the digest are taken back with their words, so their corrections are news.
     untold = news.waiting_notes(store)
     renumbered = [line for release in withdrawn for line in earlier[release].lines if line not in untold]
-    vocabulary, found = notes.vocabulary_of(store), []
+    vocabulary, found = vocabulary_of(store), []
     for section in sections:
         before = earlier.get(section.release)
         is_followed = before is not None and not before.is_imported
@@ -132,8 +133,8 @@ def _news(
         had = [*before.lines, *before.former] if before and is_followed else []
         added = [line for line in section.lines if line not in had and line not in renumbered]
         gone = [line for line in (*had, *renumbered) if line not in section.lines and line not in untold]
-        told = notes.on_delegation(section.release, gone, vocabulary)
-        for change in notes.on_delegation(section.release, added, vocabulary):
+        told = on_delegation(section.release, gone, vocabulary)
+        for change in on_delegation(section.release, added, vocabulary):
             # A note that has come to take something away is news, whatever it said before.
             alike = [own.summary for own in told if own.takes_away or not change.takes_away]
             if not any(is_correction(old, change.summary) for old in alike):

@@ -20,7 +20,6 @@ from storage import times
 from storage.changes import Change
 from storage.db.database import OvertakenError, next_id
 from storage.db.schema import versions
-from storage.diff import diff
 from storage.history import merging, pages
 from storage.history.page_version import Source, Version
 from storage.history.pages import CheckOutcome, PageCheck
@@ -168,11 +167,19 @@ def _compare(stored: Stored, fetched: Fetched) -> SeenPage:
     else:
         page = _read(fetched, stored.settings.address).following(old)
         is_new = not (old and _is_same_html(old, page, fetched.body or b""))
-    since_latest = diff(old, page) if old and is_new else []
-    since_announced = since_latest if announced in (old, None) else diff(announced or page, page.following(announced))
+    since_latest = since_announced = _changes(old, page) if old and is_new else []
+    if announced is not None and announced != old:
+        since_announced = _changes(announced, page.following(announced))
     return SeenPage(
         fetched, latest.digest if latest and not is_new else digest, page, is_new, since_latest, since_announced
     )
+
+
+def _changes(old: Observation, new: Observation) -> list[Change]:
+    # Imported here, because the check of an unchanged page loads no rule.
+    from storage.diff import diff
+
+    return diff(old, new)
 
 
 def _read(fetched: Fetched, address: str) -> Observation:

@@ -12,7 +12,6 @@ from scrapers.facts import Observation
 from storage.changes import Change, Kind
 from storage.db.database import next_id
 from storage.db.schema import changes, versions
-from storage.diff import diff
 from storage.history import log, pages
 from storage.history.feed_ids import keeping_ids
 from storage.history.page_version import Source, Version
@@ -99,6 +98,8 @@ def refresh(store: History, touched: set[int]) -> None:
     """Rebuild the touched versions, and each later one whose changes depend on them."""
     if not touched:
         return
+    from storage.diff import diff
+
     earlier: Version | None = None
     stale = False
     for version in store.all():

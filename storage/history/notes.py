@@ -8,14 +8,8 @@ from datetime import datetime, time, timedelta
 
 from sqlalchemy import ColumnElement, delete, insert, select
 
-from scrapers.facts import Observation
-from scrapers.notes.delegation import Notes, Vocabulary, notes_on_delegation
 from scrapers.release_number import Release
-from scrapers.rules.rule import members
-from storage.change_key import ChangeKey
-from storage.changes import Change
 from storage.db.schema import changes, notes
-from storage.diff import diff
 from storage.history import log
 from storage.history.log import Entry
 from storage.history.versions import History
@@ -114,15 +108,14 @@ def date_of(store: History, release: Release, stated: datetime | None) -> dateti
     return store.releases.published.get(release) or stated or store.releases.published_by(release)
 
 
-def on_delegation(release: Release, lines: Iterable[str], vocabulary: Vocabulary) -> list[Change]:
-    """Return, as changes, those of a release's lines that concern delegation."""
-    found, key = diff(Notes({}), notes_on_delegation(lines, vocabulary)), ChangeKey.at("notes", release)
-    return [replace(change, release=release, claude_code_version=f"v{release}", key=key) for change in found]
-
-
 def save(store: History, sections: list[StoredNotes]) -> None:
     """Store the sections in place of those of their releases."""
-    vocabulary = vocabulary_of(store) if sections else Vocabulary()
+    if not sections:
+        return
+    # Imported here, because an unchanged changelog needs no rule.
+    from storage.history.note_changes import on_delegation, vocabulary_of
+
+    vocabulary = vocabulary_of(store)
     remove(store, [section.release for section in sections])
     for section in sections:
         store.connection.execute(insert(notes), {**vars(section), "page_id": store.page.id})
@@ -152,19 +145,6 @@ def _is_dated(store: History, section: StoredNotes) -> bool:
 
 def _of(store: History) -> ColumnElement[bool]:
     return notes.c.page_id == store.page.id
-
-
-def vocabulary_of(store: History) -> Vocabulary:
-    """Return the names of tools, fields and aliases that the other witnesses have."""
-    witnesses: list[Observation] = [*store.releases.all]
-    if latest := store.latest():
-        witnesses.append(store.snapshot(latest))
-
-    def named(*keys: str) -> set[str]:
-        return {name for witness in witnesses for key in keys for name in members(witness.value(key))}
-
-    tools = named("tools.removed", "tools.removed_conditionally", "tools.default", "background.tools")
-    return Vocabulary(tools, named("frontmatter.fields", "frontmatter.ignored_in_plugins"), named("model.aliases"))
 
 
 def _point(store: History, release: str) -> str:
