@@ -1,20 +1,24 @@
 """The action's steps and the documented workflows, run here as a runner would. `.ci/run` also lints them."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.support.agents import agent
 from tests.support.notes import changelog
 from tests.support.pages import ROOT, small
 from tests.support.programs import publish
+from tests.support.repositories import commit, git
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-AUDITING, WATCHING, _ = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text()))
+AUDITING, WATCHING, *_ = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text()))
 
 
 def run(step, context):
@@ -33,7 +37,8 @@ def action(write, site, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     for name, value in {
         "RUNNER_TEMP": tmp_path,
-        "GITHUB_STEP_SUMMARY": "summary.md",
+        "GITHUB_STEP_SUMMARY": tmp_path / "summary.md",
+        "GITHUB_BASE_REF": "",
         "RULEDRIFT_SANDBOX": "false",
     }.items():
         monkeypatch.setenv(name, str(value))
@@ -50,7 +55,8 @@ def action(write, site, monkeypatch, tmp_path):
 def test_the_action_annotates_and_fails_on_what_is_not_in_the_baseline(action, cli):
     given = {"fail-on": "warning"}
     failed = action("Audit", given)
-    assert (failed.returncode, failed.stdout.startswith("::warning file=.claude/agents/a b.md,line=5")) == (1, True)
+    assert failed.returncode == 1
+    assert failed.stdout.startswith("::warning file=.claude/agents/a b.md,line=5")
     cli("audit", ".", "--write-baseline", "the baseline.json")
     assert action("Audit", given | {"baseline": "the baseline.json"}).returncode == 0
 
@@ -69,18 +75,67 @@ def test_the_documented_workflow_records_the_newest_release_and_judges_it_from_t
     assert action("Gate the upgrade", given | {"accept": keys}).returncode == 0
 
 
-def test_between_named_releases_it_records_only_what_is_missing(action, tmp_path):
-    publish(tmp_path / "bin", "9.0.0")
-    publish(tmp_path / "bin", "9.0.1")
-    stopped = action("Gate the upgrade", {"upgrade-from": "2.1.216", "upgrade-to": "2.1.217"})
-    assert (stopped.returncode, "a b.md:4 loses Agent" in stopped.stdout, "Fetching" in stopped.stderr) == (
-        1,
-        True,
-        False,
-    )
-    assert action("Gate the upgrade", {"upgrade-from": "9.0.0", "upgrade-to": "9.0.1"}).returncode == 0
-    refused = action("Gate the upgrade", {"upgrade-to": "2.1.217"})
-    assert (refused.returncode, ".ruledrift.toml" in refused.stderr) == (2, True)
+def test_between_named_releases_it_needs_no_pin_and_with_none_named_it_does_nothing(action, tmp_path):
+    for version, depth in (("9.0.0", 3), ("9.0.1", 1)):
+        publish(tmp_path / "bin", version, depth=depth)
+    stopped = action("Gate the upgrade", {"upgrade-from": "9.0.0", "upgrade-to": "9.0.1"})
+    assert stopped.returncode == 1
+    assert "a b.md:4 loses Agent" in stopped.stdout
+    refused = action("Gate the upgrade", {"upgrade-to": "9.0.1"})
+    assert refused.returncode == 2
+    assert ".ruledrift.toml" in refused.stderr
+    assert action("Gate the upgrade", {}).returncode == 0
+
+
+@pytest.fixture
+def pull_request(action, write, monkeypatch, tmp_path):
+    """Opens a pull request with these files, checks its merge out as GitHub does, and runs the documented workflow."""
+    for version, depth in (("9.0.0", 3), ("9.0.1", 1)):
+        publish(tmp_path / "bin", version, depth=depth)
+    origin, numbers = tmp_path / "origin", count(1)
+    write("origin/.claude/agents/lead.md", agent("tools: Read, Agent"))
+    write("origin/package.json", pinned("9.0.0"))
+    git("init", "--initial-branch=main", cwd=origin)
+    commit(origin)
+
+    def open_(files):
+        number = next(numbers)
+        git("switch", "--create", f"change-{number}", "main", cwd=origin)
+        for name, text in files.items():
+            write(f"origin/{name}", text)
+        commit(origin)
+        git("switch", "--create", f"merge-{number}", "main", cwd=origin)
+        git("merge", "--no-ff", "--no-edit", f"change-{number}", cwd=origin)
+        git("clone", "--depth=1", f"--branch=merge-{number}", origin.as_uri(), checkout := tmp_path / f"run-{number}")
+        monkeypatch.chdir(checkout)
+        monkeypatch.setenv("GITHUB_BASE_REF", "main")
+        monkeypatch.setenv("GITHUB_SHA", git("rev-parse", "HEAD"))
+        given = AUDITING["jobs"]["agents"]["steps"][-1]["with"]
+        assert action("Audit", given).returncode == 0
+        return action("Gate the upgrade", given)
+
+    return open_
+
+
+def pinned(version):
+    return json.dumps({"dependencies": {"@anthropic-ai/claude-code": version}})
+
+
+def test_an_unrelated_pull_request_passes_though_a_breaking_release_is_out(pull_request):
+    done = pull_request({"README.md": "Hello"})
+    assert done.returncode == 0
+    assert "No pin of Claude Code has moved" in done.stdout
+
+
+def test_a_pull_request_that_moves_the_pin_over_a_break_fails_until_it_is_mended_or_accepted(pull_request):
+    moved = {"package.json": pinned("9.0.1")}
+    failed = pull_request(moved)
+    assert failed.returncode == 1
+    assert "::error file=.claude/agents/lead.md,line=4," in failed.stdout
+    assert "Rehearsed on both releases" in failed.stdout
+    assert pull_request(moved | {".claude/agents/lead.md": agent("tools: Read")}).returncode == 0
+    (key,) = set(re.findall(r"\[(\S+@9.0.1)\]", failed.stdout))
+    assert pull_request(moved | {".ruledrift.toml": f'[audit]\naccept = ["{key}"]'}).returncode == 0
 
 
 def test_the_scheduled_workflow_keeps_its_state_in_the_cached_folder(site, receiver, tmp_path):

@@ -138,8 +138,12 @@ def _tools(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
     can_run_elsewhere = new.place.can_wait is not False or elsewhere == BACKGROUND
     for tool in dict.fromkeys([*old.fates, *new.fates]):
         had, has = old.has(tool), new.has(tool)
-        if {had, has} == {True, False}:
-            (lost if had else gained).append(tool)
+        # Where it is not known to have had a tool, it still loses one that is now taken from it everywhere.
+        is_taken_away = had is None and old.fate(tool).foreground and new.fate(tool).foreground is False
+        if (had and has is False) or is_taken_away:
+            lost.append(tool)
+        elif has and had is False:
+            gained.append(tool)
         elif can_run_elsewhere and old.fate(tool).kept_in(elsewhere) and new.fate(tool).kept_in(elsewhere) is False:
             lost_elsewhere.append(tool)
     if not (lost or gained or lost_elsewhere):
@@ -278,7 +282,9 @@ def _of_depth(subject: Subject, before: float, limit: int) -> Difference | None:
     line = subject.reliance.delegating_line
     if line is None or limit == 1:
         return None
-    depth = _depth_of(subject.reliance, subject, set()) + (not subject.situation.is_main)
+    depth = _depth_of(subject.reliance, subject, set())
+    if not subject.situation.is_main:
+        depth += 1
     if limit < depth <= before:
         words = f"nests {depth} layers deep, where {limit} are allowed"
         return Difference(None, line, words, True, advice="Start the innermost agents from a layer further up.")

@@ -246,8 +246,8 @@ def _like_a_scenario(subject: Subject, changes: Sequence[Change]) -> Iterator[Hi
 def _quoted_by_notes(subject: Subject, notes: Sequence[Change]) -> Iterator[Hit]:
     """Yield a hit for each note that takes something away, and quotes what the file uses."""
     file = subject.file
-    for note in notes:
-        quotes = filter(_IS_TELLING.search, _QUOTED.findall(note.summary)) if note.takes_away else ()
+    for note in (note for note in notes if note.takes_away):
+        quotes = filter(_IS_TELLING.search, _QUOTED.findall(note.summary))
         for quote in (quote for quote in quotes if quote.encode() in file.content):
             whole = re.compile(rf"(?<![\w-]){re.escape(quote)}(?![\w-])")
             if line := next((number for number, text in enumerate(file.lines, 1) if whole.search(text)), None):

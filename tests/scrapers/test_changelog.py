@@ -13,9 +13,8 @@ VOCABULARY = Vocabulary(tools=["Read", "WebFetch"], fields=["tools", "maxTurns"]
 
 
 def lines_of(text):
-    return {
-        section.release: section.lines for section in read_changelog(text.encode() if isinstance(text, str) else text)
-    }
+    sections = read_changelog(text.encode() if isinstance(text, str) else text).sections
+    return {section.release: section.lines for section in sections}
 
 
 def kept(*lines):

@@ -39,7 +39,9 @@ def test_values_follow_what_the_program_does(cli, tmp_path):
         "tools.default": ["AskUserQuestion", "CronCreate", "Read"],
         "background.default": "foreground",
         "background.tools": ["AskUserQuestion", "Read"],
+        "background.mcp_tools": True,
         "background.can_wait": True,
+        "limits.concurrent": "more than 100",
         "context.skips_claude_md": ["Explore"],
         "nesting.max_depth": 4,
         "forks.on_by_default": False,
@@ -53,7 +55,8 @@ def test_values_follow_what_the_program_does(cli, tmp_path):
     assert found["unmeasured"]["context.skips_git_status"] == "the main conversation did not show the mark either"
     assert found["unmeasured"]["model.inherits_thinking"] == "the main conversation did not think"
     stored = cli("rules", "--at", "v9.0.0", "--json").json
-    assert (stored["rules"]["nesting.max_depth"]["source"], "model.effort" in stored["unknown"]) == ("measured", True)
+    assert stored["rules"]["nesting.max_depth"]["source"] == "measured"
+    assert "model.effort" in stored["unknown"]
 
 
 def test_the_net_reports_what_no_rule_covers_once_and_quotes_it(cli, tmp_path):
@@ -64,8 +67,8 @@ def test_the_net_reports_what_no_rule_covers_once_and_quotes_it(cli, tmp_path):
     assert {(c["rule"], c["witness"], c["release"]) for c in changes} == {(None, "release", "9.0.2")}
     assert sorted(change["summary"] for change in changes) == [
         "An agent with `color: mauve` no longer loads",
-        "An agent with `hooks: []` now runs, where it was not found",
-        "What a subagent is told changed: 1 line new",
+        "An agent with `hooks: []` now loads",
+        "The instructions changed for every subagent: 1 line new",
     ]
     assert "Never use semicolons." in cli("diff", "9.0.1", "9.0.2").out
 
@@ -75,8 +78,11 @@ def test_the_program_gets_none_of_our_variables(cli, env, monkeypatch, tmp_path)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sesame")
     found = cli("measure", stand_in(tmp_path / "claude", tries={"read": "nothing"}), "--json").json
     told = "\n".join(found["offered_tools"])
-    assert ("made-up" in told, "sesame" in told, "RULEDRIFT" in told) == (True, False, False)
-    assert (f"HOME={tmp_path}" in told, "MARKETPLACE_AUTOINSTALL=1" in told) == (False, True)
+    assert "made-up" in told
+    assert "sesame" not in told
+    assert "RULEDRIFT" not in told
+    assert f"HOME={tmp_path}" not in told
+    assert "MARKETPLACE_AUTOINSTALL=1" in told
 
 
 @pytest.mark.parametrize(
@@ -89,7 +95,9 @@ def test_a_program_that_fails_is_named_leaves_nothing_running_and_stores_nothing
     monkeypatch.setattr(sandbox, "SESSION_SECONDS", 3 if fault == "hangs" else 25)
     mark = uuid.uuid4().hex
     run = cli("measure", stand_in(tmp_path / "claude", fault=fault, mark=mark))
-    assert (run.code, cause in run.err, "\x1b" in run.err) == (1, True, False)
+    assert run.code == 1
+    assert cause in run.err
+    assert "\x1b" not in run.err
     eventually(lambda: not is_running(mark))
     assert cli("rules", "--at", "v9.0.0", "--json").json["rules"] == {}
 
@@ -113,9 +121,11 @@ def test_a_tag_is_fetched_with_npm_and_no_download_stays(cli, only_on_path, monk
     for version in ("9.0.0", "9.0.1"):
         publish(only_on_path, version)
     run = cli("measure", "latest", "--json", "--no-sandbox")
-    assert (run.json["release"], run.json["follows"], "Fetching 9.0.1" in run.err) == ("9.0.1", "9.0.0", True)
+    assert run.json["release"] == "9.0.1"
+    assert run.json["follows"] == "9.0.0"
+    assert "Fetching 9.0.1" in run.err
     assert list(scratch.iterdir()) == []
-    assert "its tags are latest (9.0.1)" in cli("measure", "newest").err
+    assert "its tags are latest (9.0.1), stable" in cli("measure", "newest").err
 
 
 def test_a_measurement_survives_export_and_import(database_url, cli, env, tmp_path):
@@ -149,7 +159,9 @@ def test_nothing_in_a_cloned_project_chooses_what_is_run(cli, only_on_path, writ
 def test_what_npm_does_wrong_is_named(cli, only_on_path, source, cause):
     executable(only_on_path / "npm", source)
     run = cli("measure", "latest")
-    assert (run.code, cause in run.err, "hunter2" in run.err) == (1, True, False)
+    assert run.code == 1
+    assert cause in run.err
+    assert "hunter2" not in run.err
 
 
 def test_endless_output_is_cut_off(cli, only_on_path, monkeypatch):
@@ -161,4 +173,6 @@ def test_endless_output_is_cut_off(cli, only_on_path, monkeypatch):
 def test_a_run_in_which_no_agent_launches_is_not_blamed_on_the_files(cli, write, tmp_path):
     program = stand_in(tmp_path / "claude", fault="launches nothing")
     run = cli("audit", write("agents/a.md", agent()), "--measure", program)
-    assert (run.code, "did not launch a known-good agent" in run.err, "not-loaded" in run.out) == (1, True, False)
+    assert run.code == 1
+    assert "did not launch a known-good agent" in run.err
+    assert "not-loaded" not in run.out

@@ -44,21 +44,26 @@ def managed(run):
 def test_it_reads_no_secret_and_writes_nothing_outside_its_folder(sandbox, tmp_path):
     run = measure(sandbox, "latest")
     assert managed(run) == ["could connect"] * ("can't limit its network" in run.stderr)
-    assert (f"Sandbox: {sandbox}" in run.stderr, (tmp_path / "escaped").exists()) == (True, False)
+    assert f"Sandbox: {sandbox}" in run.stderr
+    assert not (tmp_path / "escaped").exists()
 
 
 def test_with_no_sandbox_a_download_is_not_started_unless_that_is_asked_for(tmp_path):
     refused = measure("none", "latest")
-    assert (refused.returncode, "--no-sandbox" in refused.stderr, (tmp_path / "escaped").exists()) == (1, True, False)
+    assert refused.returncode == 1
+    assert "--no-sandbox" in refused.stderr
+    assert not (tmp_path / "escaped").exists()
     allowed = measure("none", "latest", "--no-sandbox")
-    assert (managed(allowed), "no sandbox" in allowed.stderr) == (["could connect", "could read", "could write"], True)
+    assert managed(allowed) == ["could connect", "could read", "could write"]
+    assert "no sandbox" in allowed.stderr
 
 
 def test_with_no_sandbox_ones_own_program_runs_unless_there_are_managed_settings(tmp_path):
     command = [*COMMAND, "measure", stand_in(tmp_path / "claude")]
     assert with_only("none", *command).returncode == 0
     refused = with_only("none", *command, options=["--dir", "/etc/claude-code"])
-    assert (refused.returncode, "managed settings" in refused.stderr) == (1, True)
+    assert refused.returncode == 1
+    assert "managed settings" in refused.stderr
 
 
 def test_a_wrapper_script_that_can_not_work_is_explained(tmp_path, write):

@@ -60,10 +60,8 @@ def test_what_the_page_caught_up_with_is_no_part_of_an_upgrade(changed):
 def test_a_passage_that_names_a_release_dates_its_member(rules_at):
     assert ["LSP" in rules_at(v)["rules"]["background.tools"]["value"] for v in ("2.1.278", "2.1.280")] == [False, True]
     rules = rules_at("v2.1.300")["rules"]
-    assert ("omitClaudeMd" in rules["frontmatter.fields"]["value"], rules["frontmatter.fields"]["source"]) == (
-        True,
-        "page",
-    )
+    assert "omitClaudeMd" in rules["frontmatter.fields"]["value"]
+    assert rules["frontmatter.fields"]["source"] == "page"
     assert rules["nesting.max_depth"]["origin"] == "measured in v2.1.300"
     assert rules_at("v2.1.100")["rules"]["nesting.max_depth"]["origin"].endswith("v2.1.112, on both sides of it")
     assert rules["tools.removed"]["uncertain"] == []
@@ -87,13 +85,16 @@ def test_a_number_that_was_never_published_is_named(rules_at):
 
 def test_the_day_that_ends_a_gap_has_its_changes(cli):
     text = cli("diff", "2026-11-18", "2026-11-18").out
-    assert ("now win over environment" in text, "was not read between" in text) == (True, True)
+    assert "now win over environment" in text
+    assert "was not read between" in text
 
 
 def test_without_evidence_it_can_not_be_told(cli):
     in_gap, too_new = cli("diff", "2026-09-01", "2026-10-15"), cli("diff", "v2.1.358", "v2.1.999", "--fail-on", "info")
-    assert ("rules that can't be told (" in " ".join(in_gap.out.split()), "No changes" in in_gap.out) == (True, False)
-    assert (too_new.code, "no rule could be compared" in too_new.out) == (1, True)
+    assert "rules that can't be told (" in " ".join(in_gap.out.split())
+    assert "No changes" not in in_gap.out
+    assert too_new.code == 1
+    assert "no rule could be compared" in too_new.out
     assert "nesting.max_depth" in cli("diff", "v2.1.358", "v2.1.999", "--json").json["unknown"]
 
 
@@ -145,12 +146,13 @@ def test_drift_says_how_late_the_page_was(cli):
     assert lags["2.1.116", "Subagents now get TaskStop"] is None
     assert {lag["unread"] for lag in found["changes"] if lag["release"] == "2.1.349"} == {True}
     wrong = {d["rule"]: (d["documented"], d["measured"]) for d in found["disagreements"]}
-    assert (wrong["limits.concurrent"], "nesting.max_depth" in found["agreed"]) == ((20, 64), True)
+    assert wrong["limits.concurrent"] == (20, 64)
+    assert "nesting.max_depth" in found["agreed"]
 
 
 def test_drift_shows_where_a_page_and_the_newest_release_differ(rig, cli):
     rig.check(small(8))
-    assert "nesting.max_depth: the page has 8, and the program has 3" in cli("drift").out
+    assert "nesting.max_depth: the page says 8, but v2.1.358 has 3" in cli("drift").out
 
 
 def test_drift_does_not_date_what_came_before_the_pages_history(rig, cli):

@@ -32,7 +32,9 @@ from tests.support.pages import ROOT
 def test_a_bad_setting_exits_2_naming_it_and_not_its_secret(site, cli, env, name, value):
     env(**{name: value})
     run = cli("check")
-    assert (run.code, f"RULEDRIFT_{name}" in run.err, "hunter2" in run.err) == (2, True, False)
+    assert run.code == 2
+    assert f"RULEDRIFT_{name}" in run.err
+    assert "hunter2" not in run.err
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,8 @@ def test_a_bad_setting_exits_2_naming_it_and_not_its_secret(site, cli, env, name
 )
 def test_a_bad_settings_file_is_refused(cli, write, toml, complaint):
     run = cli("status", "--config", write("c.toml", toml + "\n"))
-    assert (run.code, complaint in run.err) == (2, True)
+    assert run.code == 2
+    assert complaint in run.err
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,8 @@ def test_google_chat_mattermost_and_rocket_chat_get_text(url):
 
 def test_a_service_that_can_show_no_format_gets_a_warning():
     (warning,) = load_settings({"RULEDRIFT_WEBHOOK_URLS": "https://hooks.slack.com/triggers/T1/2/hunter2"}).warnings
-    assert ("incoming webhook" in warning, "hunter2" in warning) == (True, False)
+    assert "incoming webhook" in warning
+    assert "hunter2" not in warning
 
 
 @pytest.mark.parametrize(

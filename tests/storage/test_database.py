@@ -70,7 +70,8 @@ def test_sqlite_has_wal_and_foreign_keys(tmp_path):
 def test_a_file_that_is_no_database_is_named(cli, write):
     write("test.db", "these are my notes " * 100)
     run = cli("status")
-    assert (run.code, "test.db: file is not a database" in run.err) == (1, True)
+    assert run.code == 1
+    assert "test.db: file is not a database" in run.err
 
 
 def test_a_locked_database_is_a_clear_error(tmp_path):

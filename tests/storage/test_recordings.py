@@ -9,7 +9,6 @@ import pytest
 
 from scrapers.release.recording import Recording
 from scrapers.release.scenarios import SCENARIOS
-from scrapers.release_number import Release
 from storage.diff import diff
 from storage.history.bundles import RELEASES_BUNDLE
 from storage.history.recordings import read_bundle
@@ -41,18 +40,16 @@ def test_each_known_change_is_named_at_its_release(cli, release, rule, words):
 
 
 def test_the_bundle_has_every_release_from_2_1_198_with_todays_scenarios_and_no_text():
-    published = [name for name in read_bundle().published if Release(name) >= (2, 1, 198)]
+    published = [name for name in read_bundle().published if name >= "2.1.198"]
     assert set(published) <= set(RECORDED)
     declared = {pair for name in published for pair in RECORDED[name].recording.cells["declared"].items()}
     assert declared <= {(name, scenario.digest) for name, scenario in SCENARIOS.items()}
-    assert (RELEASES_BUNDLE.stat().st_size < 10**6, b"You " in lzma.decompress(RELEASES_BUNDLE.read_bytes())) == (
-        True,
-        False,
-    )
+    assert RELEASES_BUNDLE.stat().st_size < 10**6
+    assert b"You " not in lzma.decompress(RELEASES_BUNDLE.read_bytes())
 
 
 def test_the_net_is_quiet():
-    exact = [diff(old, new) for old, new in pairwise(RECORDED.values()) if Release(old.release) >= (2, 1, 198)]
+    exact = [diff(old, new) for old, new in pairwise(RECORDED.values()) if old.release >= "2.1.198"]
     assert max(map(len, exact)) <= 7
     assert sum(any(change.is_material for change in changes) for changes in exact) < len(exact) / 3
 

@@ -23,7 +23,7 @@ versions = sorted(path.stem for path in registry.glob("*.tgz"))
 if verb == "pack":
     shutil.copy(registry / f"{package.rpartition('@')[2]}.tgz", options[options.index("--pack-destination") + 1])
 times = dict.fromkeys(versions, "2026-12-30T00:00:00Z")
-print(json.dumps({"versions": versions, "time": times, "dist-tags": {"latest": versions[-1]}}))
+print(json.dumps({"versions": versions, "time": times, "dist-tags": {"latest": versions[-1], "stable": versions[0]}}))
 """
 
 

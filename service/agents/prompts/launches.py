@@ -95,7 +95,7 @@ def launches_in_words(prompt: Prompt, agent: str) -> int | None:
 
 def fan_outs(prompt: Prompt) -> Iterator[tuple[int, int | None]]:
     """Yield the lines that start several subagents, each with how many, if it says."""
-    for number, line in prompt.orders_with("agent"):
+    for number, line in prompt.orders_with("agent", "subagent"):
         text = fold(line)
         launch = pattern(LAUNCHES).search(text.replace("agents", "agent"))
         if launch is None or not is_order(text, launch.start()):
@@ -108,4 +108,5 @@ def fan_outs(prompt: Prompt) -> Iterator[tuple[int, int | None]]:
 
 def delegating_line(prompt: Prompt) -> int | None:
     """Return the first line that has its reader start subagents."""
-    return next((number for number, line in prompt.orders_with("agent", "Task") if has(_DELEGATES, line)), None)
+    lines = prompt.orders_with("agent", "subagent", "Task")
+    return next((number for number, line in lines if has(_DELEGATES, line)), None)

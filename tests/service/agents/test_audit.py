@@ -67,8 +67,10 @@ def test_what_is_wrong_is_found_on_its_line(found, content, expected):
 
 def test_a_finding_has_the_rule_its_words_and_a_fix(cli, write):
     (finding,) = cli("audit", "--json", write("a.md", agent("tools: Read, AskUserQuestion"))).json["findings"]
-    assert (finding["rule"], finding["url"].endswith("#tools")) == ("tools.removed", True)
-    assert ("AskUserQuestion" in finding["quote"], "stop and report" in finding["fix"]) == (True, True)
+    assert finding["rule"] == "tools.removed"
+    assert finding["url"].endswith("#tools")
+    assert "AskUserQuestion" in finding["quote"]
+    assert "stop and report" in finding["fix"]
 
 
 def test_an_undocumented_rule_gives_no_finding_and_the_skip_is_said(cli, write):
@@ -79,7 +81,7 @@ def test_an_undocumented_rule_gives_no_finding_and_the_skip_is_said(cli, write):
 
 def test_delegating_is_found_while_nesting_is_off(found, write):
     off = ("--at", write("page.md", small(1)))
-    assert found(agent("tools: Task"), *off) == ["nesting-off warning 4"]
+    assert found(agent("tools: Read, Task"), *off) == ["nesting-off warning 4"]
     assert found(agent(prompt="Spawn two subagents."), *off) == ["nesting-off warning 6"]
 
 
@@ -130,13 +132,16 @@ def test_by_default_it_looks_here_and_at_home_and_fails_on_errors_only(cli, writ
 def test_sarif_has_the_fields_that_github_requires(cli, write):
     log = cli("audit", "--format", "sarif", write("my agents/a.md", agent("model: x"))).json
     ((result,), driver) = log["runs"][0]["results"], log["runs"][0]["tool"]["driver"]
-    assert (log["version"], "$schema" in log, driver["name"]) == ("2.1.0", True, "ruledrift")
+    assert log["version"] == "2.1.0"
+    assert "$schema" in log
+    assert driver["name"] == "ruledrift"
     rule = next(rule for rule in driver["rules"] if rule["id"] == result["ruleId"])
     assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
     place = result["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"] == "my%20agents/a.md"
     assert place["region"] == {"startLine": 4, "startColumn": 1, "endLine": 4, "endColumn": 9}
-    assert (bool(result["message"]["text"]), list(result["partialFingerprints"])) == (True, ["ruledrift/v1"])
+    assert result["message"]["text"]
+    assert list(result["partialFingerprints"]) == ["ruledrift/v1"]
 
 
 def test_sarif_names_a_linked_file_where_it_really_is(cli, write, tmp_path):
@@ -150,9 +155,10 @@ def test_sarif_names_a_linked_file_where_it_really_is(cli, write, tmp_path):
 def test_a_file_name_can_not_inject_a_workflow_command_or_an_escape(cli, write):
     path = write("a,b\n::error::\x1b[2J.md", agent("model: 100%"))
     first, *rest = cli("audit", "--format", "github", path).out.splitlines()
-    assert first.startswith(
-        "::warning file=a%2Cb%0A%3A%3Aerror%3A%3A\\x1b[2J.md,line=4,title=ruledrift unknown-model::`100%25`"
-    )
+    place, _, message = first.replace("\u200b", "").partition(",title=ruledrift unknown-model::")
+    assert place == "::warning file=a%2Cb%0A%3A%3Aerror%3A%3A\\x1b[2J.md,line=4"
+    assert ":4: `100%25`" in message
+    assert "::error::" not in first
     assert not any(line.startswith("::") for line in rest)
     assert "\x1b" not in cli("audit", path).out
 
@@ -176,16 +182,17 @@ def test_explain_sets_the_foreground_beside_the_background(cli, write):
     fields = (
         "tools: Read, Bash, CronCreate, AskUserQuestion\ndisallowedTools: Bash(rm:*)\nmodel: opus\npermissionMode: plan"
     )
-    found = cli("explain", path := write("a.md", agent(fields)), "--json").json
+    found = cli("explain", path := write("a.md", agent(fields)), "--json", "--at", "2.1.358").json
     assert {fate["tool"]: (fate["foreground"], fate["background"]) for fate in found["tools"]} == {
         "Read": (True, True),
         "CronCreate": (True, False),
         "Bash": (False, False),
         "AskUserQuestion": (False, False),
     }
-    assert found["model"] == "opus, which is claude-opus-5-6, unless set by invocation"
+    assert found["model"] == "claude-opus-5-6. Its `model` is `opus`"
     assert found["permission_mode"] == "plan, unless the parent is in acceptEdits, bypassPermissions"
-    assert ("CLAUDE.md" in found["inherits"], "output style" in found["does_not_inherit"]) == (True, True)
+    assert "CLAUDE.md" in found["inherits"]
+    assert "output style" in found["does_not_inherit"]
     assert "lost in the background" in cli("explain", path).out
 
 
@@ -197,7 +204,8 @@ def test_explore_and_plan_do_not_get_claude_md(cli, name):
 def test_explain_finds_an_agent_by_its_name(cli, write):
     write(".claude/agents/any.md", agent("model: haiku\ninitialPrompt: Go"))
     found = cli("explain", "helper", "--json").json
-    assert (found["role"], found["model"], found["permission_mode"]) == ("main", "haiku", "The session's")
+    assert (found["role"], found["permission_mode"]) == ("main", "The session's")
+    assert found["profile"]["model"].startswith("claude-haiku")
 
 
 def test_status_says_when_the_agents_are_not_there(cli, env):
@@ -209,5 +217,6 @@ def test_the_pre_commit_hook_audits_the_whole_project_and_also_for_settings(cli,
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     assert cli(*hook["entry"].split()[1:]).code == 0
     write(".claude/agents/a.md", agent("tools: read"))
-    assert (cli(*hook["entry"].split()[1:]).code, hook["pass_filenames"]) == (1, False)
+    assert cli(*hook["entry"].split()[1:]).code == 1
+    assert hook["pass_filenames"] is False
     assert all(re.search(hook["files"], name) for name in (".claude/settings.json", ".ruledrift.toml"))

@@ -24,20 +24,22 @@ def test_tools_gained_and_lost(impact):
         impact(small(), with_tool_removed("Bash"))["summary"] == "Affects 1 of your 2 agents: wide.md. One loses Bash."
     )
     lost = impact(EXAMPLE, edited("`Edit`, ", ""))
-    assert (lost["effects"]["narrow.md"], len(lost["findings"])) == (["loses Edit in the background"], 1)
+    assert (lost["effects"]["narrow.md"], len(lost["findings"])) == (["loses Edit"], 1)
 
 
 def test_where_it_runs_and_what_it_inherits(impact):
     assert impact("2.1.197", "2.1.198")["effects"]["narrow.md"] == [
-        "runs in the background by default",
-        "now inherits extended thinking setting",
+        "now runs in the background",
+        "now gets extended thinking setting",
     ]
 
 
 def test_the_projects_settings_decide_who_is_hit(impact, write):
     assert impact("2.1.250", "2.1.251")["affected"] == []
     write(".claude/settings.json", '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_FORK_SUBAGENT": "0"}}')
-    assert impact("2.1.250", "2.1.251")["effects"] == {"narrow.md": ["moves from the model haiku to opus"]}
+    assert impact("2.1.250", "2.1.251")["effects"] == {
+        "narrow.md": ["moves from claude-haiku-4-5-20251001 to claude-opus-5", "runs at high effort, not none"]
+    }
     assert impact("2.1.231", "2.1.232")["affected"] == []
 
 
@@ -55,7 +57,7 @@ def test_what_can_not_be_assessed_is_never_said_to_affect_none(impact):
 def test_a_lower_limit_hits_the_prompt_that_starts_more(impact, write):
     write(".claude/commands/sweep.md", "Launch 9 subagents in parallel.")
     found = impact(small(), edited("At most 20", "At most 4", page=small()))
-    assert found["effects"] == {"sweep.md": ["starts many subagents, of which 4 may run at once"]}
+    assert found["effects"] == {"sweep.md": ["starts 9 subagents, of which 4 may run at once"]}
 
 
 def test_a_forked_skill_is_assessed(impact, write):
@@ -67,6 +69,4 @@ def test_a_forked_skill_is_assessed(impact, write):
 def test_a_recorded_statement_hits_only_the_files_that_are_like_its_scenario(impact, write):
     assert impact("2.1.352", "2.1.353")["affected"] == []
     write(".claude/agents/lean.md", agent("name: lean\nomitClaudeMd: true"))
-    assert any(
-        "is hit through `omitClaudeMd: true`" in effect for effect in impact("2.1.270", "2.1.271")["effects"]["lean.md"]
-    )
+    assert impact("2.1.270", "2.1.271")["effects"]["lean.md"] == ["no longer gets CLAUDE.md"]

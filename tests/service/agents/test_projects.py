@@ -108,7 +108,9 @@ def test_repeats_are_grouped(cli, write):
     for number in range(30):
         write(f"agents/{number}.md", agent(f"name: n{number}\ntools: Read, AskUserQuestion"))
     text = cli("audit", "agents").out
-    assert (text.count("[removed-tool]"), "and 19 more" in text, "30 warnings" in text) == (1, True, True)
+    assert text.count("[removed-tool]") == 1
+    assert "and 19 more" in text
+    assert "30 warnings" in text
 
 
 def test_a_baseline_survives_edits_that_move_lines(cli, write, found):
@@ -118,7 +120,8 @@ def test_a_baseline_survives_edits_that_move_lines(cli, write, found):
     assert found(moved, "--baseline", "old.json") == ["asks-user warning 7", "asks-user warning 10"]
     for content, cause in (("[]", "not a JSON object"), ("{}", "not a baseline")):
         run = cli("audit", "helper.md", "--baseline", write("bad.json", content))
-        assert (run.code, cause in run.err) == (2, True)
+        assert run.code == 2
+        assert cause in run.err
 
 
 def test_measuring_reports_what_the_program_does_and_overrules_the_audit(cli, write, tmp_path):
@@ -175,7 +178,8 @@ def test_a_fault_of_the_hook_never_blocks(hook, write, env):
     assert [(run.code, run.out) for run in (hook([]), hook({"tool_input": 1}))] == [(0, "")] * 2
     env(INTERVAL="often")
     run = hook({"tool_input": {"file_path": str(write(".claude/agents/a.md", agent()))}})
-    assert (run.code, "RULEDRIFT_INTERVAL" in run.json["systemMessage"]) == (0, True)
+    assert run.code == 0
+    assert "RULEDRIFT_INTERVAL" in run.json["systemMessage"]
 
 
 def test_the_hook_leaves_out_what_the_projects_baseline_accepts_and_a_bad_flag_never_blocks(hook, cli, write):

@@ -82,7 +82,8 @@ def test_a_prompt_in_a_file_of_its_own_is_followed_inside_the_project_only(audit
 def test_an_unreadable_rule_is_judged_by_its_recorded_value_and_that_is_said(cli, write):
     page = write("page.md", edited("* `ScheduleWakeup`", "* the timer, meaning `ScheduleWakeup`", page=small()))
     run = cli("audit", write(AGENT, agent("tools: Read, Workflow")), "--at", page)
-    assert ("[removed-tool]" in run.out, "tools.removed is unreadable on the page" in run.out) == (True, True)
+    assert "[removed-tool]" in run.out
+    assert "tools.removed is unreadable on the page" in run.out
 
 
 def test_a_named_path_with_nothing_to_check_is_a_usage_error(cli, write):
@@ -95,7 +96,8 @@ def test_top_level_agents_are_audited_or_said_to_be_left_out(cli, audit, write):
     write(".git/HEAD", "")
     write(AGENT, agent())
     write("agents/b.md", agent("name: b\nmodel: x"))
-    assert (audit("."), "agents/ was left out" in cli("audit").out) == (["unknown-model warning agents/b.md:5"], True)
+    assert audit(".") == ["unknown-model warning agents/b.md:5"]
+    assert "agents/ was left out" in cli("audit").out
 
 
 def test_the_users_settings_count_only_when_no_path_is_named(cli, audit, write, monkeypatch, tmp_path):

@@ -72,7 +72,7 @@ def test_the_foreground_is_advised_only_where_it_can_be_had(cli, write):
         return cli("audit", "--json", write("a.md", agent(f"tools: Read, {tool}")), *flags).json["findings"][0]["fix"]
 
     assert ["FORK_SUBAGENT=0" in fix("CronList", "--at", at) for at in ("2.1.231", "2.1.232")] == [False, True]
-    assert "foreground" not in fix("TaskOutput") + fix("TaskList")
+    assert "foreground" not in fix("TaskOutput")
 
 
 def test_explain_agrees_with_the_page(explained):
@@ -87,12 +87,14 @@ def test_explain_agrees_with_the_page(explained):
 def test_explain_never_says_kept_of_a_tool_that_may_not_be_offered(explained, cli):
     assert explained("tools: Bash, Grep, TaskList, TaskOutput")["tools"] == {
         "Bash": (True, True),
-        "Grep": (None, None),
-        "TaskList": (None, False),
+        "Grep": (False, False),
+        "TaskList": (False, False),
         "TaskOutput": (False, False),
     }
     fates = {fate["tool"]: fate["foreground"] for fate in cli("explain", "General-Purpose", "--json").json["tools"]}
-    assert (fates["Write"], fates["TaskCreate"], fates["AskUserQuestion"]) == (True, None, False)
+    assert fates["Write"] is True
+    assert fates["TaskCreate"] is False
+    assert fates["AskUserQuestion"] is False
 
 
 def test_the_projects_settings_apply(explained, found, write):
@@ -102,14 +104,18 @@ def test_the_projects_settings_apply(explained, found, write):
     fields = "tools: Agent, CronCreate\nmodel: opus"
     assert found(agent(fields), name=PLACED) == ["removed-tool warning 4"]
     told = explained(fields)
-    assert (told["tools"]["CronCreate"][0], told["tools"]["Agent"][0], "sesame" in str(told)) == (True, False, False)
-    assert (told["runs"].startswith("In the foreground"), told["model"].startswith("opus")) == (True, True)
+    assert told["tools"]["CronCreate"][0] is True
+    assert told["tools"]["Agent"][0] is False
+    assert "sesame" not in str(told)
+    assert told["runs"].startswith("In the foreground")
+    assert told["profile"]["model"].startswith("claude-opus")
     write(".claude/settings.local.json", '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "true"}}')
-    assert [explained(fields, "--at", at)["model"][:4] for at in ("2.1.251", "latest")] == ["opus", "haik"]
+    assert [explained(fields, "--at", at)["model"][7:11] for at in ("2.1.251", "latest")] == ["opus", "haik"]
 
 
 def test_settings_that_can_not_be_read_are_named(cli, write):
     write(".claude/settings.json", '{"env": {},}')
     write(PLACED, agent())
     (finding,) = cli("audit", "--json").json["findings"]
-    assert (finding["path"], "not valid JSON" in finding["message"]) == (".claude/settings.json", True)
+    assert finding["path"] == ".claude/settings.json"
+    assert "not valid JSON" in finding["message"]

@@ -81,7 +81,8 @@ def test_a_dismissed_alert_is_no_problem_and_comes_back_only_by_its_id(database_
 
 def test_an_unknown_destination_is_refused_with_the_known_ones(receiver, cli):
     run = cli("alerts", "retry", "--to", "nowhere")
-    assert (run.code, "json-" in run.err) == (2, True)
+    assert run.code == 2
+    assert "json-" in run.err
 
 
 def test_alerts_of_another_address_are_still_shown_and_delivered(database_url, rig, site, receiver, cli, env):

@@ -75,7 +75,8 @@ def message(rig, receiver, env):
 
 
 @pytest.mark.parametrize("format_", CHAT)
-def test_a_message_leads_with_the_worst_and_keeps_changed_apart_from_new(message, format_):
+def test_a_message_leads_with_the_worst_and_keeps_changed_apart_from_new(message, env, format_):
+    env(BUNDLED_HISTORY="false")
     text = message(format_, small(5), small(2, "Subagents don't inherit the extended thinking setting."))
     parts = [
         "Breaking: Subagents can nest less deeply",
@@ -157,4 +158,9 @@ def test_a_message_has_words_and_no_codes(message, format_):
     text = message(
         format_, small(), edited("`EnterPlanMode`", "`EnterPlanMode`\n* `Bash`, at the depth limit", page=small())
     )
-    assert ("at the depth limit" in text, "at_depth_limit" in text) == (True, False)
+    assert "at the depth limit" in text
+    assert "at_depth_limit" not in text
+
+
+def test_a_change_that_the_program_contradicts_leads_with_the_program(message):
+    assert message("text", small(5), small(2)).startswith("v2.0.60 doesn't do this, but the page now says")

@@ -21,7 +21,9 @@ def test_a_folder_merges_in_time_order_skips_what_it_can_not_read_and_can_be_rep
     }.items():
         write(f"first/{name}", page)
     run = cli("import", "first", "--json")
-    assert (run.code, run.json["added"], "Read 5 of 5" in run.err) == (0, 2, True)
+    assert run.code == 0
+    assert run.json["added"] == 2
+    assert "Read 5 of 5" in run.err
     assert [problem.partition(":")[0] for problem in run.json["skipped"]] == [
         "2026-04-01.md",
         "2999-01-01.md",
@@ -91,14 +93,16 @@ def test_the_bundled_history_survives_a_round_trip(cli, env):
         (lambda text: text[: text.rindex('{"end"')], "cut short"),
         (lambda text: text[: len(text) // 2], "is damaged"),
         (lambda text: text.replace('"body": "# Sub', '"body": "# Sup'), "does not match its digest"),
-        (lambda text: text.replace('"ruledrift_export": 3', '"ruledrift_export": 4'), "needs a newer ruledrift"),
+        (lambda text: text.replace('"ruledrift_export": ', '"ruledrift_export": 9'), "needs a newer ruledrift"),
         (lambda text: "[1, 2]", "not a ruledrift export"),
     ],
 )
 def test_a_damaged_export_is_refused_whole(backup, cli, env, write, damage, cause):
     env(DATABASE_URL="sqlite:///restored.db")
     run = cli("import", write("damaged.jsonl", damage(backup)))
-    assert (run.code, cause in run.err, depths(cli)) == (1, True, [])
+    assert run.code == 1
+    assert cause in run.err
+    assert depths(cli) == []
 
 
 def test_an_export_saved_by_powershell_reads_like_a_clean_one(backup, cli, env, write):

@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -33,7 +34,8 @@ def test_a_damaged_page_is_named_stops_nothing_and_an_import_mends_it(rig, recei
     with closing(sqlite3.connect(tmp_path / "test.db")) as database:
         database.executescript("UPDATE bodies SET content = x'425a6839ff'; DELETE FROM readings")
     damaged = cli("export", "damaged.jsonl")
-    assert (damaged.code, "version 1, first seen 2026-01-05, is damaged" in damaged.err) == (0, True)
+    assert damaged.code == 0
+    assert "version 1, first seen 2026-01-05, is damaged" in damaged.err
     rig.check(small(1))
     assert receiver.events()[-1]["data"]["changes"][0]["before"] == 4
 
@@ -56,7 +58,17 @@ def test_import_says_when_it_leaves_waiting_alerts_out(rig, receiver, cli, env, 
 def test_an_unknown_value_gets_a_message(cli, write):
     text = cli("export", "--facts-only").out.replace('"value": "surface"', '"value": "telepathy"')
     run = cli("import", write("odd.jsonl", text))
-    assert (run.code, "background.permission_prompts has the unknown value 'telepathy'" in run.err) == (1, True)
+    assert run.code == 1
+    assert "background.permission_prompts has the unknown value 'telepathy'" in run.err
+
+
+def holds(new, old):
+    """Whether all of the old data is in the new, which may have further keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list | tuple):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
 
 
 @pytest.mark.parametrize("export", sorted(FIXTURES.glob("release-*.jsonl")), ids=lambda path: path.stem)
@@ -68,7 +80,7 @@ def test_the_export_of_each_release_opens_whole(database_url, cli, env, export):
         lines = [next(iter(json.loads(line).items())) for line in text.splitlines()]
         return [(kind, data.get("body") or data) for kind, data in lines if kind in {"version", "check", "alert"}]
 
-    assert records(cli("export").out) == records(export.read_text())
+    assert holds(records(cli("export").out), records(export.read_text()))
     assert cli("status", "--json").json["deliveries"]["waiting"] == 1
     measured = [re.findall(r'"release": ?"([\d.]+)"', text) for text in (cli("export").out, export.read_text())]
     assert measured[0] == measured[1]
@@ -76,7 +88,12 @@ def test_the_export_of_each_release_opens_whole(database_url, cli, env, export):
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(cli, write):
     run = cli("import", write("bomb.jsonl.gz", gzip.compress(b" " * 2**20) * 2000))
-    assert (run.code, "larger than the limit of 500 MB, unpacked" in run.err) == (1, True)
+    assert run.code == 1
+    assert "larger than the limit of 500 MB, unpacked" in run.err
+
+
+def test_a_file_of_blank_lines_is_refused_at_once(cli, write):
+    assert "mostly blank lines" in cli("import", write("blank.jsonl.gz", gzip.compress(b"\n" * 2**22))).err
 
 
 @pytest.mark.parametrize("stored", sorted(FIXTURES.glob("release-*.*[bl]")), ids=lambda path: path.name)
@@ -88,7 +105,7 @@ def test_upgrading_ruledrift_sends_no_alert(stored, cli, env, tmp_path):
         with installation.history() as store:
             state, page = load_state(store.connection, store.page), store.with_statements(store.latest())
             announced = state.announced.snapshot(store.reread(state.announced.digest))
-        news.announce(installation, times.now())
+        news.announce(installation, times.now(), threading.Event(), may_rehearse=False)
     assert bool(diff(announced, page)) is bool(state.flapping.hold)
     assert cli("alerts", "list", "--json").json == before
 

@@ -31,7 +31,8 @@ def test_the_bundled_history_answers_the_usual_questions(database_url, cli):
     assert "TaskOutput and Workflow" in cli("diff", "2026-07-20", "2026-07-23").out
 
     (removal,) = cli("history", "--search", "askuserquestion", "--json").json["changes"]
-    assert (removal["seen_at"][:10], "AskUserQuestion" in removal["summary"]) == ("2026-05-26", True)
+    assert removal["seen_at"][:10] == "2026-05-26"
+    assert "AskUserQuestion" in removal["summary"]
     depths = cli("history", "nesting.max_depth", "--witness", "page", "--json").json["changes"]
     assert [change["after"] for change in depths][:3] == [3, 1, 5]
     july = cli(
@@ -55,7 +56,7 @@ def test_what_can_not_be_answered_exits_2_with_the_reason(cli):
     refusals = {
         "rules --at v1.0.0": "older than any version",
         "rules --at 2020-01-01": "before the history starts",
-        "rules --at 99999": "no stored version has the id",
+        "rules --at #99999": "no stored version has the id",
         "rules --at 07/03/2026": "is not a point",
         "rules nesting.maxdepth": "did you mean nesting.max_depth?",
         "history --since soon": "since: 'soon' is not a date",
@@ -65,7 +66,8 @@ def test_what_can_not_be_answered_exits_2_with_the_reason(cli):
     }
     for command, reason in refusals.items():
         run = cli(*command.split())
-        assert (run.code, reason in run.err) == (2, True), command
+        assert run.code == 2, command
+        assert reason in run.err, command
 
 
 def test_extract_and_diff_of_saved_pages_touch_no_database(cli, write, tmp_path):
@@ -77,7 +79,9 @@ def test_extract_and_diff_of_saved_pages_touch_no_database(cli, write, tmp_path)
 
 def test_extract_names_a_bad_file_and_goes_on(cli, write):
     run = cli("extract", write("bad.md", ""), write("good.md", EXAMPLE))
-    assert (run.code, "bad.md: the page is empty" in run.err, "nesting.max_depth" in run.out) == (1, True, True)
+    assert run.code == 1
+    assert "bad.md: the page is empty" in run.err
+    assert "nesting.max_depth" in run.out
 
 
 @pytest.fixture
@@ -91,9 +95,12 @@ def test_the_pages_text_stays_text_in_csv_markdown_and_the_terminal(hostile_hist
     (row,) = csv.DictReader(io.StringIO(cli("history", "--witness", "page", "--format", "csv").out))
     assert row["after"].startswith("'=cmd|")
     markdown = cli("history", "--format", "markdown").out
-    assert ("cmd\\|" in markdown, "<b>" in markdown, "[x](y)" in markdown) == (True, False, False)
+    assert "cmd\\|" in markdown
+    assert "<b>" not in markdown
+    assert "[x](y)" not in markdown
     terminal = cli("history", "--witness", "page").out
-    assert ("[red]a[/red]" in terminal, "\x1b" in terminal) == (True, False)
+    assert "[red]a[/red]" in terminal
+    assert "\x1b" not in terminal
     assert cli("history", "--search", "%", "--witness", "page", "--json").json["changes"] == []
 
 

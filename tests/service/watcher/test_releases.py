@@ -72,7 +72,8 @@ def test_changed_text_is_announced_with_its_quote(database_url, watch, receiver,
 def test_a_downgrade_says_so(watch, receiver):
     for version, depth in (("9.0.5", 5), ("9.0.1", 1)):
         watch(version, depth=depth)
-    assert (receiver.events()[-1]["data"]["reversed"], announced(receiver)) == (True, [("9.0.5", "9.0.1", 5, 1)])
+    assert receiver.events()[-1]["data"]["reversed"] is True
+    assert announced(receiver) == [("9.0.5", "9.0.1", 5, 1)]
 
 
 def test_two_hosts_with_different_programs_announce_each_release_once(database_url, release, receiver, env, cli):
@@ -99,7 +100,8 @@ def test_the_impact_starts_from_the_pin_and_names_what_can_not_be_told(watch, re
     for version, depth in (("9.0.0", 5), ("9.0.1", 5), ("9.0.2", 1)):
         watch(version, depth=depth)
     agents = receiver.events()[-1]["data"]["agents"]
-    assert (agents["affected"], agents["summary"][:20]) == ([".claude/agents/a.md"], "From v9.0.0, the pin")
+    assert agents["affected"] == [".claude/agents/a.md"]
+    assert receiver.events()[-1]["data"]["projects"][0]["from_release"] == "9.0.0"
     assert "model.effort" in agents["not_assessed"]
 
 
@@ -137,7 +139,8 @@ def test_a_process_that_is_killed_while_it_records_is_missed_and_its_files_go(re
     monkeypatch.setenv("TMPDIR", str(scratch))
     env(MEASURE="latest")
     assert subprocess.run([*COMMAND, "check"]).returncode == -signal.SIGKILL
-    assert ("was killed" in cli("status", "--json").json["problems"][0], len(list(scratch.iterdir()))) == (True, 1)
+    assert "was killed" in cli("status", "--json").json["problems"][0]
+    assert len(list(scratch.iterdir())) == 1
 
     release("9.0.0")
     env(MEASURE=tmp_path / "claude")
@@ -184,4 +187,86 @@ def test_a_program_that_hangs_delays_neither_checks_nor_stopping(release, serve,
     release("9.0.0", fault="hangs", mark="hanging")
     service = serve()
     eventually(lambda: service.log.count("check unchanged") > 5)
-    assert ("release: " in service.log, service.stop()) == (False, 0)
+    assert "release: " not in service.log
+    assert service.stop() == 0
+
+
+def test_a_partial_recording_names_what_it_lost_and_gives_no_verdict(database_url, cli, write, tmp_path):
+    write(".claude/agents/a.md", agent("color: mauve"))
+    assert cli("measure", stand_in(tmp_path / "a/claude", "9.0.0")).code == 0
+    run = cli("measure", stand_in(tmp_path / "b/claude", "9.0.1", exits_in=["files"], skips="mauve"))
+    assert run.code == 1
+    assert "is partial" in run.err
+    assert "plain-file" in run.err
+    assert cli("diff", "9.0.0", "9.0.1", "--agents", ".", "--json").json["verdict"] == "unknown"
+
+
+def test_a_partial_recording_is_a_problem_and_what_it_missed_is_told_later(database_url, release, receiver, cli):
+    release("9.0.0")
+    cli("check")
+    release("9.0.1", exits_in=["files"], skips="mauve")
+    for _ in range(2):
+        assert "partial" in cli("check").out
+    assert "partial" in cli("status", "--json").json["problems"][0]
+    release("9.0.2", skips="mauve")
+    cli("check")
+    summaries = [change["summary"] for change in receiver.events("release.changed")[-1]["data"]["changes"]]
+    assert "An agent with `color: mauve` no longer loads" in summaries
+    assert cli("status", "--json").json["problems"] == []
+
+
+def test_a_poorer_recording_never_replaces_a_whole_one(database_url, cli, env, tmp_path):
+    env(BUNDLED_HISTORY="false")
+    for version, does in (("9.0.0", {}), ("9.0.1", {"skips": "mauve"}), ("9.0.1", {"exits_in": ["files"]})):
+        cli("measure", stand_in(tmp_path / "claude", version, **does))
+    assert cli("diff", "9.0.0", "9.0.1", "--json").json["verdict"] == "breaks"
+
+
+def test_a_return_to_an_announced_release_is_told_and_so_is_the_change_when_it_comes_again(
+    database_url, release, receiver, cli
+):
+    for version, depth in (("9.0.0", 5), ("9.0.1", 1), ("9.0.0", 5), ("9.0.1", 1)):
+        release(version, depth=depth)
+        cli("check")
+    assert [told[2:] for told in announced(receiver)] == [(5, 1), (1, 5), (5, 1)]
+
+
+def test_serve_gives_each_project_its_verdict_in_one_alert(release, receiver, serve, env, write, site):
+    write("shop/.claude/agents/lead.md", agent("tools: Read, Agent", "The secret plan."))
+    write("blog/.claude/agents/reader.md", agent("tools: Read"))
+    env(AGENTS="shop,blog", INTERVAL="0.5s")
+    notes = {"9.0.2": ["Added a font"], "9.0.1": ["Added a theme"], "9.0.0": ["Added subagents"]}
+    site.changelog = changelog(notes)
+    release("9.0.0", depth=5)
+    service = serve()
+    eventually(lambda: "measured v9.0.0" in service.log)
+    release("9.0.1", depth=1)
+    (event,) = eventually(lambda: receiver.events("release.changed"))
+    shop, blog = event["data"]["projects"]
+    assert (shop["name"], shop["verdict"], shop["files"]) == (
+        "shop",
+        "breaks",
+        [".claude/agents/lead.md:4 loses Agent"],
+    )
+    assert (blog["name"], blog["verdict"]) == ("blog", "clear")
+    assert "secret" not in str(event)
+
+
+def test_a_break_that_was_told_is_not_repeated(watch, receiver, env, write):
+    write("shop/.ruledrift.toml", '[audit]\nat = "9.0.0"')
+    env(AGENTS=write("shop/.claude/agents/lead.md", agent("tools: Read, Agent")).parents[2])
+    for version, depth in (("9.0.0", 5), ("9.0.1", 1), ("9.0.2", 1)):
+        watch(version, depth=depth)
+    assert len(receiver.events("release.changed")) == 1
+
+
+def test_a_project_that_can_not_be_read_costs_the_others_nothing_and_thirty_fit_a_message(watch, receiver, env, write):
+    names = [f"project-{number}" for number in range(29)]
+    for name in names:
+        write(f"{name}/.claude/agents/a.md", agent("tools: Read, Agent" if name == names[-1] else "tools: Read"))
+    env(AGENTS=",".join(["missing", *names]), WEBHOOK_FORMAT="text")
+    for version, depth in (("9.0.0", 5), ("9.0.1", 1)):
+        watch(version, depth=depth)
+    text = receiver.requests[-1].json["text"]
+    assert text.startswith("Breaking: v9.0.1 breaks project-28\nproject-28: breaks")
+    assert [name for name in ("missing: unknown", *names) if name not in text] == []

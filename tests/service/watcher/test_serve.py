@@ -40,7 +40,9 @@ def test_serve_checks_at_once_stops_cleanly_and_a_restart_sends_nothing_more(sit
     eventually(lambda: receiver.events("rules.changed"))
     assert service.stop() == 0
     outcomes = [line["outcome"] for line in map(json.loads, service.log.splitlines()) if "outcome" in line]
-    assert (outcomes[0], outcomes.count("changed"), "failed" in outcomes) == ("baseline", 1, True)
+    assert outcomes[0] == "baseline"
+    assert outcomes.count("changed") == 1
+    assert "failed" in outcomes
 
     env(INTERVAL="1d")
     again = serve()
@@ -59,7 +61,8 @@ def test_no_checks_fetches_nothing_and_start_up_says_that_nobody_is_alerted(site
 def test_a_port_in_use_is_a_settings_error(site, serve, env):
     env(PORT=site.server_port)
     service = serve()
-    assert (service.process.wait(60), "RULEDRIFT_PORT" in service.log) == (2, True)
+    assert service.process.wait(60) == 2
+    assert "RULEDRIFT_PORT" in service.log
 
 
 def test_a_shrunken_page_brings_the_next_check_forward_once(rig):
@@ -95,7 +98,8 @@ def test_check_and_import_are_safe_beside_serve(site, receiver, serve, env, cli,
         site.serve(small(depth))
         assert cli("check").code == cli("import", write(f"2025-01-0{depth}.md", small(depth + 10))).code == 0
     eventually(lambda: len(receiver.events()) >= 6)
-    assert (service.stop(), "error" in service.log) == (0, False)
+    assert service.stop() == 0
+    assert "error" not in service.log
     assert [event["data"]["changes"][0]["after"] for event in receiver.events("rules.changed")] == [2, 3, 4, 5, 6]
 
 
@@ -108,7 +112,9 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(site, receiver, cli):
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     full = subprocess.run([*COMMAND, "check"], capture_output=True, text=True, preexec_fn=limit_file_size)
-    assert (full.returncode, "disk" in full.stderr, "Traceback" in full.stderr) == (1, True, False)
+    assert full.returncode == 1
+    assert "disk" in full.stderr
+    assert "Traceback" not in full.stderr
     assert (cli("check").code, receiver.types) == (0, ["watcher.started", "rules.changed"])
 
 

@@ -47,7 +47,8 @@ def test_a_new_install_answers_from_the_bundled_history(serve):
     }
     for path, (status, cause) in refusals.items():
         response = get(f"/api/v1/{path}")
-        assert (response.status_code, cause in response.text) == (status, True), path
+        assert response.status_code == status, path
+        assert cause in response.text, path
 
 
 def test_head_and_a_trailing_slash_are_answered(serve):
@@ -88,7 +89,8 @@ def test_the_operators_routes_need_the_token(database_url, site, receiver, serve
     eventually(lambda: receiver.types == ["watcher.started", "rules.changed"])
 
     raw = service.get("/api/v1/versions/2/raw")
-    assert ("<script>" in raw.text, raw.headers["content-type"]) == (True, "text/plain; charset=utf-8")
+    assert "<script>" in raw.text
+    assert raw.headers["content-type"] == "text/plain; charset=utf-8"
     feed = service.get("/feed.atom?severity=info&witness=page").content
     assert len(ElementTree.fromstring(feed).findall(ATOM + "entry")) == 2
 
@@ -102,4 +104,5 @@ def test_schemathesis_finds_no_server_error(database_url, serve, env):
     run = subprocess.run(
         [*command, *options.split(), "-H", "Authorization: Bearer sesame"], capture_output=True, text=True
     )
-    assert (run.returncode, "generated" in run.stdout) == (0, True), run.stdout
+    assert run.returncode == 0, run.stdout
+    assert "generated" in run.stdout, run.stdout

@@ -58,9 +58,8 @@ def test_a_release_is_in_the_feed_at_its_publication_and_no_entry_has_raw_marks(
     (entry,) = ElementTree.fromstring(service.get("/feed.atom?search=2.1.293&rule=model").content).findall(
         ATOM + "entry"
     )
-    assert ("recorded in v2.1.293" in entry.findtext(ATOM + "title"), entry.findtext(ATOM + "updated")[:7]) == (
-        True,
-        "2026-10",
-    )
+    assert "recorded in v2.1.293" in entry.findtext(ATOM + "title")
+    assert entry.findtext(ATOM + "updated")[:7] == "2026-10"
     content = entries(service)[0].findtext(ATOM + "content")
-    assert ("Friday" in content, "[-" in content or "{+" in content) == (True, False)
+    assert "Friday" in content
+    assert not ("[-" in content or "{+" in content)

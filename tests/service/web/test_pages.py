@@ -8,11 +8,13 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from storage.history.recordings import read_bundle
 from tests.support.notes import changelog
 from tests.support.pages import UNREADABLE, small
 
 pytestmark = pytest.mark.browser
 
+NEWEST = read_bundle().measurements[-1].release
 PAGES = [
     *("", "?at=2.1.999", "rules", "releases", "timeline", "drift", "changes", "docs"),
     *("compare?from=v2.1.215&to=v2.1.219", "rules/frontmatter.fields"),
@@ -92,7 +94,8 @@ def test_members_are_dated_and_a_lost_tool_has_the_colour_of_a_loss(visit):
     colours = page.locator("ins:text('propose_skills'), .badge.breaking").evaluate_all(
         "found => found.map(element => getComputedStyle(element).color)"
     )
-    assert (len(colours) > 1, len(set(colours))) == (True, 1)
+    assert len(colours) > 1
+    assert len(set(colours)) == 1
 
 
 def test_a_comparison_is_headed_by_what_was_asked_and_back_restores_its_form(visit):
@@ -136,7 +139,8 @@ def test_the_drift_is_drawn_with_the_page_above_the_program(visit):
 def test_the_api_page_has_an_example_that_works_under_the_sub_path_and_the_defaults(visit):
     page = visit("docs")
     example = page.locator("pre").inner_text().split("'")[1]
-    assert ("/sub/api/v1/" in example, bool(httpx.get(example).json()["changes"])) == (True, True)
+    assert "/sub/api/v1/" in example
+    assert httpx.get(example).json()["changes"]
     expect(page.locator("main")).to_contain_text("(default: latest)")
 
 
@@ -176,10 +180,10 @@ def test_a_script_in_the_page_stays_text_and_blindness_shows(rig, site, visit):
         UNREADABLE.replace("varies", f"varies with `{script}`") + f"Subagents can't use `{script}` tools on Friday."
     )
     rig.check("")
-    for path in ("", "changes?witness=page", "compare?to=2", "rules/nesting.max_depth", f"?at={script}"):
+    for path in ("", "changes?witness=page", "compare?to=%232", "rules/nesting.max_depth", f"?at={script}"):
         expect(visit(path).locator("main")).to_contain_text(script)
     expect(visit("changes?witness=page").locator("main")).not_to_contain_text(re.compile(r"\[-|\{\+"))
-    page = visit("compare?to=2")
+    page = visit("compare?to=%232")
     expect(page.locator(".words ins", has_text="Friday")).to_have_text("Friday.")
     expect(page.get_by_role("alert")).to_contain_text("Checks are failing")
     expect(page.get_by_role("alert")).to_contain_text("Unreadable")
@@ -269,3 +273,54 @@ def test_while_the_first_check_is_under_way_no_banner_says_otherwise(browser, si
         expect(page.get_by_role("status")).to_contain_text("under way")
         expect(page.get_by_role("alert")).to_have_count(0)
     answer.set()
+
+
+class TestTheDayAfterTheNextRelease:
+    """The page and the notes are newer than the newest recording, as on any install that records nothing."""
+
+    NEXT = ".".join(map(str, (*NEWEST.parts[:2], NEWEST.parts[2] + 1)))
+
+    @pytest.fixture(autouse=True)
+    def watched(self, site, receiver, cli):
+        notes = {release: ["Added a theme"] for release in (NEWEST, "2.1.197", "2.1.196")}
+        notes |= {"1.0.60": ["Added custom subagents"], "1.0.59": ["Added a font"]}
+        for depth, newest in ((3, {}), (2, {self.NEXT: ["Added a colour"]})):
+            site.serve(small(depth))
+            site.changelog = changelog(newest | notes)
+            cli("check")
+
+    def test_the_front_page_follows_the_page_and_does_not_call_it_wrong(self, visit):
+        main = visit("").locator("main")
+        expect(main).to_contain_text(f"Newest release: v{self.NEXT}")
+        expect(main).to_contain_text(re.compile(r"Last breaking.*depth 3 → 2", re.S))
+        expect(main).to_contain_text("nest to a depth of 2")
+        expect(main).not_to_contain_text("the page says 2,")
+
+    def test_a_comparison_goes_as_far_as_the_recordings_do(self, visit):
+        main = visit("compare?from=v2.1.340&to=latest").locator("main")
+        expect(main).to_contain_text("claude-opus-5-6")
+        expect(main).to_contain_text(f"between v{NEWEST} and v{self.NEXT}, which has no recording")
+        expect(main).not_to_contain_text(re.compile(r"published releases|--\w"))
+
+    def test_a_last_known_value_keeps_its_source_and_its_caveat(self, visit):
+        card = visit(f"rules?at={self.NEXT}").locator('[id="background.default"]')
+        expect(card).to_contain_text(f"last known, in v{NEWEST}")
+
+    def test_a_bare_number_is_a_release(self, visit):
+        expect(visit("rules?at=218").locator('[id="nesting.max_depth"] .scalar')).to_have_text("1")
+
+    def test_the_release_that_brought_subagents_shows_its_notes(self, visit):
+        expect(visit("compare?to=v1.0.60").locator("main")).to_contain_text("Added custom subagents")
+
+
+def test_no_mark_on_the_timeline_lies_under_another(visit):
+    page = visit("timeline")
+    page.set_viewport_size({"width": 1280, "height": 4000})
+    hidden = page.locator("a:has(use)").evaluate_all(
+        """marks => marks.filter(mark => {
+            const box = mark.querySelector("use").getBoundingClientRect();
+            const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            return box.width && top.closest("a") !== mark;
+        }).map(mark => mark.getAttribute("href"))"""
+    )
+    assert hidden == []

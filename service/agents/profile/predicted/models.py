@@ -61,10 +61,7 @@ def predict_model(situation: Situation) -> Choice:
         return written
     if written.value.lower() == INHERIT:
         return session.because(f"The main conversation's. {written.reason.words}", *written.reason.grounds)
-    words = written.reason.words
-    if written.value.partition("[")[0].lower() in ALIASES:
-        words = f"What `{written.value}` means. {words}"
-    return resolve_for_subagent(written.value, situation).because(words, *written.reason.grounds)
+    return resolve_for_subagent(written.value, situation).because(written.reason.words, *written.reason.grounds)
 
 
 def session_model(situation: Situation) -> Choice:
@@ -78,7 +75,7 @@ def session_model(situation: Situation) -> Choice:
             return _needs_rehearsal(["`agent` beside `model`"])
         given = main_agents
     if given and given != "default":
-        return _resolve(given, situation).because(f"`{given}`, which the session is set to")
+        return _resolve(given, situation).because(f"The session is set to `{given}`")
     default = situation.knowledge.cell("model", _DEFAULT_SESSION)
     alias = default and family_of(default)
     if not alias or situation.knowledge.cell("model", f"model-{alias}") != default:
@@ -145,12 +142,12 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
         if len(order) < 2:
             return _unrecorded(f"whether `model` beats {SUBAGENT_MODEL}")
         if order[0] == "frontmatter":
-            return _because(own, f"Its `model` beats {SUBAGENT_MODEL}", rule, *forcing)
+            return _because(own, f"Its `model`, `{own}`, beats {SUBAGENT_MODEL}", rule, *forcing)
         return _because(variable, f"{SUBAGENT_MODEL} in the settings beats its `model`", rule, *forcing)
     if own:
-        return _because(own, "Its `model` says so", *forcing)
+        return _because(own, f"Its `model` is `{own}`", *forcing)
     if variable:
-        return _because(variable, f"{SUBAGENT_MODEL} in the settings says so", "variable")
+        return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", "variable")
     return _by_rule(situation, "model.default")
 
 
@@ -162,7 +159,7 @@ def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice
         if tried is None or (name == "Explore" and situation.rules.value("model.explore") == family_of(tried)):
             return _unrecorded(f"whether {name} takes {SUBAGENT_MODEL}")
         if tried == knowledge.cell("model", "variable"):
-            return _because(variable, f"{SUBAGENT_MODEL} in the settings says so", *grounds)
+            return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", *grounds)
     if name != "Explore":
         is_inherited = knowledge.cell("model", name or "") == knowledge.cell("model", main_of("sdk"))
         return _because(INHERIT, "It names no model", *grounds) if is_inherited else _unrecorded(f"{name}'s model")

@@ -133,6 +133,9 @@ class _Tools:
             return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
         if not self._offered:
             return True
+        if situation.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self._offered:
+            # A team may bring tools of its own, and none is recorded.
+            return None
         if situation.built_in not in {None, GENERAL_PURPOSE, FORK}:
             own = knowledge.cell("tools", situation.built_in or "")
             if own is None or (tool in self._depending_on_model):

@@ -12,6 +12,7 @@ from scrapers.release.scenario import mark
 from scrapers.release.scenarios import ALIASES
 from scrapers.release.transcripts import outcome_of, result_of
 from service.agents.files.definition import Definition
+from service.agents.profile.predicted import built_in_named
 from service.agents.profile.rehearsed.stage import SERVER_TOOL, WAYS, call_id, probe
 from service.agents.profile.types import BACKGROUND, FOREGROUND, Action, Hindrance
 from service.agents.reliance import RENAMED
@@ -51,7 +52,8 @@ def sighting_of(transcript: Json, number: int, file: Definition, skills: dict[st
     outcomes = {way: outcome_of(transcript, name, is_skill=not file.is_agent) for way, name in launches.items()}
     requests = {way: transcript["requests"][launches[way]] for way in launches if outcomes[way] in _RAN}
     marks = _marks(next(iter(requests.values()))) if requests else frozenset[str]()
-    if requests and f"file-{number}" not in marks:
+    is_another = any(name.startswith("file-") for name in marks) or built_in_named(file.name)
+    if requests and f"file-{number}" not in marks and is_another:
         return Sighting(hindrance=Hindrance.SHADOWED)
 
     tools = {str(outcomes[way]): _tools(transcript, request) for way, request in requests.items()}
