@@ -48,6 +48,7 @@ def from_json(kind: type[T], data: Any) -> T:
 
 
 def _convert(kind: Any, data: Any) -> Any:
+    """Build a value of this annotated type from JSON data."""
     if type(data) is kind:
         return data
     origin, arguments = _parts(kind)

@@ -88,6 +88,7 @@ class _HtmlReader:
             self._document.blocks.append(text)
 
     def _block(self, tag: Tag, item_blocks: list[Block] | None) -> None:
+        """Read one block element: a heading, a caption, a list, a table, or a container of further blocks."""
         target = self._document.blocks if item_blocks is None else item_blocks
         if tag.get("role") == "tablist":
             self._tab_names = [tidy(tab.get_text()) for tab in reversed(tag.find_all(recursive=False))]

@@ -96,6 +96,7 @@ def _is_translated() -> bool:
 
 
 def _npm(arguments: list[str], seconds: float, stop: threading.Event | None) -> Any:
+    """Run npm in an empty folder, and return its answer as JSON data. Raises MeasureError if it fails."""
     if (npm := shutil.which("npm")) is None:
         raise MeasureError("fetching a release needs npm, which comes with Node.js; or give the path of a program")
     with processes.scratch_folder() as folder:

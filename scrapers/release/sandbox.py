@@ -84,6 +84,7 @@ def best_sandbox(stop: threading.Event | None = None) -> Sandbox:
 def run_sessions(
     program: Path, sessions: Mapping[str, Session], sandbox: Sandbox, stop: threading.Event | None = None
 ) -> Run:
+    """Run the program through these sessions inside the sandbox, and return their transcripts."""
     node = shutil.which("node")
     is_script = program.suffix == ".js"
     if is_script and node is None:

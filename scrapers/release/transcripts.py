@@ -109,6 +109,7 @@ class _Transcript:
         return found
 
     def request(self, probe: str) -> Json:
+        """Return what a probe's first request shows, by aspect."""
         request = self.transcript["requests"][probe]
         system = request.get("system") or []
         text = f"{text_of(system)}\n{text_of(request['messages'])}"

@@ -88,21 +88,29 @@ def _of_profiles(reliance: Reliance, old: Profile, new: Profile, subject: Subjec
 
 
 def _loading(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
+    """Compare whether it loads, where one of the two sides is known not to."""
     if old.loads == new.loads:
         return None
     grounds = old.reasons[Aspect.LOADS].grounds | new.reasons[Aspect.LOADS].grounds
     obstacle = new.obstacle
     if obstacle is None or new.loads is not False:
-        return Difference(Aspect.LOADS, 1, "now loads", False, False, True, "", grounds) if new.loads else None
+        return (
+            Difference(Aspect.LOADS, 1, "now loads", breaks=False, before=False, after=True, advice="", grounds=grounds)
+            if new.loads
+            else None
+        )
     words = {"no_tools": "is now refused, for want of tools", "shadowed": "now loses its name to another file"}
     said = words.get(obstacle.hindrance, "no longer loads")
     advice = f"{obstacle.cause[0].upper()}{obstacle.cause[1:]}. {obstacle.fix}"
     if old.loads is None:
         return Difference(None, obstacle.line, f"{said}, and may have run before", advice=advice, grounds=grounds)
-    return Difference(Aspect.LOADS, obstacle.line, said, True, True, False, advice, grounds)
+    return Difference(
+        Aspect.LOADS, obstacle.line, said, breaks=True, before=True, after=False, advice=advice, grounds=grounds
+    )
 
 
 def _model(subject: Subject, old: Profile, new: Profile) -> Difference | None:
+    """Compare the models. It breaks if it leaves one that it or the settings name."""
     if not (old.model and new.model) or old.model == new.model:
         return None
     project = subject.file.project
@@ -120,6 +128,7 @@ def _model(subject: Subject, old: Profile, new: Profile) -> Difference | None:
 
 
 def _effort(subject: Subject, old: Profile, new: Profile) -> Difference | None:
+    """Compare the efforts. It breaks if it leaves the one that it or the settings name."""
     if not (old.effort and new.effort) or old.effort == new.effort:
         return None
     project = subject.file.project
@@ -184,6 +193,7 @@ def _grounds_of_tools(tools: list[str], old: Profile, new: Profile) -> frozenset
 
 
 def _place(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
+    """Compare where it runs. That breaks only a forked skill whose caller can no longer wait."""
     before, after, said = old.place, new.place, []
     if before.runs and after.runs and before.runs != after.runs:
         where = "where Claude decides" if after.runs == "claude_decides" else f"in the {after.runs}"
@@ -205,6 +215,7 @@ def _place(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
 
 
 def _calls(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
+    """Compare how its calls go. One that stops working breaks it, and so does one that stops asking."""
     moved = {}
     for action, after in new.calls.items():
         before = old.calls.get(action)
@@ -231,6 +242,7 @@ def _calls(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
 
 
 def _context(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
+    """Compare what reaches it. It breaks if it goes without a skill that it lists."""
     said = []
     for item, reaches in new.context.items():
         if {reaches, old.context.get(item)} == {True, False}:
@@ -271,7 +283,7 @@ def _of_fan_outs(reliance: Reliance, before: float, limit: int, key: str) -> Dif
     for line, count in reliance.fan_outs:
         if count and limit < count <= before:
             words = f"starts {count} subagents, of which {limit} may run {when}"
-            return Difference(None, line, words, True, advice=f"Start at most {limit} {when}.")
+            return Difference(None, line, words, breaks=True, advice=f"Start at most {limit} {when}.")
     uncounted = next((line for line, count in reliance.fan_outs if count is None), None)
     words = f"starts many subagents, of which {limit} may run {when}"
     return Difference(None, uncounted, words) if uncounted else None
@@ -287,7 +299,7 @@ def _of_depth(subject: Subject, before: float, limit: int) -> Difference | None:
         depth += 1
     if limit < depth <= before:
         words = f"nests {depth} layers deep, where {limit} are allowed"
-        return Difference(None, line, words, True, advice="Start the innermost agents from a layer further up.")
+        return Difference(None, line, words, breaks=True, advice="Start the innermost agents from a layer further up.")
     return None if subject.situation.is_main else Difference(None, line, f"can nest only to depth {limit}")
 
 
@@ -332,7 +344,7 @@ def _of_asked_place(old: Subject, new: Subject, agent: str, waits: bool, line: i
     if waits and before.profile.place.can_wait and after.profile.place.can_wait is False:
         words = "asks for a subagent in the foreground, and can no longer wait for it"
         advice = "Have it go on only once the subagent's result has come, in a later turn."
-        yield Difference(None, line, words, True, advice=advice, grounds=frozenset({"background.can_wait"}))
+        yield Difference(None, line, words, breaks=True, advice=advice, grounds=frozenset({"background.can_wait"}))
         return
     place = FOREGROUND if waits else BACKGROUND
     lost = [
@@ -346,7 +358,7 @@ def _of_asked_place(old: Subject, new: Subject, agent: str, waits: bool, line: i
     if lost:
         words = f"launches an agent in the {place}, where it loses {first_few(lost, _MAX_TOOLS)}"
         grounds = _grounds_of_tools(lost, before.profile, after.profile)
-        yield Difference(None, line, words, True, advice="Launch it in the other place.", grounds=grounds)
+        yield Difference(None, line, words, breaks=True, advice="Launch it in the other place.", grounds=grounds)
 
 
 def _of_built_in(old: Subject, new: Subject, line: int) -> Iterator[Difference]:

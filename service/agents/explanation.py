@@ -58,6 +58,7 @@ class Explanation:
 
 
 def explain(subject: Subject) -> Explanation:
+    """Put a file's profile into words."""
     file, situation, profile = subject.file, subject.situation, _as_far_as_known(subject)
     problems, notes = _problems_and_notes(subject)
     is_found = profile.obstacle is None or profile.obstacle.hindrance is Hindrance.NO_TOOLS
@@ -116,6 +117,7 @@ def _as_far_as_known(subject: Subject) -> Profile:
 
 
 def _problems_and_notes(subject: Subject) -> tuple[list[str], list[str]]:
+    """Return the audit's findings for the file in words: those that stop it, and the rest."""
     file, rules = subject.file, subject.rules
     findings = run_checks(subject)[0] if file.lines or file.problem else []
     blocking = blocker(subject) if file.lines or file.problem else None
@@ -184,6 +186,7 @@ def _headless(profile: Profile) -> str:
 
 
 def _permission_mode(subject: Subject) -> str:
+    """Say which permission mode it has, and when its parent decides that."""
     situation = subject.situation
     own = situation.field("permissionMode")
     if situation.is_main:

@@ -98,6 +98,7 @@ def impact(
     rehearsals: tuple[Rehearsal, Rehearsal] | None = None,
     accept: Collection[str] = (),
 ) -> Impact:
+    """Work out what a move does to each file: as rehearsed on both releases, or else as predicted."""
     changes = move.causes.changes
     # The earlier side may differ in more than these changes, such as in what the page had yet to say.
     undone = replace(move.old, rules=_undone(move.new.rules, changes), known_tools=move.new.known_tools)
@@ -212,6 +213,7 @@ def _hits_of_file(old: Subject, new: Subject, move: Move) -> list[Hit]:
 
 
 def _hit(subject: Subject, difference: Difference, causes: list[Change], move: Move) -> Hit:
+    """Make a hit of a difference, under the key of the changes that caused it."""
     # The page may be months late, so what it alone says, naming no release, breaks no upgrade.
     is_undated = bool(causes) and all(cause.key and not cause.release for cause in causes)
     is_seen = difference.aspect in subject.profile.rehearsed
@@ -240,7 +242,7 @@ def _like_a_scenario(subject: Subject, changes: Sequence[Change]) -> Iterator[Hi
         keys = [own[name] for name in change.scenarios if name in own]
         if keys and change.is_material and change.family == "context" and not change.members:
             effect = f"is like a case of this change: {change.summary}"
-            yield Hit(subject.file.path, subject.file.line_of(keys[0]), effect, "", False, key=change.key)
+            yield Hit(subject.file.path, subject.file.line_of(keys[0]), effect, "", breaks=False, key=change.key)
 
 
 def _quoted_by_notes(subject: Subject, notes: Sequence[Change]) -> Iterator[Hit]:
@@ -252,7 +254,7 @@ def _quoted_by_notes(subject: Subject, notes: Sequence[Change]) -> Iterator[Hit]
             whole = re.compile(rf"(?<![\w-]){re.escape(quote)}(?![\w-])")
             if line := next((number for number, text in enumerate(file.lines, 1) if whole.search(text)), None):
                 effect = f"uses `{quote}`, which a note of v{note.release} restricts"
-                yield Hit(file.path, line, effect, f"Read the note: {note.summary}", False, key=note.key)
+                yield Hit(file.path, line, effect, f"Read the note: {note.summary}", breaks=False, key=note.key)
                 break
 
 

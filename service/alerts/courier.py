@@ -132,7 +132,7 @@ class Courier:
             raise
         except Exception as error:
             # Its text could hold the URL. Left to propagate, it would block this queue for good, unseen.
-            answer = Reply(False, f"internal error ({type(error).__name__})")
+            answer = Reply(accepted=False, detail=f"internal error ({type(error).__name__})")
         done = after_attempt(delivery, answer, self.clock())
         level = logging.INFO if answer.accepted else logging.WARNING
         log.log(

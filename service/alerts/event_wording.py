@@ -50,6 +50,7 @@ def message_for(event: Json) -> Message:
 
 
 def _of_changes(data: Json, link: Link) -> Message:
+    """Make the message for an alert of changes, to the page or between releases."""
     agents, projects = data.get("agents") or {}, data.get("projects", [])
     changes = [from_json(Change, item) for item in data["changes"]]
     hit = [change for change in changes if any(_is_cause(change, found) for found in agents.get("hits", ()))]

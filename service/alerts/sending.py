@@ -48,7 +48,7 @@ def send(
         body = events.encode(_payload(destination, event))
         return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
     except NoAnswerError as error:
-        return Reply(False, str(error))
+        return Reply(accepted=False, detail=str(error))
 
 
 def verify_destinations(settings: Settings) -> None:
@@ -98,22 +98,26 @@ def _post(client: httpx.Client, destination: Destination, alert_id: str, body: b
         url = url.copy_set_param("wait", "true")
     with client.stream("POST", url, content=body, headers=headers) as response:
         if response.is_success:
-            return Reply(True, status_line(response))
+            return Reply(accepted=True, detail=status_line(response))
         return _refusal(destination, response)
 
 
 def _refusal(destination: Destination, response: httpx.Response) -> Reply:
+    """Read a response that refuses an alert: why, whether for good, and how long to wait."""
     status, detail, wait = response.status_code, status_line(response), retry_after(response)
     if response.is_redirect:
         detail += " (redirects are not followed; use the final URL)"
-    start = next(response.iter_raw(), b"")[:2000].decode(errors="replace") if response.is_client_error else ""
-    if (status == 400 or destination.format != "json") and (reason := _reason(start, destination.url)):
+    body = next(response.iter_raw(), b"")[:2000].decode(errors="replace") if response.is_client_error else ""
+    is_chat = destination.format != "json"
+    # A receiver of your own may say anything, so it is quoted only where it finds fault with our request.
+    if (is_chat or status == 400) and (reason := _reason(body, destination.url)):
         detail += f": {reason}"
-    if destination.format == "json":
-        return Reply(False, detail, status in _PERMANENT_FOR_JSON, wait)
-    if wait is None and (asked := re.search(r'"retry_after":\s*(\d{1,9}(?:\.\d+)?)', start)):
+    if not is_chat:
+        return Reply(accepted=False, detail=detail, permanent=status in _PERMANENT_FOR_JSON, wait_seconds=wait)
+    if wait is None and (asked := re.search(r'"retry_after":\s*(\d{1,9}(?:\.\d+)?)', body)):
         wait = float(asked[1])
-    return Reply(False, detail, response.is_client_error and status not in _TEMPORARY_FOR_CHAT, wait)
+    is_permanent = response.is_client_error and status not in _TEMPORARY_FOR_CHAT
+    return Reply(accepted=False, detail=detail, permanent=is_permanent, wait_seconds=wait)
 
 
 def _reason(body: str, url: str) -> str:

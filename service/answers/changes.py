@@ -37,6 +37,7 @@ class ChangesAnswer:
 
 
 def list_changes(store: History, wanted: Filter, limit: int | None = None, offset: int = 0) -> ChangesAnswer:
+    """Return a page of the log, each entry with what the other witnesses say of it."""
     connection, page = store.connection, store.page
     found, next_offset = paged(log.find(connection, page, wanted, limit and limit + 1, offset), limit, offset)
     less_severe = 0
@@ -78,7 +79,12 @@ def read_filter(
     """Make a filter of what a person typed. Both ends of a range include their whole day."""
     if rule:
         selection(rule)
-    wanted = Filter(rule or None, _time("since", since, False), _time("until", until, True), search=search or None)
+    wanted = Filter(
+        rule or None,
+        _time("since", since, end_of_day=False),
+        _time("until", until, end_of_day=True),
+        search=search or None,
+    )
     if wanted.since and wanted.until and wanted.since > wanted.until:
         raise UsageError("since is later than until")
     if search and len(search) > 200:

@@ -109,6 +109,7 @@ def _of_pages(old: View, new: View, found: list[Change], has_text: bool, store: 
 
 
 def _of_releases(old: View, new: View, store: History | None) -> Comparison:
+    """Compare two views of which one at least is a release, as far as the recordings go, and name the rest."""
     start, end = (_reached(store, old, new), _reached(store, new, old)) if store else (old, new)
     if start.basis.release == end.basis.release:
         start, end = old, new

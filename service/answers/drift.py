@@ -134,7 +134,7 @@ def disagreements(store: History) -> list[Disagreement]:
             found.append(Disagreement(key, None, fact.value, seen, key in view.page.unreadable, varies))
         else:
             sides = within(documented, names), within(fact.value, names)
-            found.append(Disagreement(key, *sides, seen, False, varies, _in_words(key, *sides, newest.release)))
+            found.append(Disagreement(key, *sides, seen, varies=varies, summary=_in_words(key, *sides, newest.release)))
     return found
 
 
@@ -148,6 +148,7 @@ def _in_words(key: str, documented: Value, measured: Value, release: str) -> str
 
 
 def _lags(store: History) -> Iterator[Lag]:
+    """Yield, for each change that a release made to a rule, how late the page told of it."""
     releases, gap_ends = store.releases, {gap.end for gap in store.gaps()}
     last_read = newest_basis(store).last_read_at
     tracks = {key: page_track(store, key) for key in PAGE_RULES if any(key in m.rules for m in releases.all)}
@@ -155,7 +156,7 @@ def _lags(store: History) -> Iterator[Lag]:
     def lag(key: str, member: str | None, summary: str, release: Measurement, *, exact: bool) -> Lag:
         published, said = release.published_at, _first_said(tracks[key], key, member, release)
         if published and published < (start := tracks[key][0].since) and said in (start, None):
-            return Lag(key, summary, release.release, exact, published, None, None, False, before_history=True)
+            return Lag(key, summary, release.release, exact, published, None, None, in_gap=False, before_history=True)
         following = next((stated for stated in tracks[key] if published and stated.since > published), None)
         unreadable = following.since if said is None and following and following.is_unreadable else None
         said = said or unreadable

@@ -53,6 +53,7 @@ def newest_release(store: History) -> Release | None:
 
 
 def summaries(store: History, names: Sequence[Release]) -> list[ReleaseSummary]:
+    """Return what each of these releases changed, with its notes."""
     recorded, noted = {m.release: m for m in store.releases.all}, set(noted_releases(store))
     entries = [*log.at(store.connection, *(f"v{name}" for name in names)), *notes_of(store, names)]
 

@@ -94,6 +94,7 @@ def rules_at(store: History, point: str = "latest", key: str | None = None) -> R
 
 
 def rules_of(view: View, key: str | None = None, since: dict[str, datetime] | None = None) -> RulesAnswer:
+    """Sort the rules of a view into those with a value, and the unreadable, undocumented and unknown."""
     snapshot, dates = view.snapshot, since or {}
     rules, stale, partly, undocumented, unknown = {}, {}, {}, [], []
     for name in selection(key)[0] if key else RULES:

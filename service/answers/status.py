@@ -185,6 +185,7 @@ def _failing(outage: Outage) -> str:
 
 
 def _check_problems(memory: WatchState, interval: timedelta, now: datetime) -> list[str]:
+    """Say whether checks of the page are failing, overdue, or were never made."""
     if memory.last_check_at is None:
         return ["The page has never been checked from here, so the rules may be out of date. Run `ruledrift check`."]
     problems = []

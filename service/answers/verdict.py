@@ -177,6 +177,7 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
 
 
 def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> tuple[Verdict, str]:
+    """Return the verdict for a project, and its reason in a sentence."""
     way = "Rehearsed on both releases" if agents.rehearsed else "Predicted from the recordings"
     if files := {hit.path for hit in answer.breaking_hits}:
         return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."

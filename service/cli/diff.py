@@ -54,6 +54,7 @@ def diff(arguments: Namespace) -> int:
 def _answers(
     questions: list[Question], settings: Settings, arguments: Namespace
 ) -> Iterator[tuple[Question, DiffAnswer]]:
+    """Yield each question with its answer. Downloads are kept only while their question is being answered."""
     # A saved page remembers the rules of the one before it.
     last_page: View | None = None
     for question in questions:

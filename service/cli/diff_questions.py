@@ -29,6 +29,7 @@ class Question:
 
 
 def questions_for(arguments: Namespace, settings: Settings) -> list[Question]:
+    """Return the comparisons to make: between the points that were named, or else from the pins."""
     names = list(map(spelled_out, arguments.points))
     if arguments.base and names:
         raise UsageError("--base takes both releases from the pins, so give no point with it")

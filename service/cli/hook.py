@@ -45,6 +45,7 @@ def _report(path: Path, arguments: Namespace) -> str:
 
 
 def _audited(path: Path, arguments: Namespace) -> str:
+    """Audit one file, and return the words for Claude. Empty if it has nothing new to mend."""
     from service.agents import baseline
     from service.agents.audit import findings_of
     from service.agents.checks.finding import Level

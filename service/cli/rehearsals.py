@@ -62,6 +62,7 @@ def measured(rehearsals: Sequence[Rehearsal], subjects: Sequence[Subject]) -> Me
 
 
 def _measured_agent(subject: Subject) -> MeasuredAgent:
+    """Sum up what one agent got in a rehearsal."""
     assert subject.seen is not None
     seen, profile, reliance = subject.seen, subject.profile, subject.reliance
     tools = seen.headless.tools | seen.interactive.tools

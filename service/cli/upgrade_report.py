@@ -56,7 +56,7 @@ def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
 
 def markdown(answer: DiffAnswer, origin: str) -> Iterator[str]:
     yield from (f"## Claude Code upgrade: {_with_code(_title(answer))}", "", _with_code(_opening(answer, origin)))
-    for name, rows in _sections(answer, True):
+    for name, rows in _sections(answer, in_full=True):
         lesser = [row for row in rows if row.label == "info"]
         yield from ("", f"### {name}", "")
         yield from (line for row in rows if row not in lesser for line in _bullet(row))
@@ -84,6 +84,7 @@ def _opening(answer: DiffAnswer, origin: str) -> str:
 
 
 def _closing(answer: DiffAnswer) -> list[str]:
+    """Return the last lines of a report: what to do next, and what was not looked at."""
     lines, agents = [], answer.agents
     if not (answer.changes or answer.notes or answer.verdict is Verdict.CLEAR or (agents and agents.hits)):
         lines.append(answer.nothing_found)

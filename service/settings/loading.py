@@ -94,6 +94,7 @@ READERS: dict[str, parsers.Reader] = {
 
 
 def load_settings(environment: Mapping[str, str] = os.environ, config: str | None = None) -> Settings:
+    """Read the settings. Raises UsageError, which names the setting, for a bad value."""
     own = {name.removeprefix(PREFIX): value.strip() for name, value in environment.items() if name.startswith(PREFIX)}
     if own.get("PORT", "").startswith("tcp://"):
         # Kubernetes sets this in every pod beside a Service named ruledrift.

@@ -39,6 +39,7 @@ class Words:
 
 
 def worded(change: Change) -> Words:
+    """Put a change into words."""
     beside = [f"Release note: “{note}”" for note in change.notes]
     if change.measured:
         beside.append(f"Measured: {change.measured.removeprefix('measured ')}")

@@ -20,11 +20,11 @@ _SEE_AUDIT = "Run `ruledrift audit` to see the line."
 def without_text(found: Impact, workspace: Workspace) -> Impact:
     """Return the impact with paths from the project. A finding's own words quote the prompt, so it gets its check's."""
 
-    def place(path: str) -> str:
+    def from_project(path: str) -> str:
         return short(workspace.from_project(path))
 
-    def bare(finding: Finding) -> Finding:
-        check, path = CHECKS[finding.check], place(finding.path)
+    def finding_without_text(finding: Finding) -> Finding:
+        check, path = CHECKS[finding.check], from_project(finding.path)
         return Finding(
             check=finding.check,
             level=finding.level,
@@ -38,16 +38,16 @@ def without_text(found: Impact, workspace: Workspace) -> Impact:
             repository_path=path,
         )
 
-    def bare_hit(hit: Hit) -> Hit:
+    def hit_without_text(hit: Hit) -> Hit:
         effect = CHECKS[hit.check].description if hit.check and not hit.field else hit.effect
-        return replace(hit, path=place(hit.path), effect=short(effect), advice="", before=None, after=None)
+        return replace(hit, path=from_project(hit.path), effect=short(effect), advice="", before=None, after=None)
 
     return replace(
         found,
-        affected=list(map(place, found.affected)),
-        findings=list(map(bare, found.findings)),
-        effects={place(path): own for path, own in found.effects.items()},
-        hits=list(map(bare_hit, found.hits)),
+        affected=list(map(from_project, found.affected)),
+        findings=list(map(finding_without_text, found.findings)),
+        effects={from_project(path): own for path, own in found.effects.items()},
+        hits=list(map(hit_without_text, found.hits)),
         not_checked=[],
     )
 

@@ -32,6 +32,7 @@ _MAX_STRAYS = 2000
 
 
 def take_in(store: History, state: NotesState, fetched: Fetched, now: datetime) -> Turn[NotesState]:
+    """Return the turn for a changelog that differs from the last one believed."""
     body_digest, changelog = digest_of(fetched.body or b""), read_changelog(fetched.body or b"")
     known = notes.digests(store)
     if _may_be_stale(state, body_digest, changelog, known):

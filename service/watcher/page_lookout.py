@@ -108,7 +108,7 @@ class PageLookout(Lookout[WatchState]):
         return fetch(settings.url, etag, seconds=settings.timeout.total_seconds(), stop=self.stop)
 
     def _weighed(self, stored: Stored, seen: SeenPage, now: datetime) -> SeenPage:
-        """Return what was seen in the light of the releases, which also decide who wants a change."""
+        """Give the changes that were seen the severity that the recordings show, before any filter goes by it."""
         if not any(change.rule for change in (*seen.since_latest, *seen.since_announced)):
             return seen
         from storage.history.corroboration import with_measured

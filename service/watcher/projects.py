@@ -92,6 +92,7 @@ def impact_of_page(installation: Installation, page: Observation, changes: Seque
 
 
 def _on_page(installation: Installation, workspace: Workspace, page: Observation, changes: Sequence[Change]) -> Impact:
+    """Return what the page's changes do to one project, without those that came after its pin."""
     pin = workspace.pins.chosen
     pinned = pin.release if pin else None
     with installation.history() as store:

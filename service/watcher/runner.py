@@ -95,6 +95,7 @@ class Runner:
             return None if lookout.is_slow else self._turn(lookout, lock, is_due)
 
     def _turn(self, lookout: Lookout[S], lock: Lock, is_due: Callable[[S], bool] | None) -> Turn[S] | None:
+        """Look and commit, with the lock held. A look that fails is committed as a failure."""
         with self.installation.database.read() as connection:
             state, was_begun = lookout.load(connection), marks.load(connection, begun_mark(lookout.name))
         if was_begun:
@@ -102,11 +103,11 @@ class Runner:
             state = self._commit(lookout, lock, state, self._failed(lookout, state, killed)).state
         elif is_due and not is_due(state):
             return None
-        self._note_begun(lookout, True)
+        self._note_begun(lookout, is_begun=True)
         try:
             return self._commit(lookout, lock, state, self._looked(lookout, state))
         except StoppingError:
-            self._note_begun(lookout, None)
+            self._note_begun(lookout, is_begun=False)
             raise
         except StorageError:
             raise
@@ -128,10 +129,10 @@ class Runner:
             everyone = audience.with_everyone(self.installation.settings, connection, self.installation.page)
         return events.watcher_alert(everyone, events.new_alert_ref(self.clock()), kind, **facts)
 
-    def _note_begun(self, lookout: Lookout[S], is_begun: bool | None) -> None:
+    def _note_begun(self, lookout: Lookout[S], *, is_begun: bool) -> None:
         if lookout.is_slow:
             with self.installation.database.write() as connection:
-                marks.save(connection, begun_mark(lookout.name), is_begun)
+                marks.save(connection, begun_mark(lookout.name), is_begun or None)
 
     def _failed(self, lookout: Lookout[S], state: S, error: RuledriftError) -> Turn[S]:
         now = self.clock()

@@ -167,6 +167,7 @@ class _Net:
             yield from self._setting(aspect, set() if aspect == "model" else remodelled)
 
     def _setting(self, aspect: str, left_out: set[str]) -> Iterator[Change]:
+        """Yield a statement for each way in which this aspect of a request has moved."""
         family, words = _SETTINGS[aspect]
         causes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for name, before, after in self._differing(aspect):

@@ -127,6 +127,7 @@ def _only_freed(rule: Rule, old: Observation, before: Value, after: Value) -> di
 
 
 def _change(rule: Rule, kind: Kind, summary: str, last: Fact | None, now: Fact | None) -> Change:
+    """Make a rule's change from its two facts, with its severity, advice and passages."""
     before, after = (reading.value if reading else None for reading in (last, now))
     added = _missing_from(before, after)
     breaking = before is not None and after is not None and rule.breaks(before, after)

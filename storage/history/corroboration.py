@@ -142,17 +142,21 @@ def with_measured(change: C, releases: Releases, seen_at: datetime, announced: C
 
 
 def _corroboration(key: str, documented: Value, member: str, known: list[Measurement], at: datetime) -> _Corroboration:
-    def holds(measurement: Measurement) -> bool | None:
+    """Tell how a value on the page, or one member of it, stands with the known releases, which come oldest first."""
+
+    def agrees(measurement: Measurement) -> bool | None:
         return decide(key, documented, measurement, about=[member] if member else None).agree
 
-    if holds(known[-1]) is None:
-        gone = list(takewhile(lambda measurement: holds(measurement) is None, reversed(known)))
-        was_removed = key == "tools.removed" and len(gone) < len(known)
-        return _Corroboration(_Standing.GONE, gone[-1].release) if was_removed else _Corroboration(_Standing.UNTRIED)
-    if not holds(known[-1]):
+    newest_agrees = agrees(known[-1])
+    if newest_agrees is False:
         return _Corroboration(_Standing.CONTRADICTED, known[-1].release)
-    run = list(takewhile(holds, reversed(known)))
-    first, earlier = run[-1], known[: -len(run)]
+    # The releases at the end that all stand as the newest does.
+    alike = len(list(takewhile(lambda measurement: agrees(measurement) is newest_agrees, reversed(known))))
+    first, earlier = known[-alike], known[:-alike]
+    if newest_agrees is None:
+        # A removed tool that could once be tried, and no longer can, has left Claude Code.
+        is_gone = key == "tools.removed" and bool(earlier)
+        return _Corroboration(_Standing.GONE, first.release) if is_gone else _Corroboration(_Standing.UNTRIED)
     if earlier and first.date and at - first.date <= NEWS_FOR:
         return _Corroboration(_Standing.CONFIRMED, first.release)
-    return _Corroboration(_Standing.OLD, first.release, bool(earlier) and first.follows == earlier[-1].release)
+    return _Corroboration(_Standing.OLD, first.release, is_exact=bool(earlier) and first.follows == earlier[-1].release)

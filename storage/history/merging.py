@@ -58,13 +58,20 @@ def weighed(store: History, changes: list[Change], earlier: Version, digest: str
         return changes
     from storage.history.corroboration import as_news, as_recovery, as_return
 
-    if original := store.first(versions.c.digest == digest, versions.c.seen_at < earlier.seen_at):
-        before = store.before(earlier)
-        if before and before.digest == digest and any(c.went_back for c in log.at(store.connection, str(earlier.id))):
+    if first_sighting := store.first(versions.c.digest == digest, versions.c.seen_at < earlier.seen_at):
+        if _undoes_a_return(store, earlier, digest):
             return as_recovery(changes)
-        return as_return(changes, store.releases.newest(seen_at), original.seen_at)
+        return as_return(changes, store.releases.newest(seen_at), first_sighting.seen_at)
     is_documenting = any(change.kind is Kind.DOCUMENTED for change in changes)
     return as_news(changes, store.releases, earlier.last_seen_at, seen_at) if is_documenting else changes
+
+
+def _undoes_a_return(store: History, version: Version, digest: str) -> bool:
+    """Whether the version went back to an old text, and the page with this digest is the one that it had replaced."""
+    replaced = store.before(version)
+    if replaced is None or replaced.digest != digest:
+        return False
+    return any(change.went_back for change in log.at(store.connection, str(version.id)))
 
 
 def undo_clock_jump(store: History, now: datetime) -> None:

@@ -58,6 +58,7 @@ def differing_members(old: Observation, new: Observation) -> dict[str, list[str]
 
 
 def view_of_release(store: History, release: Release) -> View:
+    """Return a release's rules: from its recording, and otherwise from the page of its time."""
     releases = store.releases
     measurement, around, recorded = releases.at(release), releases.around(release), releases.recorded_until(release)
     captures, warning = _captures(store, release)
@@ -150,6 +151,7 @@ def _captures(store: History, release: Release) -> tuple[list[Version], str | No
 
 
 def _page_view(store: History, release: Release, captures: list[Version], stored: Observation) -> _PageView:
+    """Work out what the page says of a release, from these captures and the releases that its passages name."""
     view = _PageView(dict(stored.rules))
     if not captures:
         return view

@@ -92,7 +92,7 @@ class Sentence:
     # Stands in for the missing lead-in of a list. Its text is the heading, and it is no statement.
     is_heading: bool = False
     # The first sentence after this one's paragraph or list, under the same heading.
-    sequel: Sentence | None = None
+    after_paragraph: Sentence | None = None
 
     @cached_property
     def folded(self) -> str:
@@ -230,7 +230,7 @@ class _Collector:
             if isinstance(block, str):
                 earlier, paragraph = paragraph, self._add_text(section, block, lead, entry)
                 if earlier and paragraph:
-                    earlier[-1].sequel = paragraph[0]
+                    earlier[-1].after_paragraph = paragraph[0]
                 continue
             introducer = _introducer(paragraph)
             if introducer is None or (introducer.entries and (block.header or introducer.entries[-1].header)):

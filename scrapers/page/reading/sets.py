@@ -163,5 +163,5 @@ def _paragraph(sentence: Sentence) -> list[Sentence]:
     paragraph = [sentence]
     while following := paragraph[-1].next:
         paragraph.append(following)
-    sequel = paragraph[-1].sequel
-    return [*paragraph, sequel] if sequel and has(_ADDS, sequel.gist) else paragraph
+    after_paragraph = paragraph[-1].after_paragraph
+    return [*paragraph, after_paragraph] if after_paragraph and has(_ADDS, after_paragraph.gist) else paragraph

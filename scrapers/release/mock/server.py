@@ -25,10 +25,12 @@ class _Handler(BaseHTTPRequestHandler):
     server: Server
 
     def do_POST(self) -> None:
+        """Answer a request for a message with the reply of the mock model, streamed if it asks for that."""
         body = json.loads(self.rfile.read(min(int(self.headers.get("content-length", 0)), _MAX_REQUEST)) or "{}")
         path = self.path.partition("?")[0]
         request = providers.as_messages_request(path, body)
         if request is None:
+            # Any other request counts tokens.
             return self._send("application/json", b'{"input_tokens": 1}')
         content = self.server.model.reply(request)
         message = {

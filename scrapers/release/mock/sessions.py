@@ -110,6 +110,7 @@ def _wait_for_end(process: "subprocess.Popen[bytes]", model: Model, console: "_C
 
 
 def _environment(folder: Path, port: int) -> dict[str, str]:
+    """Return the program's variables: an empty home, the mock's address, and no traffic of its own."""
     return {
         **os.environ,
         "HOME": str(folder / "home"),

@@ -200,6 +200,7 @@ def _is_ignored(subject: Subject, check: str, fault: Fault) -> bool:
 
 
 def _finding(subject: Subject, check: str, fault: Fault) -> Finding:
+    """Make a finding of a fault, with the page's passage on its rule."""
     file, fact = fault.source or subject.file, subject.rules.rules.get(fault.rule or "")
     evidence = [item for item in fact.evidence if item.url] if fact else []
     naming = (item for item in evidence if fault.subject and fault.subject in (item.quote or ""))

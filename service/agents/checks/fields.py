@@ -102,6 +102,7 @@ def _option_meant(value: str, options: list[str]) -> str | None:
 
 
 def unknown_model(subject: Subject) -> Iterator[Fault]:
+    """Find a `model` that is no alias, and no id that Claude Code knows or that has the usual form."""
     rule, written = "model.aliases", subject.situation.field("model")
     name, aliases = written.partition("[")[0], members(subject.rules.value(rule))
     if not (name and aliases) or name.lower() in {*aliases, "inherit"} or has(r"anthropic[./]|^arn:", name):

@@ -53,6 +53,7 @@ def bare_tool_name(subject: Subject) -> Iterator[Fault]:
 
 
 def matcher_misses(subject: Subject) -> Iterator[Fault]:
+    """Find the matchers of a plugin's hooks that name its agent by the bare name, and so never fire."""
     file = subject.file
     plugin = file.file.plugin
     if plugin is None or file.file.kind is not FileKind.HOOKS:

@@ -18,6 +18,7 @@ _MCP_FIX = "Name the MCP server in full, as in `mcp__github__*`: a `*` in its na
 
 
 def no_usable_tool(subject: Subject) -> Iterator[Fault]:
+    """Find a `tools` list that leaves the agent without any tool."""
     if not _has_no_tool(subject):
         return
     fates, listed = subject.profile.tools, list(subject.reliance.listed)
@@ -55,6 +56,7 @@ def unknown_tool(subject: Subject) -> Iterator[Fault]:
 
 
 def _unknown_in(subject: Subject, key: str, listed: dict[str, int]) -> Iterator[Fault]:
+    """Find the names in one list of tools that are retired or unknown."""
     knowledge, unknown = subject.knowledge, []
     for tool, line in listed.items():
         if release := knowledge.retired_in(tool):

@@ -145,7 +145,13 @@ class Profile:
             return self.fates[tool]
         entries = sorted((name for name in self.fates if name.startswith("mcp__")), key=len, reverse=True)
         entry = next((name for name in entries if covers([name], tool)), None)
-        return self.fates[entry] if entry else ToolFate(tool, False, False, "is not in its `tools`", Cause.NOT_LISTED)
+        return (
+            self.fates[entry]
+            if entry
+            else ToolFate(
+                tool, foreground=False, background=False, reason="is not in its `tools`", cause=Cause.NOT_LISTED
+            )
+        )
 
     def has(self, tool: str) -> bool | None:
         """Whether it has the tool where it runs by default."""

@@ -76,7 +76,8 @@ def _arguments(prompt: Prompt, number: int, all_launches: Collection[int]) -> It
     own = [number]
     for step in (-1, 1):
         for other in range(number + step, number + step * (_REACH + 1), step):
-            if other in all_launches or not (0 < other <= len(prompt.lines) and prompt.lines[other - 1].strip(" `")):
+            has_words = 0 < other <= len(prompt.lines) and prompt.lines[other - 1].strip(" `")
+            if other in all_launches or not has_words:
                 break
             own.append(other)
     for other in sorted(own):

@@ -49,6 +49,7 @@ def situation_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory)
 
 
 def predict(situation: Situation) -> Profile:
+    """Predict a file's profile in an interactive session, and in a headless one where that differs."""
     finding, model = predict_finding(situation), predict_model(situation)
     effort = predict_effort(situation, model)
     fates = predict_tools(situation, session_model(situation).value)

@@ -47,7 +47,7 @@ def predict_finding(situation: Situation) -> Loading:
             None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({"forks.on_by_default"}))
         )
     if situation.is_main and not file.is_agent:
-        return Loading(True, Reason("It runs in the main conversation"))
+        return Loading(loads=True, reason=Reason("It runs in the main conversation"))
     if file.file.is_undeclared:
         cause = "the plugin declares its `agents`, and that list replaces this folder"
         return _hindered(Obstacle(Hindrance.SKIPPED, cause, "Add it to the list, or delete the list.", 1, "agents"))
@@ -64,7 +64,9 @@ def predict_finding(situation: Situation) -> Loading:
     if situation.project.denies_agent(file.name) and file.is_agent and not situation.is_main:
         cause, fix = "`permissions.deny` in the settings names it", "Take it out of `permissions.deny`."
         return _hindered(Obstacle(Hindrance.DENIED, cause, fix, file.line_of("name"), file.name))
-    return _among_twins(situation) or Loading(True, Reason("It is found, and its launch is accepted", grounds))
+    return _among_twins(situation) or Loading(
+        loads=True, reason=Reason("It is found, and its launch is accepted", grounds)
+    )
 
 
 def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | None) -> Loading | None:
@@ -81,12 +83,12 @@ def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | No
         scenario = "tools-denied-in-part" if set(agent.disallowed).issuperset(agent.listed) else "tools-nothing"
     grounds = frozenset({scenario, "tools-cron", *agent.listed, *(fate.rule for fate in fates if fate.rule)})
     if knowledge.runs(scenario):
-        return Loading(True, Reason("It is launched, though it may have no tool", grounds))
+        return Loading(loads=True, reason=Reason("It is launched, though it may have no tool", grounds))
     if None in kept:
         return Loading(None, Reason("It is refused unless the session has a tool that it lists", grounds))
     cause, fix = "nothing in `tools` is a tool that it can get", "List a tool that it can get, or delete `tools`."
     obstacle = Obstacle(Hindrance.NO_TOOLS, cause, fix, agent.file.line_of("tools"), scenario=scenario)
-    return Loading(False, Reason(f"Its launch is refused: {cause}", grounds), obstacle)
+    return Loading(loads=False, reason=Reason(f"Its launch is refused: {cause}", grounds), obstacle=obstacle)
 
 
 def _hindered(obstacle: Obstacle, *, loads: bool | None = False) -> Loading:
@@ -119,7 +121,7 @@ def _among_twins(situation: Situation) -> Loading | None:
     if "last_twin" not in (situation.knowledge.cell("marks", "twins") or ()):
         return Loading(None, Reason("Another file has its name, and their order on the disk decides", grounds))
     if absolute(twins[-1].file.path) == absolute(file.file.path):
-        return Loading(True, Reason("Of the files that have its name, it is the last by path", grounds))
+        return Loading(loads=True, reason=Reason("Of the files that have its name, it is the last by path", grounds))
     cause = f"{shown(twins[-1].file.path)} has the same name, and wins"
     return _hindered(Obstacle(Hindrance.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins"))
 

@@ -152,6 +152,7 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
 
 
 def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice:
+    """Return the alias or `inherit` that a built-in agent runs on."""
     name, knowledge = situation.built_in, situation.knowledge
     grounds = [f"variable-{name}"] if variable else []
     if variable:

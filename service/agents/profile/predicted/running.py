@@ -27,7 +27,7 @@ def predict_place(situation: Situation) -> tuple[Place, Place, Reason]:
     if situation.is_main:
         return Place(FOREGROUND), Place(FOREGROUND), Reason("As the main conversation")
     if not situation.has_background:
-        place = Place(FOREGROUND, True)
+        place = Place(FOREGROUND, can_wait=True)
         return place, place, Reason("In the foreground: the project's settings turn background runs off")
     interactive, headless, reason = _of_skill(situation) if situation.file.is_forked else _of_agent(situation)
     grounds = reason.grounds | {"background.permission_prompts", "background.results"}
@@ -35,16 +35,17 @@ def predict_place(situation: Situation) -> tuple[Place, Place, Reason]:
 
 
 def _of_agent(situation: Situation) -> tuple[Place, Place, Reason]:
+    """Predict an agent's place in an interactive session and in a headless one."""
     rules, cell = situation.rules, situation.knowledge.cell
     if situation.field("background").lower() == "true" and cell("outcome", "background-on") != Outcome.FOREGROUND:
-        place = Place(BACKGROUND, False)
+        place = Place(BACKGROUND, can_wait=False)
         return place, place, Reason("Always in the background", frozenset({"background-on"}))
     default, can_wait = rules.value("background.default"), rules.value("background.can_wait")
     interactive = Place(None if default is None else str(default), None if can_wait is None else bool(can_wait))
     headless = Place(_recorded_place(situation, "default"), _is_foreground(situation, "foreground"))
     words = [RULES["background.default"].state(default) if default else "Nothing says where subagents run"]
     if can_wait is False:
-        words.append(RULES["background.can_wait"].state(False))
+        words.append(RULES["background.can_wait"].state(can_wait))
     grounds = frozenset({"background.default", "background.can_wait", "default", "foreground"})
     if boolean_in(situation.field("background")):
         # Only `true` was tried.

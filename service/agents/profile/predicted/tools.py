@@ -110,7 +110,7 @@ class _Tools:
         if value is True or tool in members(value):
             return ToolFate(tool, foreground, foreground, reason)
         lost = "is lost in the background, like every MCP tool" if is_mcp else "is lost in the background"
-        return ToolFate(tool, foreground, False, lost, Cause.BACKGROUND, rule)
+        return ToolFate(tool, foreground, background=False, reason=lost, cause=Cause.BACKGROUND, rule=rule)
 
     def _if_offered(self, fate: ToolFate) -> ToolFate:
         is_offered = self._is_offered(fate.tool)
@@ -225,4 +225,4 @@ def has_memory(situation: Situation) -> bool:
 
 
 def _lost(tool: str, reason: str, cause: Cause, rule: str | None = None) -> ToolFate:
-    return ToolFate(tool, False, False, reason, cause, rule)
+    return ToolFate(tool, foreground=False, background=False, reason=reason, cause=cause, rule=rule)

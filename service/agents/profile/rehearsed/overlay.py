@@ -45,6 +45,7 @@ def rehearsed_profile(predicted: Profile, seen: Seen, seen_tools: frozenset[str]
 
 
 def _overlaid(predicted: Profile, sighting: Sighting, tools: _ByPlace, seen_tools: frozenset[str]) -> Profile:
+    """Return the profile with each field that one session has shown."""
     profile = replace(predicted, headless=None)
     if tools:
         profile = _with(profile, Aspect.TOOLS, tools=_fates(predicted, tools, seen_tools))
@@ -93,6 +94,8 @@ def _fates(predicted: Profile, tools: _ByPlace, seen_tools: frozenset[str]) -> t
 
 
 def _fate(predicted: ToolFate, tools: _ByPlace, seen_tools: frozenset[str]) -> ToolFate:
+    """Return a tool's fate as it was seen. The predicted one, with its reason, stands if it was right."""
+
     def kept_in(place: str) -> bool | None:
         if place not in tools:
             return predicted.kept_in(place)
@@ -107,9 +110,20 @@ def _fate(predicted: ToolFate, tools: _ByPlace, seen_tools: frozenset[str]) -> T
     if (foreground, background) == (predicted.foreground, predicted.background):
         return predicted
     if foreground is False:
-        return ToolFate(predicted.tool, False, background, "was not given when it was tried", Cause.NOT_OFFERED)
+        return ToolFate(
+            predicted.tool,
+            foreground=False,
+            background=background,
+            reason="was not given when it was tried",
+            cause=Cause.NOT_OFFERED,
+        )
     if background is False:
         return ToolFate(
-            predicted.tool, foreground, False, "is lost in the background", Cause.BACKGROUND, predicted.rule
+            predicted.tool,
+            foreground,
+            background=False,
+            reason="is lost in the background",
+            cause=Cause.BACKGROUND,
+            rule=predicted.rule,
         )
     return ToolFate(predicted.tool, foreground, background, "was given when it was tried")
