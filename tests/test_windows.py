@@ -15,7 +15,8 @@ from tests.support.pages import small
 
 AGENT = ".claude/agents/a.md"
 WITHOUT_POSIX = """
-import os, signal, subprocess, sys
+# These have a branch of their own for Windows.
+import filelock, os, signal, subprocess, sys
 for name in ("pty", "termios", "tty", "fcntl", "resource", "pwd", "grp"):
     sys.modules[name] = None
 for name in ("killpg", "getuid", "chown", "sysconf", "fork"):

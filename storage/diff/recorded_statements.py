@@ -116,18 +116,23 @@ class _Net:
     @cached_property
     def _declared(self) -> list[str]:
         """The scenarios that both have, the most basic first."""
-        both = (name for name in SCENARIOS if self.old.get("declared", name) == self.new.get("declared", name))
-        return [name for name in both if self.new.get("declared", name)]
+        declared, otherwise = self.new.cells.get("declared", {}), self._unlike("declared")
+        return [name for name in SCENARIOS if name in declared and name not in otherwise]
 
     @cached_property
     def _alike(self) -> list[str]:
         """The scenarios with the same outcome in both. Where that has changed, all else follows from it."""
-        return [name for name in self._declared if self.old.get("outcome", name) == self.new.get("outcome", name)]
+        otherwise = self._unlike("outcome")
+        return [name for name in self._declared if name not in otherwise]
+
+    def _unlike(self, aspect: str) -> set[str]:
+        """Return the scenarios whose values differ, or that only one side has a value for."""
+        old, new = (side.cells.get(aspect, {}) for side in (self.old, self.new))
+        return set() if old is new else {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
 
     @cached_property
     def _acts_differently(self) -> set[str]:
-        aspects = ("calls", "model", "marks", "skills")
-        changed = {n for n in self._alike if any(self.old.get(a, n) != self.new.get(a, n) for a in aspects)}
+        changed = {name for aspect in ("calls", "model", "marks", "skills") for name in self._unlike(aspect)}
         return changed | {name for name, before, after in self._differing("tools") if before.keys() != after.keys()}
 
     def _differing(self, aspect: str, names: Sequence[str] | None = None) -> Iterator[tuple[str, Any, Any]]:
@@ -135,8 +140,8 @@ class _Net:
         if old is new:
             return
         for name in self._alike if names is None else names:
-            is_lasting = self.first.get(aspect, name) != self.last.get(aspect, name)
-            if name in old and name in new and old[name] != new[name] and is_lasting:
+            differs = name in old and name in new and old[name] != new[name]
+            if differs and self.first.get(aspect, name) != self.last.get(aspect, name):
                 yield name, old[name], new[name]
 
     def _lasting(self, aspect: str, name: str, before: Any, after: Any) -> tuple[set[str], set[str]]:

@@ -103,7 +103,8 @@ def knowledge_at(store: History, view: View) -> Knowledge:
     releases = store.releases.all
     seen = frozenset(RENAMED.get(tool, tool) for release in releases for tool in release.offered_tools)
     known = BUILT_IN_TOOLS | seen | _tools_on_the_page(store) | tools_named_by(view.snapshot)
-    known -= RENAMED.keys() | OBSOLETE_TOOLS.keys()
+    still_offered = view.recorded[-1].offered_tools if view.recorded else []
+    known -= RENAMED.keys() | (OBSOLETE_TOOLS.keys() - still_offered)
 
     untried = set(view.uncertain.get("background.tools", ()))
     background = view.snapshot.rules.get("background.tools")

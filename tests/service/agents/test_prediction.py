@@ -10,6 +10,7 @@ from scrapers.release.mock.model import MAIN
 from scrapers.release.recording import Outcome
 from scrapers.release.scenario import NAME, PLUGIN, PREFIX, planned
 from scrapers.release.scenarios import RUN, SCENARIOS, SESSIONS, WRITE
+from service.agents.files.definition import Role
 from service.agents.files.paths import absolute
 from service.agents.profile.knowledge import knowledge_at
 from service.agents.profile.types import Action
@@ -82,7 +83,8 @@ def claims(profile, scenario, recording, seen_tools):
         yield from ((tool, profile.fate(tool).kept_in(outcome), tool in tools) for tool in seen_tools)
     calls = recording.get("calls", scenario.name) or {}
     for action, call in ((Action.WRITE, WRITE), (Action.COMMAND, RUN)):
-        if call.does in calls and is_in_default_place:
+        # That scenario writes outside its worktree on purpose.
+        if call.does in calls and is_in_default_place and scenario.name != "worktree":
             yield action, profile.calls.get(action), calls[call.does]
 
 
@@ -98,10 +100,13 @@ def test_a_prediction_agrees_with_the_recording_or_is_unknown(stages, monkeypatc
                 for name, place in files.items():
                     if release.recording.get("outcome", name) in {None, Outcome.UNREACHABLE}:
                         continue
+                    if subjects[place].file.role is Role.MAIN:
+                        # It is taken for the main conversation, and was recorded as a subagent.
+                        continue
                     profile = subjects[place].profile
                     for what, said, seen in claims(profile, SCENARIOS[name], release.recording, knowledge.seen_tools):
                         answered.append(said is not None)
                         if said not in {None, seen}:
                             wrong.setdefault(f"{name}: {what} is {seen}, not {said}", []).append(release.release)
-    assert wrong == {}
+    assert not wrong, "\n".join(f"{fault} in {', '.join(releases)}" for fault, releases in wrong.items())
     assert sum(answered) > 0.8 * len(answered)

@@ -41,9 +41,11 @@ def situation_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory)
         is_built_in = not file.lines and not file.problem
         return Situation(file, reliance, knowledge, inventory, built_in_named(file.name) if is_built_in else None)
     name = (file.text("agent") or GENERAL_PURPOSE) if file.is_forked else file.project.main_agent
-    if name and (agent := inventory.agent(name, file)):
+    agent = inventory.agent(name, file) if name else None
+    is_bare_name = file.is_forked and agent and agent.file.plugin and ":" not in (name or "")
+    if agent and not (is_bare_name and "Bash" in (knowledge.cell("tools", "plugin-skill-bare") or ())):
         return Situation(file, Reliance(agent, reliance.known_tools), knowledge, inventory)
-    # A forked skill whose agent doesn't exist runs in the general-purpose one.
+    # A forked skill whose agent isn't found runs in the general-purpose one.
     built_in = (built_in_named(name or "") or GENERAL_PURPOSE) if file.is_forked else None
     return Situation(file, reliance, knowledge, inventory, built_in)
 
@@ -52,13 +54,12 @@ def predict(situation: Situation) -> Profile:
     """Predict a file's profile in an interactive session, and in a headless one where that differs."""
     finding, model = predict_finding(situation), predict_model(situation)
     effort = predict_effort(situation, model)
-    fates = predict_tools(situation, session_model(situation).value)
+    fates, headless_fates = predict_tools(situation, session_model(situation).value)
     interactive, headless, where = predict_place(situation)
     context, given = predict_context(situation)
     shared = Profile(
         model=model.value,
         effort=effort.value,
-        tools=tuple(fates),
         context=context,
         reasons={
             Aspect.MODEL: model.reason,
@@ -71,19 +72,20 @@ def predict(situation: Situation) -> Profile:
         limits={key: situation.rules.rules[key].value for key in LIMITS if key in situation.rules.rules},
     )
     profile = _in_place(shared, interactive, situation, finding, fates)
-    if headless == interactive:
+    if (headless, headless_fates) == (interactive, fates):
         return profile
-    return replace(profile, headless=_in_place(shared, headless, situation, finding, fates))
+    return replace(profile, headless=_in_place(shared, headless, situation, finding, headless_fates))
 
 
 def _in_place(shared: Profile, place: Place, situation: Situation, finding: Loading, fates: list[ToolFate]) -> Profile:
-    """Complete a profile with what depends on where it runs."""
+    """Complete a profile with what depends on the type of session."""
     loading = finding
     if finding.loads and not situation.is_main and (refusal := predict_refusal(situation, fates, place.runs)):
         loading = refusal._replace(reason=Reason(refusal.reason.words, refusal.reason.grounds | finding.reason.grounds))
     calls, permitted = predict_calls(situation, {fate.tool for fate in fates if fate.kept_in(place.runs)})
     reasons = {Aspect.LOADS: loading.reason, **shared.reasons, Aspect.CALLS: permitted}
-    return replace(shared, loads=loading.loads, obstacle=loading.obstacle, place=place, calls=calls, reasons=reasons)
+    own = replace(shared, loads=loading.loads, obstacle=loading.obstacle, reasons=reasons)
+    return replace(own, tools=tuple(fates), place=place, calls=calls)
 
 
 def _grounds_of_tools(situation: Situation) -> frozenset[str]:

@@ -61,7 +61,8 @@ def predict_finding(situation: Situation) -> Loading:
     grounds = frozenset(filter(None, (ground for own in oddities for ground in (own.scenario, own.rule, own.subject))))
     if doubt := _doubt(situation, oddities):
         return Loading(None, Reason(doubt, grounds))
-    if situation.project.denies_agent(file.name) and file.is_agent and not situation.is_main:
+    is_launched = file.is_agent and not situation.is_main
+    if is_launched and situation.project.denies_agent(file.name) and not knowledge.runs("denied"):
         cause, fix = "`permissions.deny` in the settings names it", "Take it out of `permissions.deny`."
         return _hindered(Obstacle(Hindrance.DENIED, cause, fix, file.line_of("name"), file.name))
     return _among_twins(situation) or Loading(
@@ -136,6 +137,12 @@ def _oddities(situation: Situation) -> Iterator[Obstacle]:
         yield Obstacle(Hindrance.SKIPPED, problem.cause, _START_RIGHT + ending, problem.line, scenario=scenario)
         return
     yield from _without_identity(situation)
+    # Parsing it again is slow, so that is done only for a release on which it could matter.
+    if situation.knowledge.runs("loose") is False and not is_strict_yaml(_frontmatter_of(file)):
+        cause, fix = "it has a value that YAML needs in quotes", "Put values that hold `: ` in quotes."
+        yield Obstacle(
+            Hindrance.SKIPPED, cause, fix, scenario="loose", since=situation.knowledge.since_in_words("loose")
+        )
     for scenario, subject, cause, fix in _odd_forms(file):
         since = situation.knowledge.since_in_words(scenario)
         yield Obstacle(Hindrance.SKIPPED, cause, fix, file.line_of(subject), subject, scenario=scenario, since=since)
@@ -162,7 +169,7 @@ def _odd_forms(file: Definition) -> Iterator[tuple[str, str, str, str]]:
     if file.content.startswith(codecs.BOM_UTF8):
         yield "bom", "BOM", "it starts with a byte order mark", "Save it as UTF-8 without one."
     if b"\r\n" in file.content[:8]:
-        if is_strict_yaml("\n".join(file.lines[1 : file.prompt_start - 1])):
+        if is_strict_yaml(_frontmatter_of(file)):
             yield "crlf", "CRLF", "it has CRLF line ends", "Save it with LF line ends."
         else:
             cause = "it has CRLF line ends, and a value that YAML needs in quotes"
@@ -183,6 +190,10 @@ def _odd_forms(file: Definition) -> Iterator[tuple[str, str, str, str]]:
             yield scenario, "description", cause, "Move long text into the prompt."
     for scenario, key in scenarios_like(file).items():
         yield scenario, key, f"its `{key}` has a value that this release refuses", f"Change `{key}`, or delete it."
+
+
+def _frontmatter_of(file: Definition) -> str:
+    return "\n".join(file.lines[1 : file.prompt_start - 1])
 
 
 def _frontmatter_size(file: Definition) -> int:

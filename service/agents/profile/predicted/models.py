@@ -108,12 +108,13 @@ def _resolve(written: str, situation: Situation) -> Choice:
         if isinstance(targets, dict) and alias in targets and (name == alias or _is_case_ignored(situation)):
             return Choice(targets[alias], Reason("", frozenset({"model.targets", alias, f"model-{alias}"})))
         return _unrecorded(f"what `{alias}` means")
+    if knowledge.cell("model", "model-nonesuch") != "nonesuch":
+        return _unrecorded("that this release takes a model's full id")
     scenario = effort_scenario(name, "default")
     if recorded := knowledge.cell("model", scenario):
         return Choice(recorded, Reason("", frozenset({scenario})))
     # A bare word may be an alias that was never tried, and an old id of Claude's may be replaced by a newer one.
-    is_sent_as_written = name in knowledge.known_models or (re.search(r"[-./]", name) and not family_of(name))
-    if is_sent_as_written and knowledge.cell("model", "model-nonesuch") == "nonesuch":
+    if name in knowledge.known_models or (re.search(r"[-./]", name) and not family_of(name)):
         return Choice(name, Reason("", frozenset({"model-nonesuch"})))
     return _unrecorded("what that name means")
 
@@ -127,6 +128,8 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
     project, knowledge = situation.project, situation.knowledge
     variable = project.variables.get(SUBAGENT_MODEL, INHERIT)
     variable = "" if variable == INHERIT else variable
+    if variable and knowledge.cell("model", "variable") in ALIASES:
+        return _unrecorded(f"that this release looks up an alias in {SUBAGENT_MODEL}")
     is_forcible = knowledge.cell("model", "forced") != knowledge.cell("model", "frontmatter-or-variable")
     forcing = ("forced",) if project.switch(FORCED_MODEL) else ()
     if forcing and is_forcible:
@@ -183,7 +186,9 @@ def predict_effort(situation: Situation, model: Choice) -> Choice:
         return Choice(None, Reason(f"It depends on the model. {model.reason.words}"))
     if unknown := _not_understood(situation, _TOUCHES_EFFORT):
         return _needs_rehearsal(unknown)
-    knowledge = situation.knowledge
+    knowledge, file = situation.knowledge, situation.file
+    if file.is_forked and file.text("effort") and knowledge.cell("effort", "skill-effort") != SESSION_EFFORT:
+        return _unrecorded("that this release takes a skill's `effort`")
     columns = {knowledge.cell("model", effort_scenario(name, "default")): name for name in (*ALIASES, *MODEL_IDS)}
     column = columns.get(model.value)
     if column is None:

@@ -19,20 +19,26 @@ NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 # The sessions that differ only in their model, which decides some tools.
 _BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
+_SESSIONS = ("interactive", "sdk")
 _TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
 _SEARCH_TOOLS = frozenset({"Glob", "Grep"})
 _CONDITIONAL = "tools.removed_conditionally"
 
 
-def predict_tools(situation: Situation, session_model: str | None) -> list[ToolFate]:
-    """Predict the fate of each tool that it asks for. Any other is not in its `tools`."""
-    return _Tools(situation, session_model).fates()
+def predict_tools(situation: Situation, session_model: str | None) -> tuple[list[ToolFate], list[ToolFate]]:
+    """Predict the fate of each tool that it asks for, in an interactive session and in a headless one."""
+    interactive, headless = (_Tools(situation, session_model, session) for session in _SESSIONS)
+    fates = interactive.fates()
+    differing = interactive.offered ^ headless.offered
+    return fates, [headless.fate(fate.tool) if fate.tool in differing else fate for fate in fates]
 
 
 @dataclass(frozen=True)
 class _Tools:
     situation: Situation
     session_model: str | None
+    # The recorded session whose type this is for.
+    session: str
 
     def fates(self) -> list[ToolFate]:
         agent, knowledge = self.situation.agent, self.situation.knowledge
@@ -41,9 +47,9 @@ class _Tools:
             names += [tool for tool in agent.disallowed if tool.startswith("mcp__")]
         else:
             names = [*agent.listed, *self._from_memory]
-        return [*map(self._fate, dict.fromkeys(names)), *self._of_longer_named_servers()]
+        return [*map(self.fate, dict.fromkeys(names)), *self._of_longer_named_servers()]
 
-    def _fate(self, tool: str) -> ToolFate:
+    def fate(self, tool: str) -> ToolFate:
         situation = self.situation
         if release := situation.knowledge.retired_in(tool):
             return _lost(tool, f"no longer exists, since v{release}", Cause.RETIRED, "tools.removed")
@@ -55,7 +61,21 @@ class _Tools:
             return _lost(tool, "is taken away by `permissions.deny` in the settings", Cause.REMOVED)
         if removal := self._removal(tool):
             return removal
+        if doubt := self._doubt(tool):
+            return ToolFate(tool, None, None, doubt)
         return self._if_offered(self._by_place(tool))
+
+    def _doubt(self, tool: str) -> str | None:
+        """Say why the fate of a tool that nothing is known to remove can't be told, if it can't."""
+        agent, cell = self.situation.agent, self.situation.knowledge.cell
+        listing = agent.file.fields.get("tools")
+        if listing and listing.is_list and cell("tools", "tools-lines") == []:
+            return "is in a YAML list, which this release reads in a way of its own"
+        if agent.file.problem and agent.file.file.plugin and cell("tools", "plugin-broken") == ["Read"]:
+            return "depends on how this release reads frontmatter that doesn't parse"
+        if "Bash" in agent.disallowed and tool not in (cell("tools", "disallowed-specifier") or [tool]):
+            return "may go with `Bash`, which is disallowed" if tool in (cell("tools", "allowed-tools") or ()) else None
+        return None
 
     def _is_exempt(self, tool: str) -> bool:
         """Whether the rules for subagents leave this tool alone."""
@@ -71,8 +91,10 @@ class _Tools:
         situation, rules = self.situation, self.situation.rules
         if self._is_exempt(tool):
             return None
-        if tool in members(rules.value("tools.removed")):
+        if tool in self._removed:
             return _lost(tool, "is removed from every subagent", Cause.REMOVED, "tools.removed")
+        if tool in self._kept_from_subagents_when_interactive:
+            return _lost(tool, "is only for the main conversation", Cause.NOT_OFFERED, "tools.default")
         conditions = rules.value(_CONDITIONAL)
         condition = conditions.get(tool) if isinstance(conditions, dict) else None
         is_nesting_off = rules.value("nesting.max_depth") == 1
@@ -131,9 +153,9 @@ class _Tools:
         situation, knowledge = self.situation, self.situation.knowledge
         if tool.startswith("mcp__"):
             return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
-        if not self._offered:
+        if not self.offered:
             return True
-        if situation.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self._offered:
+        if situation.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
             # A team may bring tools of its own, and none is recorded.
             return None
         if situation.built_in not in {None, GENERAL_PURPOSE, FORK}:
@@ -141,23 +163,37 @@ class _Tools:
             if own is None or (tool in self._depending_on_model):
                 return None
             return tool in own if tool in knowledge.seen_tools else None
-        if tool in _SEARCH_TOOLS and tool not in self._offered:
+        if tool in _SEARCH_TOOLS and tool not in self.offered:
             if tool not in situation.agent.listed:
                 return False if self._has_bash else None
+            if tool in (knowledge.cell("tools", main_of("sdk")) or ()):
+                # Lists were tried only in a session that has it anyway.
+                return None
             given = knowledge.cell("tools", "tools-search-bash" if self._has_bash else "tools-search")
             return None if given is None else tool in given
         if tool in _TASK_TOOLS and situation.project.switch(TASK_TOOLS_SWITCH):
-            return tool in self._offered | self._depending_on_model or None
+            return tool in self.offered | self._depending_on_model or None
         if tool in self._depending_on_model:
             return None if self._offered_on_model is None else tool in self._offered_on_model
         if tool == "WebSearch" and situation.project.needs_rehearsal_for:
             return None
-        return tool in self._offered if tool in knowledge.seen_tools else None
+        return tool in self.offered if tool in knowledge.seen_tools else None
 
     @cached_property
-    def _offered(self) -> frozenset[str]:
-        mains = (self.situation.knowledge.cell("tools", main_of(name)) or () for name in ("sdk", "interactive"))
-        return frozenset(tool for tools in mains for tool in tools)
+    def offered(self) -> frozenset[str]:
+        """The tools of the main conversation."""
+        return frozenset(self.situation.knowledge.cell("tools", main_of(self.session)) or ())
+
+    @cached_property
+    def _kept_from_subagents_when_interactive(self) -> frozenset[str]:
+        """The tools that only an interactive session has, and that a subagent in its foreground went without."""
+        cell = self.situation.knowledge.cell
+        given, headless = cell("tools", "skill-waited-interactive"), cell("tools", main_of("sdk"))
+        return self.offered.difference(given, headless) if given and headless else frozenset()
+
+    @cached_property
+    def _removed(self) -> frozenset[str]:
+        return frozenset(RENAMED.get(tool, tool) for tool in members(self.situation.rules.value("tools.removed")))
 
     @cached_property
     def _by_model(self) -> dict[str, frozenset[str]]:
