@@ -78,7 +78,7 @@ def read_changelog(body: bytes) -> Changelog:
             sections[last] = ReleaseSection(last, f"{earlier.source}\n{source}", earlier.published_at)
         elif _LOOKS_LIKE_NOTES.search(source) or (sections and heading and source.strip()):
             strays += [tidy(line)[:200] for line in f"{heading}\n{source}".split("\n") if line.strip()]
-    if last is None or not any(section.source.strip() for section in sections.values()):
+    if last is None or not any(section.lines for section in sections.values()):
         raise PageError("it has no release with notes, so it is no changelog")
     ordered = [sections[release] for release in sorted(sections, reverse=True)]
     return Changelog(ordered, strays, last, text.endswith(("\n", "</Update>")))

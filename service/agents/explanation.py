@@ -202,5 +202,6 @@ def _permission_mode(subject: Subject) -> str:
         own = f"{MODE_ALIASES[own]} (as `{own}`)"
     elif modes and own not in modes:
         own += " (not a documented mode)"
-    stronger = members(subject.rules.value("permissions.parent_overrides"))
+    overriding = members(subject.rules.value("permissions.parent_overrides"))
+    stronger = [mode for mode in overriding if mode != own]
     return f"{own}, unless the parent is in {', '.join(stronger)}" if stronger else own

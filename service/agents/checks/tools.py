@@ -172,7 +172,8 @@ def _has_no_tool(subject: Subject) -> bool:
     is_refused = profile.obstacle is not None and profile.obstacle.hindrance is Hindrance.NO_TOOLS
     place = BACKGROUND if _is_pinned_to_background(subject) else FOREGROUND
     if is_refused and Aspect.LOADS in profile.rehearsed:
-        return not any(fate.kept_in(place) for fate in profile.tools)
+        has_started_elsewhere = Aspect.TOOLS in profile.rehearsed
+        return not has_started_elsewhere or not any(fate.kept_in(place) for fate in profile.tools)
     return all(fate.kept_in(place) is False for fate in profile.tools)
 
 

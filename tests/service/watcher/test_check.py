@@ -363,7 +363,7 @@ def test_html_that_differs_only_in_a_nonce_is_one_version(rig):
 def test_a_fault_while_comparing_counts_as_a_failed_check(rig, receiver, monkeypatch):
     rig.check(small(5))
     with monkeypatch.context() as patch:
-        patch.setattr("service.watcher.page_lookout.diff", None)
+        patch.setattr("service.watcher.page_lookout._changes", None)
         assert {rig.check(small(1)).outcome for _ in range(3)} == {"failed"}
     rig.check()
     assert receiver.types == ["watcher.started", "watcher.failing", "watcher.recovered", "rules.changed"]

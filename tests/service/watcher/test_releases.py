@@ -197,7 +197,7 @@ def test_a_partial_recording_names_what_it_lost_and_gives_no_verdict(database_ur
     run = cli("measure", stand_in(tmp_path / "b/claude", "9.0.1", exits_in=["files"], skips="mauve"))
     assert run.code == 1
     assert "is partial" in run.err
-    assert "plain-file" in run.err
+    assert "color-odd" in run.err
     assert cli("diff", "9.0.0", "9.0.1", "--agents", ".", "--json").json["verdict"] == "unknown"
 
 

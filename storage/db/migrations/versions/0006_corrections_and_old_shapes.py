@@ -1,6 +1,5 @@
 """Let release notes be corrected, and turn what 1.0 and 1.1 stored into today's shapes."""
 
-import json
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from alembic import op
 from sqlalchemy import Boolean, Column, DateTime, LargeBinary, Text, column, insert, select, table, update
 
 from storage import old_formats
+from storage.db.schema import PackedJson
 
 revision = "0006"
 down_revision = "0005"
@@ -37,8 +37,8 @@ def _converted_mark(name: str, content: Any) -> Any:
     return old_formats.release_state_of_1_1(content) if name == "release" and content else content
 
 
-def _packed(value: Any) -> bytes:
-    return zlib.compress(json.dumps(value).encode())
+def _packed(value: Any) -> bytes | None:
+    return PackedJson().process_bind_param(value, op.get_bind().dialect)
 
 
 def _convert(name: str, key: str, packed: str, convert: Callable[[Any, Any], Any]) -> None:
@@ -46,7 +46,7 @@ def _convert(name: str, key: str, packed: str, convert: Callable[[Any, Any], Any
     rows, connection = table(name, column(key), column(packed, LargeBinary)), op.get_bind()
     for own, content in connection.execute(select(rows)).all():
         try:
-            before = json.loads(zlib.decompress(content))
+            before = PackedJson().process_result_value(content, connection.dialect)
             after = convert(own, before)
         except (zlib.error, ValueError, TypeError, LookupError):
             continue
