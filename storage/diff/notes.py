@@ -1,6 +1,7 @@
 """Release notes as changes, and the recorded change that each explains."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -19,6 +20,7 @@ _WORDS_IN_COMMON = 2
 
 
 def new_notes(old: Sequence[Statement], new: Sequence[Statement]) -> list[Change]:
+    """Return a change for each note that only the new list has."""
     known = {note.text for note in old}
     return [
         Change(
@@ -37,14 +39,29 @@ def new_notes(old: Sequence[Statement], new: Sequence[Statement]) -> list[Change
 
 
 def with_notes(changes: Sequence[C], notes: Sequence[Change]) -> list[C]:
-    """Each note goes beside the change of its release with which it has the most words in common, if enough."""
-    explaining: dict[int, list[str]] = {}
+    """Return the changes, each with the note of its release that surely explains it, if there is one.
+
+    It is sure where the note has more words in common with the change than any other note has.
+    """
+    # By a change's position: the notes that fit it better than any other change, with the words in common.
+    candidates: dict[int, dict[str, int]] = defaultdict(dict)
     for note in notes:
-        own = [(n, c) for n, c in enumerate(changes) if note.release in c.releases and c.witness is not Witness.NOTES]
-        scores = {n: len(_words(note.summary) & _topic(change)) for n, change in own if change.is_material}
-        if scores and scores[best := max(scores, key=scores.__getitem__)] >= _WORDS_IN_COMMON:
-            explaining.setdefault(best, []).append(note.summary)
-    return [replace(c, notes=tuple(explaining[n])) if n in explaining else c for n, c in enumerate(changes)]
+        words = _words(note.summary)
+        scores = {
+            position: len(words & _topic(change))
+            for position, change in enumerate(changes)
+            if note.release in change.releases and change.witness is not Witness.NOTES and change.is_material
+        }
+        if scores:
+            position = max(scores, key=scores.__getitem__)
+            candidates[position][note.summary] = scores[position]
+    explained = list(changes)
+    for position, scores_of_notes in candidates.items():
+        most = max(scores_of_notes.values())
+        best = tuple(text for text, score in scores_of_notes.items() if score == most)
+        if most >= _WORDS_IN_COMMON and len(best) == 1:
+            explained[position] = replace(changes[position], notes=best)
+    return explained
 
 
 def _topic(change: Change) -> set[str]:
@@ -52,6 +69,6 @@ def _topic(change: Change) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    """A name in code counts twice: as itself, and by its parts."""
-    names = set(re.findall(r"\b[A-Za-z]+[a-z][A-Z]\w+|(?<![\w.])\d\d+(?![\w.])", text))
+    """Return the telling words of a text. A name in code counts twice: as itself, and by its parts."""
+    names = set(re.findall(r"\b[A-Za-z]+[a-z][A-Z]\w+|(?<![\w.])\d+(?![\w.])", text))
     return names | set(stems(re.sub(r"[_-]", " ", fold(text)))) - _SAY_NOTHING

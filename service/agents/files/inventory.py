@@ -73,6 +73,14 @@ class Inventory:
         plugin, colon, _ = name.partition(":")
         return bool(colon) and not (file.file.plugin and plugin in plugin_names(file.file.plugin))
 
+    def is_skill_of_a_plugin(self, name: str) -> bool:
+        """Whether any plugin that is audited has such a skill. Once it is installed, its bare name finds it."""
+        return name in self._skills_of_plugins
+
+    @cached_property
+    def _skills_of_plugins(self) -> set[str]:
+        return {skill_name(file) for file in self.audited if file.file.plugin and file.file.kind is FileKind.SKILL}
+
     def is_audited(self, file: Definition) -> bool:
         return absolute(file.file.path) in self._audited_by_path
 

@@ -22,6 +22,7 @@ LAUNCHES = (
     rf"\bprompt (?:for|to) .{{0,30}}{_AGENT}|\bsubagent_type\b"
 )
 _CALL = r"(?im)\bsubagent_type\b|^\W{0,20}(?:task|agent)(?: tool)? ?\("
+_WHOLE_CALL = r"""\b(?:Task|Agent)\(.*\bprompt\b.*["']\s*\);?\s*$"""
 _PROMPT = r"(?:prompt|brief|instructions?|task)"
 _ANNOUNCES_PROMPT = rf"\b{_PROMPT}\b[^.,]{{0,200}}\.?$|\b(?:{_AGENT}|tool|subagent_type)\b[^.,]{{0,200}}:$"
 _NAMES_NEXT_BLOCK = rf"\b(?:this|these|following|the) (?:\w+ )?{_PROMPT}:$"
@@ -81,7 +82,7 @@ class _Sieve:
                 lead = heading = _plain(source)
                 self._enter_section(block.tag, heading, numbers[0])
             elif self._is_handed_over(block, source, lead):
-                self.kept |= {n: self.lines[n] for n in numbers if not has(_FENCE, self.lines[n])}
+                self.kept |= {number: self.lines[number] for number in self._handed_lines(numbers)}
                 lead = ""
             elif block.type == "paragraph":
                 self._sift_paragraph(numbers)
@@ -104,8 +105,15 @@ class _Sieve:
         order = pattern(self.orders).search(sentence)
         return order is not None and has(r"^ ?(?:must|should|shall|will)?(?: always)?:$", sentence[order.end() :])
 
+    def _handed_lines(self, block: range) -> list[int]:
+        """Return a block's lines for the subagent. What stands around calls of one line is the caller's code."""
+        calls = [number for number in block if has(_CALL, self.lines[number])]
+        if calls and all(has(_WHOLE_CALL, self.lines[number]) for number in calls):
+            return calls
+        return [number for number in block if not has(_FENCE, self.lines[number])]
+
     def _sift_paragraph(self, numbers: range) -> None:
-        """Keeps the quoted prompt after words that start a subagent, and the orders that are given to subagents."""
+        """Keep the quoted prompt after words that start a subagent, and the orders that are given to subagents."""
         closing, previous = None, ""
         for number in numbers:
             line = self.lines[number]

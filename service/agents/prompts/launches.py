@@ -19,6 +19,8 @@ _PLACEHOLDER = (
     r"(?i)^(?:(?:your|my|the|some|an?)[-_])?(?:sub)?(?:agent)?[-_]?(?:name|type|id|string|here|x+)?$|"
     r"^(?:str|parameter|field)$"
 )
+# A bare word that others follow describes the value, as in "subagent_type: from the table above".
+_OPENS_PROSE = r"^ [a-z]+ [a-z]"
 _ARGUMENT = (
     r"""(?<![\w-])(model|mode|run_in_background)["'`*]{0,3} ?[:=] ?["'`*]{0,3}([\w.\[\]-]*[\w\]])(?![\w<{$|/])"""
 )
@@ -59,7 +61,8 @@ def launches(prompt: Prompt) -> Iterator[Launch]:
         for found in pattern(_AGENT_TYPE).finditer(line):
             is_value = found[1] or has(r"[:=]", line[found.start() : found.start(2)])
             is_whole = line[found.end() : found.end() + 1] not in set("-_:")
-            if is_value and is_whole and not has(_PLACEHOLDER, found[2]) and _is_meant(prompt, number, found.start()):
+            is_name = not has(_PLACEHOLDER, found[2]) and not has(_OPENS_PROSE, line[found.start(2) - 1 :])
+            if is_value and is_whole and is_name and _is_meant(prompt, number, found.start()):
                 yield Launch(found[2], number, found.start(2), tuple(_arguments(prompt, number, numbers)))
 
 

@@ -24,10 +24,20 @@ AGENT, SKILL, COMMAND = ".claude/agents/helper.md", ".claude/skills/a/SKILL.md",
         (COMMAND, 'Agent(subagent_type="Plan", mode="plan")', ["launch-mode warning 1"]),
         (COMMAND, 'Agent(subagent_type="Plan", model="claude-opus-5")', ["launch-model warning 1"]),
         (COMMAND, 'Do NOT call Agent(subagent_type="sweeper").', []),
+        (COMMAND, "Launch it with:\n- `subagent_type`: from the table above", []),
+        (COMMAND, '```\nAgent(subagent_type: "Plan", prompt: "Plan it")\nif lost: AskUserQuestion("Go on?")\n```', []),
     ],
 )
 def test_a_fault_is_found_and_its_look_alike_is_not(found, name, content, expected):
     assert found(content, name=name) == expected
+
+
+def test_a_skill_of_the_plugin_next_door_is_not_missing(cli, write):
+    for plugin in ("review", "styles"):
+        write(f"{plugin}/.claude-plugin/plugin.json", json.dumps({"name": plugin}))
+    write("styles/skills/house-style/SKILL.md", "---\ndescription: How we write\n---\n")
+    write("review/agents/helper.md", agent("skills: house-style, garden-style"))
+    assert [finding["subject"] for finding in cli("audit", ".", "--json").json["findings"]] == ["garden-style"]
 
 
 def test_a_file_that_is_only_mentioned_is_no_prompt(found, write):

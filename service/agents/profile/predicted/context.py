@@ -21,7 +21,7 @@ _RULES = (
 
 class SkillFate(Enum):
     PRELOADED = auto()
-    # In another plugin, which was not read.
+    # In another plugin, which may or may not be installed.
     ELSEWHERE = auto()
     MISSING = auto()
     MANUAL = auto()
@@ -64,9 +64,9 @@ def skill_fates(situation: Situation) -> dict[str, SkillFate]:
         if isinstance(limit, int) and place >= limit:
             fates[name] = SkillFate.OVER_THE_LIMIT
         elif skill is None:
-            fates[name] = (
-                SkillFate.ELSEWHERE if situation.inventory.is_another_plugins(name, file) else SkillFate.MISSING
-            )
+            inventory = situation.inventory
+            is_elsewhere = inventory.is_another_plugins(name, file) or inventory.is_skill_of_a_plugin(name)
+            fates[name] = SkillFate.ELSEWHERE if is_elsewhere else SkillFate.MISSING
         elif (
             boolean_in(skill.text("disable-model-invocation"))
             and situation.knowledge.cell("skills", "skills-manual") != "1"
