@@ -68,9 +68,12 @@ def advice_at(store: History, point: str, key: str) -> str:
 
 def _last_breaking(store: History) -> Entry | None:
     """Return the newest breaking change, of a release or of the page. What the page only caught up with is none."""
+    rules_now = view_to_judge(store, "latest").snapshot
     for entry in log.find(store.connection, store.page, Filter(severity=Severity.BREAKING), _RECENT_BREAKING):
         weighed = with_measured(entry, store.releases, entry.seen_at)
-        if not (weighed.caught_up or weighed.contradicted_by):
+        # A recording that is older than the page doesn't overrule it.
+        is_overruled = weighed.contradicted_by and rules_now.value(entry.rule or "") != entry.after
+        if not (weighed.caught_up or is_overruled):
             return entry
     return None
 

@@ -292,7 +292,7 @@ class TestTheDayAfterTheNextRelease:
     def test_the_front_page_follows_the_page_and_does_not_call_it_wrong(self, visit):
         main = visit("").locator("main")
         expect(main).to_contain_text(f"Newest release: v{self.NEXT}")
-        expect(main).to_contain_text(re.compile(r"Last breaking.*depth 3 → 2", re.S))
+        expect(main).to_contain_text(re.compile(r"last breaking.*depth 3 → 2", re.S))
         expect(main).to_contain_text("nest to a depth of 2")
         expect(main).not_to_contain_text("the page says 2,")
 
@@ -304,7 +304,7 @@ class TestTheDayAfterTheNextRelease:
 
     def test_a_last_known_value_keeps_its_source_and_its_caveat(self, visit):
         card = visit(f"rules?at={self.NEXT}").locator('[id="background.default"]')
-        expect(card).to_contain_text(f"last known, in v{NEWEST}")
+        expect(card).to_contain_text(f"Last known, in v{NEWEST}")
 
     def test_a_bare_number_is_a_release(self, visit):
         expect(visit("rules?at=218").locator('[id="nesting.max_depth"] .scalar')).to_have_text("1")
