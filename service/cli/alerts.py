@@ -41,7 +41,7 @@ def list_alerts(arguments: Namespace) -> int:
         print(dumps({"alerts": alerts}))
     elif alerts:
         rows = [row for alert in alerts for row in _rows(alert)]
-        table(("Made (UTC)", "Alert", "Type", "Destination", "State", "Detail"), rows, wrapping="Detail")
+        table(("Made (UTC)", "Alert", "Type", "Destination", "State", "Detail"), rows, wrapping={"Detail"})
     else:
         say("No alerts yet.")
     return 0

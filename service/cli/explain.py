@@ -1,8 +1,8 @@
 """`explain`."""
 
 from argparse import Namespace
+from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 from scrapers.errors import UsageError
@@ -81,13 +81,12 @@ def _show(found: Explanation) -> None:
     if found.problems and not found.tools:
         return
     say()
-    alike = groupby(found.tools, lambda fate: (fate.foreground, fate.background, fate.reason))
-    rows = [
-        [", ".join(f.tool for f in fates), _KEPT[fore], _KEPT[back], why.removeprefix("is ")]
-        for (fore, back, why), fates in alike
-    ]
+    tools_by_fate = defaultdict(list)
+    for fate in found.tools:
+        tools_by_fate[_KEPT[fate.foreground], _KEPT[fate.background], fate.reason.removeprefix("is ")].append(fate.tool)
+    rows = [[", ".join(tools), *columns] for columns, tools in tools_by_fate.items()]
     if rows:
-        table(("Tools", "Foreground", "Background", "Why"), rows, wrapping="Tools")
+        table(("Tools", "Foreground", "Background", "Why"), rows, wrapping={"Tools", "Why"})
     else:
         say("No tools are listed.")
     say()

@@ -90,7 +90,7 @@ def drift(arguments: Namespace) -> int:
         ]
         for lag in answer.changes
     ]
-    table(("Release", "Published", "Change", "The page"), rows, wrapping="Change")
+    table(("Release", "Published", "Change", "The page"), rows, wrapping={"Change"})
     say()
     say((f"≤ means at or before. {answer.basis.freshness}", "dim"))
     return 0

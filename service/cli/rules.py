@@ -55,7 +55,7 @@ def _show(answer: RulesAnswer, as_json: bool, *, in_detail: bool) -> None:
             [(key, "bold"), _value(key, found), (f"{found.since:%Y-%m-%d}" if found.since else _sources(found), "dim")]
             for key, found in answer.rules.items()
         ]
-        table(headers, [row[: len(headers)] for row in rows], wrapping="Value")
+        table(headers, [row[: len(headers)] for row in rows], wrapping={"Value"})
         say()
     for key, stale in answer.stale.items():
         last = "" if stale.last_value is None else f" Last value, now stale: {RULES[key].show(stale.last_value)}"

@@ -42,12 +42,14 @@ def say(*parts: Part, indent: int = 0) -> None:
         print(" " * indent + for_logs("".join(part if isinstance(part, str) else part[0] for part in parts)))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: str, show_header: bool = True) -> None:
-    """Print a table. Only the column named `wrapping` gives way on a narrow screen."""
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: set[str], show_header: bool = True
+) -> None:
+    """Print a table. Only the columns named in `wrapping` give way on a narrow screen."""
     from rich import box
     from rich.table import Column, Table
 
-    columns = [Column(header, no_wrap=header != wrapping, overflow="fold") for header in headers]
+    columns = [Column(header, no_wrap=header not in wrapping, overflow="fold") for header in headers]
     layout = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=show_header)
     for row in rows:
         layout.add_row(*map(_text, row))
@@ -59,7 +61,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Part]], *, wrapping: s
 def labelled(values: Mapping[str, str]) -> None:
     """Print each value beside its label. An empty one is left out."""
     rows = [((label, "bold"), value) for label, value in values.items() if value]
-    table(("label", "value"), rows, wrapping="value", show_header=False)
+    table(("label", "value"), rows, wrapping={"value"}, show_header=False)
 
 
 def _text(*parts: Part) -> Text:

@@ -12,6 +12,8 @@ from storage.changes import Change, Kind, Severity, verb_for
 from storage.diff.edits import changed_words
 from storage.history.log import Counterpart
 
+_MAX_CASES = 4
+
 
 @dataclass(frozen=True)
 class Words:
@@ -41,6 +43,8 @@ class Words:
 def worded(change: Change) -> Words:
     """Put a change into words."""
     beside = [f"Release note: “{note}”" for note in change.notes]
+    if cases := _cases(change):
+        beside.append(f"Seen with: {series(cases)}")
     if change.measured:
         beside.append(f"Measured: {change.measured.removeprefix('measured ')}")
     words = Words(change.summary, _source(change), beside=tuple(beside), url=change.source.url if change.source else "")
@@ -58,6 +62,15 @@ def worded(change: Change) -> Words:
         # A single word is an outcome or an id, which its summary has already.
         return replace(words, was=was, now=now) if " " in was + now else words
     return replace(words, headline=_sentence_headline(change), was="" if was == now else was, now=now)
+
+
+def _cases(change: Change) -> list[str]:
+    """Return the cases in which a recording shows a loss, where they are few and its headline names only one."""
+    if change.rule or not change.takes_away or not 1 < len(change.scenarios) <= _MAX_CASES:
+        return []
+    from scrapers.release.scenarios import SCENARIOS
+
+    return [SCENARIOS[name].subject for name in change.scenarios if name in SCENARIOS]
 
 
 def counterpart_line(other: Counterpart) -> str:
