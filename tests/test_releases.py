@@ -78,7 +78,7 @@ def test_audit_asks_a_real_release_and_nothing_in_the_files_runs(program, write,
         Path(a["path"]).stem: (a["outcome"], a["foreground"]) for a in json.loads(run.stdout)["measured"]["agents"]
     }
     assert found == {
-        "plain": ("runs", ["Read"]),
+        "plain": ("runs", ["Read", "mcp__x__*"]),
         "spelt": ("runs", ["Read"]),
         "refused": ("refused", None),
         "skipped": ("skipped", None),

@@ -58,7 +58,8 @@ def test_what_the_page_caught_up_with_is_no_part_of_an_upgrade(changed):
 
 
 def test_a_passage_that_names_a_release_dates_its_member(rules_at):
-    assert ["LSP" in rules_at(v)["rules"]["background.tools"]["value"] for v in ("2.1.278", "2.1.280")] == [False, True]
+    assert "LSP" not in rules_at("2.1.278")["rules"]["background.tools"]["value"]
+    assert "LSP" in rules_at("2.1.280")["rules"]["background.tools"]["value"]
     rules = rules_at("v2.1.300")["rules"]
     assert "omitClaudeMd" in rules["frontmatter.fields"]["value"]
     assert rules["frontmatter.fields"]["source"] == "page"

@@ -108,8 +108,9 @@ def test_the_database_of_release_1_1_opens_whole(cli, env, tmp_path):
     assert (status["release"], status["deliveries"]["waiting"], status["deliveries"]["delivered"]) == ("9.0.1", 1, 3)
 
 
-def test_the_database_of_release_1_2_opens_whole(cli, env, tmp_path):
-    shutil.copy(FIXTURES / "release-1.2.db", tmp_path / "test.db")
+@pytest.mark.parametrize("release", ["1.2", "1.3"])
+def test_the_database_of_a_later_release_opens_whole(cli, env, tmp_path, release):
+    shutil.copy(FIXTURES / f"release-{release}.db", tmp_path / "test.db")
     env(URL="http://127.0.0.1:8901/sub-agents.md", BUNDLED_HISTORY="false")
     assert {change["witness"] for change in cli("history", "--json").json["changes"]} == {"page", "release", "notes"}
     upgrade = cli("diff", "v9.0.0", "v9.0.1").out

@@ -71,7 +71,8 @@ def test_the_foreground_is_advised_only_where_it_can_be_had(cli, write):
     def fix(tool, *flags):
         return cli("audit", "--json", write("a.md", agent(f"tools: Read, {tool}")), *flags).json["findings"][0]["fix"]
 
-    assert ["FORK_SUBAGENT=0" in fix("CronList", "--at", at) for at in ("2.1.231", "2.1.232")] == [False, True]
+    assert "FORK_SUBAGENT=0" not in fix("CronList", "--at", "2.1.231")
+    assert "FORK_SUBAGENT=0" in fix("CronList", "--at", "2.1.232")
     assert "foreground" not in fix("TaskOutput")
 
 

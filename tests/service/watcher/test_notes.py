@@ -62,7 +62,11 @@ def test_an_unchanged_changelog_is_not_fetched_and_a_changed_one_is_not_stored_w
 
 def test_a_failure_never_blocks_the_page_and_shows_if_it_lasts(read, rig):
     read(changelog(OLD))
-    assert [(read(500), rig.status().ok)[1] for _ in range(3)] == [True, True, False]
+    for _ in range(2):
+        read(500)
+        assert rig.status().ok
+    read(500)
+    assert not rig.status().ok
     assert "release notes is failing, 3 in a row" in rig.status().problems[0]
     assert rig.status().failures_in_a_row == 0
     read(changelog(OLD))
