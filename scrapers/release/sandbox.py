@@ -165,6 +165,8 @@ def _finished(transcripts: dict[str, Json], sessions: Mapping[str, Session]) -> 
         if not (session["done"] or sessions[name].optional):
             ending = "hung" if session["code"] is None else f"exited with {session['code']}"
             when = "before its subagents had run" if session["requests"] else "and never called the mock API"
+            if sessions[name].awaits and not session["requests"]:
+                when += ", or never offered the tools of its MCP servers"
             raise MeasureError(f"the program {ending} {when}, in the {name} session: {_last_words(session['printed'])}")
     return {name: session for name, session in transcripts.items() if session["done"]}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from scrapers.facts import UNLIMITED, Value
@@ -235,10 +235,22 @@ def _calls(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
         words = words.removesuffix(" unasked")
         advice = "Have it return its report, or give the file another name." if is_stopped else ""
     elif is_stopped:
-        advice = "Allow what it needs in `permissions.allow`, or start the session with `--permission-mode`."
+        then = "delete its `permissionMode`" if reliance.file.text("permissionMode") else "then accept this change"
+        advice = f"Allow the edits and commands that it needs in `permissions.allow`, and {then}."
     elif is_let_loose:
         advice = "Take the tool out of its `tools`, or name it in `permissions.ask`."
-    return Difference(Aspect.CALLS, line, words, is_stopped or is_let_loose, old.calls, new.calls, advice)
+    grounds = _grounds_of_calls(moved, old, new)
+    return Difference(Aspect.CALLS, line, words, is_stopped or is_let_loose, old.calls, new.calls, advice, grounds)
+
+
+def _grounds_of_calls(actions: Collection[Action], old: Profile, new: Profile) -> frozenset[str]:
+    """Return what these calls rest on. A report file has a rule of its own, which decides no other call."""
+    grounds = frozenset[str]()
+    if Action.REPORT in actions:
+        grounds |= {"tools.report_files_refused"}
+    if any(action is not Action.REPORT for action in actions):
+        grounds |= old.reasons[Aspect.CALLS].grounds | new.reasons[Aspect.CALLS].grounds
+    return grounds
 
 
 def _context(reliance: Reliance, old: Profile, new: Profile) -> Difference | None:
@@ -285,7 +297,7 @@ def _of_fan_outs(reliance: Reliance, before: float, limit: int, key: str) -> Dif
             words = f"starts {count} subagents, of which {limit} may run {when}"
             return Difference(None, line, words, breaks=True, advice=f"Start at most {limit} {when}.")
     uncounted = next((line for line, count in reliance.fan_outs if count is None), None)
-    words = f"starts many subagents, of which {limit} may run {when}"
+    words = f"may start many subagents, of which {limit} may run {when}"
     return Difference(None, uncounted, words) if uncounted else None
 
 

@@ -234,13 +234,16 @@ def _hit(subject: Subject, difference: Difference, causes: list[Change], move: M
 
 
 def _like_a_scenario(subject: Subject, changes: Sequence[Change]) -> Iterator[Hit]:
-    """Yield the changes to what an agent like this one is told, which no field of a profile holds."""
+    """Yield the changes to what an agent like this one is told or may do, which no field of a profile holds."""
     if not subject.file.is_agent or subject.situation.is_main:
         return
     own = {"plain-file": "name"} | scenarios_like(subject.file)
     for change in changes:
         keys = [own[name] for name in change.scenarios if name in own]
-        if keys and change.is_material and change.family == "context" and not change.members:
+        is_of_context = change.family == "context" and not change.members
+        # The profile has the calls that a permission mode decides.
+        is_of_other_calls = change.family == "permissions" and not {"name", "permissionMode"}.intersection(keys)
+        if keys and change.is_material and (is_of_context or is_of_other_calls):
             effect = f"is like a case of this change: {change.summary}"
             yield Hit(subject.file.path, subject.file.line_of(keys[0]), effect, "", breaks=False, key=change.key)
 

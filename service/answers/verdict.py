@@ -199,10 +199,15 @@ def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> 
     checked = f"the {counted(agents.checked, 'agent')} checked" if agents.checked else "the files checked"
     if left:
         return Verdict.REVIEW, f"Nothing breaks in {checked}; {' and '.join(left)} to review. {way}."
+    unchanged = f"Nothing changes for {checked}"
+    if agents.hits:
+        unchanged += " beyond what you have accepted"
     if agents.not_checked or comparison.unread_notes or not (comparison.statements_compared or agents.rehearsed):
-        return Verdict.REVIEW, f"Nothing changes for {checked}, but not everything was looked at. {way}."
+        return Verdict.REVIEW, f"{unchanged}, but not everything was looked at. {way}."
+    if agents.hits:
+        return Verdict.CLEAR, f"{unchanged}. {way}."
     others = f"; {counted(len(answer.changes), 'change touches', 'changes touch')} none" if answer.changes else ""
-    return Verdict.CLEAR, f"Nothing changes for {checked}{others}. {way}."
+    return Verdict.CLEAR, f"{unchanged}{others}. {way}."
 
 
 def _for_anyone(answer: DiffAnswer, comparison: Comparison) -> tuple[Verdict, str]:

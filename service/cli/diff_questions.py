@@ -10,7 +10,7 @@ from pathlib import Path
 from scrapers.errors import UsageError
 from scrapers.release_number import Release
 from service.agents.files.paths import relative, repository_of, shown
-from service.agents.files.pins import moved_pins
+from service.agents.files.pins import moved_pins, pins_in
 from service.agents.files.trees import Revision
 from service.agents.workspace import Workspace, project_folder, read_workspaces, require_files
 from service.cli.common import spelled_out, warn
@@ -50,7 +50,12 @@ def questions_for(arguments: Namespace, settings: Settings) -> list[Question]:
 
 
 def _project_here() -> Path:
-    return relative(project_folder(Path()) or repository_of(Path()) or Path())
+    """Return the project around the working folder. A range that is no pin still marks one, so that it is named."""
+    if pinned := project_folder(Path()):
+        return relative(pinned)
+    if pins_in(Path.cwd()).found:
+        return Path()
+    return relative(repository_of(Path()) or Path())
 
 
 def _from_pin(workspace: Workspace, target: str) -> Question:

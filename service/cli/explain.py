@@ -11,6 +11,7 @@ from service.agents import explanation
 from service.agents.explanation import Explanation
 from service.agents.files.definition import Definition
 from service.agents.files.inventory import skill_name, spelling
+from service.agents.files.plugins import plugin_names
 from service.agents.files.project import project_of
 from service.agents.profile.predicted import built_in_agent, built_in_named
 from service.agents.workspace import Workspace, read_workspaces
@@ -60,10 +61,13 @@ def _workspace_of(name: str, settings: AuditSettings) -> Workspace:
 def _workspace_of_named(name: str, settings: AuditSettings) -> Workspace | None:
     """Find an agent or a forked skill by its name. The project's own replaces a built-in one."""
     (workspace,) = read_workspaces([], settings)
+    plugin, _, name = name.rpartition(":")
     named = [file for file in workspace.files if spelling(_name_of(file)) == spelling(name)]
+    if plugin:
+        named = [file for file in named if file.file.plugin and plugin in plugin_names(file.file.plugin)]
     if named:
         return replace(workspace, files=[min(named, key=lambda file: _name_of(file) != name)])
-    if (built_in := built_in_named(name)) in BUILT_IN_AGENTS and built_in:
+    if (built_in := built_in_named(name)) in BUILT_IN_AGENTS and built_in and not plugin:
         return replace(workspace, files=[built_in_agent(built_in, project_of(Path(), None, with_user=True))])
     return None
 

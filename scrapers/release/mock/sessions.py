@@ -125,6 +125,8 @@ def _environment(folder: Path, port: int) -> dict[str, str]:
         "DISABLE_AUTOUPDATER": "1",
         # Otherwise half of the tools hide behind ToolSearch.
         "ENABLE_TOOL_SEARCH": "false",
+        # Otherwise an MCP server that connects late can wipe out the tools of one whose name starts with its own.
+        "MCP_SERVER_CONNECTION_BATCH_SIZE": "1",
         # Otherwise root can't bypass permissions, and other users can.
         "IS_SANDBOX": "1",
     }

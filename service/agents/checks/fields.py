@@ -127,7 +127,7 @@ def bypass_needs_parent(subject: Subject) -> Iterator[Fault]:
         scenario = f"default-{BYPASS}"
         since = subject.knowledge.since_in_words(scenario)
         message = f"In Claude Code {since}, a subagent bypasses permissions only if its parent does."
-        fix = "Allow what it needs in `permissions.allow`, or use `acceptEdits`."
+        fix = "Allow the edits and commands that it needs in `permissions.allow`, and delete `permissionMode`."
         yield Fault(
             subject.file.line_of("permissionMode"), BYPASS, message, fix, "permissions.modes", scenario=scenario
         )

@@ -7,10 +7,11 @@ from scrapers.release.recording import Result
 from scrapers.text.phrasing import clip
 from service.agents.checks.fault import STOP_AND_REPORT, Fault, fault_at
 from service.agents.checks.finding import Level
+from service.agents.files.plugins import server_prefix
 from service.agents.profile.predicted.situation import GENERAL_PURPOSE
 from service.agents.profile.subject import Subject
 from service.agents.profile.types import Action, Cause, ToolFate
-from service.agents.reliance import Spot
+from service.agents.reliance import Spot, covers
 
 _ASK = "AskUserQuestion"
 _CAN_WRITE = ("Write", "Edit", "NotebookEdit", "Bash", "PowerShell", "Agent")
@@ -45,9 +46,21 @@ def missing_tool(subject: Subject) -> Iterator[Fault]:
         fix = "" if is_own_doing else "Do that step in the main conversation, or take it out."
         if fate.cause is Cause.NOT_OFFERED:
             fix = "Rewrite the step for a tool that it has."
+        if scoped := _scoped_name(subject, tool):
+            fix = f"Write `{scoped}` in the prompt, which is what the plugin's tool is called."
         level = Level.WARNING if subject.profile.has(tool) is False else Level.NOTE
         fault = fault_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
         yield replace(fault, fix=fix, rule=fate.rule, level=level)
+
+
+def _scoped_name(subject: Subject, tool: str) -> str | None:
+    """Return the full name of a plugin's own MCP tool, if the agent lists it and `tool` is its bare name."""
+    plugin = subject.file.file.plugin
+    if plugin is None or not tool.startswith("mcp__"):
+        return None
+    server, _, name = tool.removeprefix("mcp__").partition("__")
+    scoped = f"{server_prefix(server, plugin)}__{name}"
+    return scoped if covers(subject.reliance.listed, scoped) else None
 
 
 def _is_missed(subject: Subject, fate: ToolFate) -> bool:

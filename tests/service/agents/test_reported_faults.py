@@ -126,3 +126,37 @@ def test_what_the_audit_knows_is_kept_only_while_the_history_stays_the_same(rig,
 def test_an_audit_that_finds_its_knowledge_kept_loads_no_database(write):
     write(AGENT, agent())
     eventually(lambda: "sqlalchemy" not in imported_by("audit"))
+
+
+def test_a_break_keeps_its_own_key_over_a_long_range(cli, write):
+    write(AGENT, agent("permissionMode: bypassPermissions"))
+
+    def keys(to):
+        hits = cli("diff", "2.1.266", to, "--agents", ".", "--json").json["agents"]["hits"]
+        return [hit["key"] for hit in hits if hit["breaks"]]
+
+    assert keys("2.1.358") == keys("2.1.267") != []
+    accepted = cli("diff", "2.1.266", "2.1.267", "--agents", ".", "--accept", keys("2.1.267")[0])
+    assert "beyond what you have accepted" in accepted.out
+
+
+def test_a_recorded_loss_that_no_profile_holds_names_the_agents_like_it(cli, write):
+    write(AGENT, agent("isolation: worktree"))
+    (hit,) = cli("diff", "2.1.215", "2.1.216", "--agents", ".", "--json").json["agents"]["hits"]
+    assert "git on the main checkout" in hit["effect"]
+    assert not hit["breaks"]
+
+
+def test_what_explore_lacks_is_not_blamed_on_the_release(cli):
+    reasons = {fate["tool"]: fate["reason"] for fate in cli("explain", "Explore", "--json").json["tools"]}
+    assert reasons["Write"] == "is not among the tools of Explore"
+
+
+def test_a_plugins_agent_and_tool_go_by_their_scoped_names(cli, write):
+    write(".claude-plugin/plugin.json", json.dumps({"name": "shop"}))
+    write(".mcp.json", json.dumps({"mcpServers": {"stock": {"command": "x"}}}))
+    write("agents/helper.md", agent("tools: mcp__plugin_shop_stock__count", "Use mcp__stock__count for the total."))
+    (finding,) = cli("audit", ".", "--json").json["findings"]
+    assert "Write `mcp__plugin_shop_stock__count` in the prompt" in finding["fix"]
+    assert cli("explain", "shop:helper").code == 0
+    assert cli("explain", "mall:helper").code == 2

@@ -128,7 +128,7 @@ def predict_calls(situation: Situation, tools: set[str]) -> tuple[dict[Action, R
     if "Write" in tools and (is_refused := situation.rules.value(rule)) is not None:
         calls[Action.REPORT] = Result.FAILS if is_refused else Result.WORKS
 
-    grounds = {scenario, rule, "permissions.parent_overrides", parent or ""}
+    grounds = {scenario, "permissions.parent_overrides", parent or ""}
     if situation.project.default_mode:
         grounds.add(f"project-{situation.project.default_mode[0]}")
     if situation.file.text("permissionMode"):

@@ -121,7 +121,7 @@ class _Tools:
         else:
             reason = "is listed" if tool in agent.listed else "is added by `memory`"
         if tool == "Agent" and not situation.is_main and isinstance(depth := rules.value("nesting.max_depth"), int):
-            reason += f", and kept above depth {depth}"
+            reason += f", and kept until depth {depth}"
         if self._is_exempt(tool) or not situation.has_background or tool in self._conditional:
             return ToolFate(tool, foreground, foreground, reason)
 
@@ -142,6 +142,9 @@ class _Tools:
             opening = f"{fate.reason}, and" if fate.background is False else "is allowed, but"
             background = False if fate.background is False else None
             return replace(fate, foreground=None, background=background, reason=f"{opening} may not be offered at all")
+        built_in = self.situation.built_in
+        if built_in not in {None, GENERAL_PURPOSE, FORK} and fate.tool in self.offered:
+            return _lost(fate.tool, f"is not among the tools of {built_in}", Cause.NOT_OFFERED, "tools.default")
         if fate.tool in _SEARCH_TOOLS:
             why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
         else:

@@ -74,12 +74,12 @@ class Stage:
         """Return the interactive session and the headless one."""
         files = self._files
         plugins = list(dict.fromkeys(file.file.plugin for file in files if file.file.plugin))
-        servers = {name: self._server(server_prefix(name), files) for name in self.project.mcp_servers}
+        servers = {name: self._server(server_prefix(name), files) for name in sorted(self.project.mcp_servers)}
         laid_out = Scenario(CONTROL, "").own_files() | {"CLAUDE.md": mark("claude_md")} | self._settings()
         arguments = ["--mcp-config", json.dumps({"mcpServers": servers})] if servers else []
         prefixes = list(map(server_prefix, servers))
         for number, plugin in enumerate(plugins):
-            own = {name: self._server(server_prefix(name, plugin), files) for name in plugin_servers(plugin)}
+            own = {name: self._server(server_prefix(name, plugin), files) for name in sorted(plugin_servers(plugin))}
             laid_out[f"plugin-{number}/.claude-plugin/plugin.json"] = json.dumps({"name": plugin_names(plugin)[0]})
             laid_out[f"plugin-{number}/.mcp.json"] = json.dumps({"mcpServers": own})
             arguments += ["--plugin-dir", f"plugin-{number}"]
