@@ -36,7 +36,8 @@ def missing(names, text):
 
 
 def first_column(text):
-    return set(re.findall(r"(?m)^\| `([^`]+)`", text))
+    cells = re.findall(r"(?m)^\| (`[^|]+)", text)
+    return set(re.findall(r"`([^`]+)`", " ".join(cells)))
 
 
 def example(text, language):
