@@ -56,13 +56,18 @@ class Measurement(Observation):
         return self.recording.size if self.recording else 0
 
     @property
+    def last_known(self) -> Recording | None:
+        """Its recording, filled from earlier releases if it has been set after them."""
+        return self.last_seen or self.recording
+
+    @property
     def is_whole(self) -> bool:
         """Whether it has a recording that lost nothing."""
         return self.recording is not None and not self.lost
 
     def after(self, earlier: Measurement) -> Measurement:
         """Return it with what an earlier release showed of the rules and scenarios that it has no value for."""
-        found, seen_before = self.following(earlier), earlier.last_seen or earlier.recording
+        found, seen_before = self.following(earlier), earlier.last_known
         if self.recording is None or seen_before is None:
             return replace(found, last_seen=seen_before)
         last_seen = self.recording.filled_from(seen_before) if self.system == earlier.system else self.recording

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from scrapers.facts import UNLIMITED, Value, more_than
 from scrapers.release.mock.model import SPAWNING_TOOLS
-from scrapers.release.recording import Outcome, Recording, Result, main_of
+from scrapers.release.recording import RAN, Outcome, Recording, Result, main_of
 from scrapers.release.scenarios import (
     ALIASES,
     BOUND,
@@ -66,7 +66,7 @@ class Trial:
         return {tool for scenario in scenarios for tool in self.get("tools", scenario)}
 
     def ran(self, scenario: str) -> bool:
-        return self.find("outcome", scenario) in {Outcome.FOREGROUND, Outcome.BACKGROUND}
+        return self.find("outcome", scenario) in RAN
 
     def family(self, scenario: str) -> str:
         """Return the family that the scenario's model id names, or `inherit` if it is the main conversation's."""

@@ -24,6 +24,10 @@ class Outcome(StrEnum):
     UNREACHABLE = "unreachable"
 
 
+# The outcomes of a subagent that started.
+RAN = frozenset({Outcome.FOREGROUND, Outcome.BACKGROUND})
+
+
 class Result(StrEnum):
     """How a call went. The mock denies every permission that is asked for."""
 

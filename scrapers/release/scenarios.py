@@ -1,10 +1,11 @@
 """Every scenario, and the sessions that they run in. To add one, add a line: the net needs nothing more."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from scrapers.release.mock.model import ANSWER, MAIN, PROJECT
+from scrapers.release.recording import RAN
 from scrapers.release.scenario import HEAD, NAME, PLUGIN, PREFIX, SERVER, Call, Scenario, Session, mark, mcp_server
 
 # A limit that is higher than this is known only by that bound.
@@ -349,6 +350,12 @@ def _what_they_may_do() -> Iterator[Scenario]:
     yield Scenario(
         "denied-tool", "an agent that lists a tool in `permissions.deny`", "tools: Read, WebSearch", "settings"
     )
+
+
+def takes_depth(cells: Mapping[str, Mapping[str, object]]) -> bool:
+    """Whether a recording shows that nesting ends where the variable for the depth was set."""
+    outcomes = cells.get("outcome", {})
+    return outcomes.get(f"set-layer-{SET_DEPTH}") in RAN and outcomes.get(f"set-layer-{SET_DEPTH + 1}") not in RAN
 
 
 def effort_scenario(model: str, source: str) -> str:

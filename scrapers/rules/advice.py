@@ -5,15 +5,11 @@ from collections.abc import Callable
 
 from scrapers.facts import Observation
 from scrapers.release.measurement import Measurement
-from scrapers.release.recording import Outcome
-from scrapers.release.scenarios import SET_DEPTH
+from scrapers.release.scenarios import takes_depth
 
 
 def _takes_depth(release: Measurement) -> bool:
-    if release.recording is None:
-        return False
-    outcomes = (release.recording.get("outcome", f"set-layer-{depth}") for depth in (SET_DEPTH, SET_DEPTH + 1))
-    return [outcome in {Outcome.FOREGROUND, Outcome.BACKGROUND} for outcome in outcomes] == [True, False]
+    return release.recording is not None and takes_depth(release.recording.cells)
 
 
 # By variable: whether a release's recording shows that it has it, or has what it switches.

@@ -46,9 +46,9 @@ class Difference:
 def differences(old: Subject, new: Subject) -> list[Difference]:
     """Return one difference for each field that differs, and one for each launch or limit that does."""
     before, after = old.profile, new.profile
-    interactive = {found.aspect: found for found in _of_profiles(new.reliance, before, after, new)}
+    interactive = {found.aspect: found for found in _of_profiles(new, before, after)}
     if before.headless or after.headless:
-        headless = _of_profiles(new.reliance, before.headless or before, after.headless or after, new)
+        headless = _of_profiles(new, before.headless or before, after.headless or after)
         interactive = _of_both_sessions(interactive, {found.aspect: found for found in headless})
     found = list(interactive.values())
     if before.loads is False or after.loads is False:
@@ -72,7 +72,8 @@ def _of_both_sessions(
     return merged
 
 
-def _of_profiles(reliance: Reliance, old: Profile, new: Profile, subject: Subject) -> Iterator[Difference]:
+def _of_profiles(subject: Subject, old: Profile, new: Profile) -> Iterator[Difference]:
+    reliance = subject.reliance
     if old.loads is False or new.loads is False:
         found = [_loading(reliance, old, new)]
     elif subject.situation.is_main and not reliance.file.is_agent:
@@ -374,7 +375,7 @@ def _of_asked_place(old: Subject, new: Subject, agent: str, waits: bool, line: i
 
 
 def _of_built_in(old: Subject, new: Subject, line: int) -> Iterator[Difference]:
-    for found in _of_profiles(new.reliance, old.profile, new.profile, new):
+    for found in _of_profiles(new, old.profile, new.profile):
         if found.aspect in {Aspect.LOADS, Aspect.MODEL, Aspect.CONTEXT}:
             words = f"delegates to {new.file.name}, which {found.words}"
             breaks = found.breaks and found.aspect is Aspect.LOADS

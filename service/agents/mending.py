@@ -14,7 +14,7 @@ from tempfile import NamedTemporaryFile
 
 from service.agents.audit import findings_of
 from service.agents.checks.finding import Edit, Finding
-from service.agents.files.paths import absolute, is_inside
+from service.agents.files.paths import folder_of, is_inside
 from service.agents.profile.knowledge import Knowledge
 from service.agents.workspace import Workspace
 
@@ -91,7 +91,7 @@ def _folders_of(workspace: Workspace) -> list[Path]:
     """Return the project's root, or where it has none, the folders that were named."""
     if workspace.root:
         return [workspace.root]
-    return [absolute(path) if os.path.isdir(path) else absolute(path).parent for path in workspace.paths]
+    return [folder_of(path) for path in workspace.paths]
 
 
 def _edited(content: bytes, edits: Sequence[Edit]) -> bytes | None:

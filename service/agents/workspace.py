@@ -18,7 +18,7 @@ from service.agents.files.definition import Definition, read_definition
 from service.agents.files.discovery import default_paths, discover
 from service.agents.files.includes import with_includes
 from service.agents.files.inventory import Inventory
-from service.agents.files.paths import absolute, folders_up_from, relative, repository_of
+from service.agents.files.paths import absolute, folder_of, folders_up_from, relative, repository_of
 from service.agents.files.pins import Pins, pins_for, pins_in
 from service.agents.files.project import project_of
 from service.agents.profile.subject import Subject
@@ -58,7 +58,7 @@ class Workspace:
     @cached_property
     def folder(self) -> Path:
         """The folder from which its pins are looked for."""
-        return _folder_of(self.paths[0])
+        return folder_of(self.paths[0])
 
     @cached_property
     def pins(self) -> Pins:
@@ -122,7 +122,7 @@ def read_workspaces(paths: Sequence[Path], general: AuditSettings) -> list[Works
     top = cache(project_folder)
     named: dict[Path | None, list[Path]] = {}
     for path in paths:
-        named.setdefault(top(_folder_of(path)) or repository_of(_folder_of(path)), []).append(path)
+        named.setdefault(top(folder_of(path)) or repository_of(folder_of(path)), []).append(path)
     workspaces = []
     for own_paths in named.values():
         workspaces += _with_packages(own_paths, general, top)
@@ -149,12 +149,8 @@ def require_files(paths: Sequence[Path], workspaces: Sequence[Workspace]) -> Non
 
 
 def _project_file(path: Path) -> Path | None:
-    files = (folder / PROJECT_FILE for folder in folders_up_from(_folder_of(path)))
+    files = (folder / PROJECT_FILE for folder in folders_up_from(folder_of(path)))
     return next(filter(os.path.lexists, files), None)
-
-
-def _folder_of(path: Path) -> Path:
-    return absolute(path if os.path.isdir(path) else path.parent)
 
 
 def project_folder(folder: Path) -> Path | None:
@@ -165,7 +161,7 @@ def project_folder(folder: Path) -> Path | None:
 
 def _with_packages(paths: list[Path], general: AuditSettings, top: Callable[[Path], Path | None]) -> list[Workspace]:
     """Read the project at these paths, and apart from it each package in it. `top` finds a folder's project."""
-    outer = top(_folder_of(paths[0]))
+    outer = top(folder_of(paths[0]))
     by_package: dict[Path | None, list[AgentFile]] = {None: []}
     for file in discover(paths):
         own = top(absolute(file.scope))

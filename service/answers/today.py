@@ -68,14 +68,17 @@ def advice_at(store: History, point: str, key: str) -> str:
 
 def _last_breaking(store: History) -> Entry | None:
     """Return the newest breaking change, of a release or of the page. What the page only caught up with is none."""
-    rules_now = view_to_judge(store, "latest").snapshot
     for entry in log.find(store.connection, store.page, Filter(severity=Severity.BREAKING), _RECENT_BREAKING):
         weighed = with_measured(entry, store.releases, entry.seen_at)
         # A recording that is older than the page doesn't overrule it.
-        is_overruled = weighed.contradicted_by and rules_now.value(entry.rule or "") != entry.after
+        is_overruled = weighed.contradicted_by and not _is_in_force(store, entry)
         if not (weighed.caught_up or is_overruled):
             return entry
     return None
+
+
+def _is_in_force(store: History, entry: Entry) -> bool:
+    return view_to_judge(store, "latest").snapshot.value(entry.rule or "") == entry.after
 
 
 def _bites(view: View) -> list[Bite]:

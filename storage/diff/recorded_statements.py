@@ -53,10 +53,10 @@ def recorded_statements(
 
     Each scenario is compared with the last recording that has it. Different systems differ in too much to be compared.
     """
-    earlier = old.last_seen or old.recording
+    earlier = old.last_known
     if not (earlier and new.recording) or (old.recording and old.system != new.system):
         return []
-    first, last = (side.last_seen or side.recording for side in ends or (old, new))
+    first, last = (side.last_known for side in ends or (old, new))
     cells = {cell for change in explaining for side in (old, new) for cell in side.grounds.get(change.rule or "", ())}
     tools = {name for change in explaining for name in change.members}
     if any(change.family == "nesting" for change in explaining):

@@ -139,7 +139,7 @@ class Releases:
     def lost_by(self, found: Measurement) -> list[str]:
         """Return the scenarios that a new recording has lost, and that worked on its own release or an earlier one."""
         known = [measurement for measurement in self.all if measurement.release <= found.release]
-        seen = (known[-1].last_seen or known[-1].recording) if known else None
+        seen = known[-1].last_known if known else None
         return found.recording.lost_since(seen) if found.recording and seen else []
 
     def newest(self, until: datetime | None = None) -> Measurement | None:

@@ -69,6 +69,10 @@ class Inventory:
                         found.setdefault(name, skill)
         return self._skills[reach]
 
+    def skill(self, name: str, file: Definition) -> Definition | None:
+        """Return the skill that this name means to the file, with or without a plugin's name before it."""
+        return self.skills(file).get(name.rpartition(":")[2])
+
     def is_another_plugins(self, name: str, file: Definition) -> bool:
         plugin, colon, _ = name.partition(":")
         return bool(colon) and not (file.file.plugin and plugin in plugin_names(file.file.plugin))

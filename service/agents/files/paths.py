@@ -9,6 +9,11 @@ def absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
+def folder_of(path: Path) -> Path:
+    """Return the path if it is a folder, and otherwise the folder that holds it. The result is absolute."""
+    return absolute(path if os.path.isdir(path) else path.parent)
+
+
 def relative(path: Path) -> Path:
     """Return the path from the working folder. On Windows there is none to another drive, so it stays absolute."""
     try:

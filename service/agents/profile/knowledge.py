@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from scrapers.facts import Observation
-from scrapers.release.recording import Outcome
+from scrapers.release.recording import RAN, Outcome
 from scrapers.rules.rule import members
 from service.agents.reliance import RENAMED
 from storage.views.basis import Basis
@@ -70,7 +70,7 @@ class Knowledge:
         outcome = self.cell("outcome", scenario)
         if outcome in {None, Outcome.UNREACHABLE}:
             return None
-        return outcome in {Outcome.FOREGROUND, Outcome.BACKGROUND}
+        return outcome in RAN
 
     def since_in_words(self, scenario: str) -> str:
         """Return `from v2.1.257`, or the release itself if every one before it did the same."""
@@ -89,9 +89,6 @@ class Knowledge:
     @cached_property
     def _tools_named_by_rules(self) -> frozenset[str]:
         return tools_named_by(self.rules)
-
-    def with_rules(self, rules: Observation) -> Knowledge:
-        return replace(self, rules=rules)
 
 
 def tools_named_by(rules: Observation) -> frozenset[str]:
@@ -154,7 +151,7 @@ def _cells(cells: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
 def _since(releases: Sequence[Measurement]) -> dict[str, str]:
     since: dict[str, str] = {}
-    recorded = [(release.release, seen) for release in releases if (seen := release.last_seen or release.recording)]
+    recorded = [(release.release, seen) for release in releases if (seen := release.last_known)]
     for (_, old), (release, new) in pairwise(recorded):
         for aspect in ("outcome", "calls"):
             before, after = old.cells.get(aspect, {}), new.cells.get(aspect, {})

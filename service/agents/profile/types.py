@@ -13,6 +13,8 @@ from service.agents.reliance import covers
 
 FOREGROUND, BACKGROUND = "foreground", "background"
 CLAUDE_MD, GIT_STATUS = "CLAUDE.md", "git status"
+# The marks by which a request shows that these have reached it.
+MARKS = {CLAUDE_MD: "claude_md", GIT_STATUS: "git_status"}
 # Stands for the tools of every MCP server.
 ANY_MCP = "mcp__*"
 

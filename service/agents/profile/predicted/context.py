@@ -7,11 +7,10 @@ from service.agents.files.paths import user_home
 from service.agents.files.project import boolean_in
 from service.agents.profile.predicted.situation import FORK, Situation
 from service.agents.profile.predicted.tools import has_memory
-from service.agents.profile.types import CLAUDE_MD, GIT_STATUS, Reason
+from service.agents.profile.types import CLAUDE_MD, MARKS, Reason
 
 THINKING = "extended thinking setting"
 MEMORY = "memory"
-_MARKS = {CLAUDE_MD: "claude_md", GIT_STATUS: "git_status"}
 _RULES = (
     *("context.loaded", "context.not_loaded", "context.skips_claude_md", "context.skips_git_status"),
     *("model.inherits_thinking", "frontmatter.needs_trust", "frontmatter.ignored_in_plugins"),
@@ -38,11 +37,11 @@ def predict_context(situation: Situation) -> tuple[dict[str, bool | None], Reaso
     for key, reaches in (("context.loaded", True), ("context.not_loaded", False)):
         items |= {_in_words(item): reaches for item in members(rules.value(key))}
     scenarios = _scenarios(situation)
-    for item, mark in _MARKS.items():
+    for item, mark in MARKS.items():
         if (reaches_it := _has_mark(situation, mark, scenarios)) is not None:
             items[item] = reaches_it
     if _is_switched_by_settings(situation):
-        items |= dict.fromkeys(_MARKS)
+        items |= dict.fromkeys(MARKS)
     if (thinks := rules.value("model.inherits_thinking")) is not None:
         items[THINKING] = bool(thinks)
     if scope := situation.field("memory"):
@@ -60,7 +59,7 @@ def skill_fates(situation: Situation) -> dict[str, SkillFate]:
         return dict.fromkeys(listed, SkillFate.FOR_SUBAGENTS_ONLY)
     limit, fates = situation.rules.value("limits.preloaded_skills"), {}
     for place, name in enumerate(listed):
-        skill = situation.inventory.skills(file).get(name.rpartition(":")[2])
+        skill = situation.inventory.skill(name, file)
         if isinstance(limit, int) and place >= limit:
             fates[name] = SkillFate.OVER_THE_LIMIT
         elif skill is None:

@@ -15,7 +15,7 @@ from scrapers.release.scenarios import (
 )
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import series
-from service.agents.profile.predicted.situation import FORK, GENERAL_PURPOSE, Situation
+from service.agents.profile.predicted.situation import FORK, Situation
 from service.agents.profile.types import Reason
 
 SESSION_MODEL = "ANTHROPIC_MODEL"
@@ -133,11 +133,11 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
     is_forcible = knowledge.cell("model", "forced") != knowledge.cell("model", "frontmatter-or-variable")
     forcing = ("forced",) if project.switch(FORCED_MODEL) else ()
     if forcing and is_forcible:
-        if situation.built_in not in {None, GENERAL_PURPOSE} and not variable:
+        if situation.is_specialist and not variable:
             return _unrecorded("what a built-in agent is forced to")
         return _because(variable or INHERIT, "It is forced by the project's settings", *forcing)
     own = situation.field("model")
-    if situation.built_in not in {None, GENERAL_PURPOSE} and not own:
+    if situation.is_specialist and not own:
         return _of_built_in(situation, variable, session)
     if own and variable:
         rule = "model.resolution_order"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from scrapers.facts import Fact, Observation, Value
-from scrapers.release.scenarios import SET_DEPTH
+from scrapers.release.scenarios import takes_depth
 from scrapers.rules.rule import members
 from service.agents.files.definition import Definition, Role
 from service.agents.files.inventory import Inventory
@@ -42,6 +42,11 @@ class Situation:
     def is_main(self) -> bool:
         return self.file.role is Role.MAIN or not self.file.runs_as_subagent
 
+    @property
+    def is_specialist(self) -> bool:
+        """Whether it is, or runs in, a built-in agent with tools and a model of its own, such as Explore."""
+        return self.built_in not in {None, GENERAL_PURPOSE, FORK}
+
     @cached_property
     def has_background(self) -> bool:
         return not self.is_main and not self.project.switch(NO_BACKGROUND)
@@ -76,8 +81,7 @@ def rules_under(project: Project, knowledge: Knowledge) -> Observation:
 def _overrides(project: Project, knowledge: Knowledge) -> dict[str, Value]:
     """Return the rules to which the settings give a value of their own."""
     values: dict[str, Value] = {}
-    takes_depth = knowledge.runs(f"set-layer-{SET_DEPTH}") and not knowledge.runs(f"set-layer-{SET_DEPTH + 1}")
-    if takes_depth and (depth := count_in(project.variables.get(DEPTH, ""))):
+    if takes_depth(knowledge.cells) and (depth := count_in(project.variables.get(DEPTH, ""))):
         values["nesting.max_depth"] = depth
     if limit := count_in(project.variables.get(CONCURRENT, "")):
         values["limits.concurrent"] = limit

@@ -10,7 +10,7 @@ from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
 from scrapers.rules.rule import members
 from service.agents.files.definition import Role
 from service.agents.files.plugins import plugin_servers, server_prefix
-from service.agents.profile.predicted.situation import FORK, GENERAL_PURPOSE, Situation
+from service.agents.profile.predicted.situation import FORK, Situation
 from service.agents.profile.types import ANY_MCP, Cause, ToolFate
 from service.agents.reliance import RENAMED, covers
 
@@ -142,9 +142,9 @@ class _Tools:
             opening = f"{fate.reason}, and" if fate.background is False else "is allowed, but"
             background = False if fate.background is False else None
             return replace(fate, foreground=None, background=background, reason=f"{opening} may not be offered at all")
-        built_in = self.situation.built_in
-        if built_in not in {None, GENERAL_PURPOSE, FORK} and fate.tool in self.offered:
-            return _lost(fate.tool, f"is not among the tools of {built_in}", Cause.NOT_OFFERED, "tools.default")
+        if self.situation.is_specialist and fate.tool in self.offered:
+            reason = f"is not among the tools of {self.situation.built_in}"
+            return _lost(fate.tool, reason, Cause.NOT_OFFERED, "tools.default")
         if fate.tool in _SEARCH_TOOLS:
             why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
         else:
@@ -161,7 +161,7 @@ class _Tools:
         if situation.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
             # A team may bring tools of its own, and none is recorded.
             return None
-        if situation.built_in not in {None, GENERAL_PURPOSE, FORK}:
+        if situation.is_specialist:
             own = knowledge.cell("tools", situation.built_in or "")
             if own is None or (tool in self._depending_on_model):
                 return None

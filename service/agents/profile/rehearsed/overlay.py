@@ -9,9 +9,8 @@ from service.agents.profile.rehearsed.sightings import Sighting
 from service.agents.profile.types import (
     ANY_MCP,
     BACKGROUND,
-    CLAUDE_MD,
     FOREGROUND,
-    GIT_STATUS,
+    MARKS,
     Aspect,
     Cause,
     Hindrance,
@@ -61,7 +60,7 @@ def _overlaid(predicted: Profile, sighting: Sighting, tools: _ByPlace, seen_tool
     if sighting.effort:
         profile = _with(profile, Aspect.EFFORT, effort=sighting.effort)
     if sighting.marks is not None:
-        reached = {CLAUDE_MD: "claude_md" in sighting.marks, GIT_STATUS: "git_status" in sighting.marks}
+        reached = {item: mark in sighting.marks for item, mark in MARKS.items()}
         profile = _with(profile, Aspect.CONTEXT, context=predicted.context | reached)
     return replace(profile, skills=predicted.skills | sighting.skills)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from scrapers.facts import Json
 from scrapers.release.mock.model import MAIN, text_of
-from scrapers.release.recording import Outcome, Result
+from scrapers.release.recording import RAN, Outcome, Result
 from scrapers.release.scenario import mark
 from scrapers.release.scenarios import ALIASES
 from scrapers.release.transcripts import outcome_of, result_of
@@ -16,8 +16,6 @@ from service.agents.profile.predicted import built_in_named
 from service.agents.profile.rehearsed.stage import SERVER_TOOL, WAYS, call_id, probe
 from service.agents.profile.types import BACKGROUND, FOREGROUND, Action, Hindrance
 from service.agents.reliance import RENAMED
-
-_RAN = {Outcome.FOREGROUND, Outcome.BACKGROUND}
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ def sighting_of(transcript: Json, number: int, file: Definition, skills: dict[st
     # A launch that had to ask was denied by us, which says nothing of the file.
     launches = {way: name for way, name in launches.items() if result_of(transcript, name) is not Result.ASKS}
     outcomes = {way: outcome_of(transcript, name, is_skill=not file.is_agent) for way, name in launches.items()}
-    requests = {way: transcript["requests"][launches[way]] for way in launches if outcomes[way] in _RAN}
+    requests = {way: transcript["requests"][launches[way]] for way in launches if outcomes[way] in RAN}
     marks = _marks(next(iter(requests.values()))) if requests else frozenset[str]()
     is_another = any(name.startswith("file-") for name in marks) or built_in_named(file.name)
     if requests and f"file-{number}" not in marks and is_another:
@@ -65,7 +63,7 @@ def sighting_of(transcript: Json, number: int, file: Definition, skills: dict[st
     waited = outcomes.get(FOREGROUND if file.is_agent else "default")
     return Sighting(
         runs=str(outcomes["default"]),
-        can_wait=waited is Outcome.FOREGROUND if waited in _RAN else None,
+        can_wait=waited is Outcome.FOREGROUND if waited in RAN else None,
         model=requests["default"].get("model"),
         effort=_effort(requests["default"]),
         tools=tools,

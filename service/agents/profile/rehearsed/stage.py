@@ -60,7 +60,7 @@ class Stage:
 
     def numbers_of_skills(self, file: Definition) -> dict[str, int]:
         """Return the number on this stage of each skill that the file lists, and that the project has."""
-        skills = {name: self.inventory.skills(file).get(name.rpartition(":")[2]) for name in file.names_in("skills")}
+        skills = {name: self.inventory.skill(name, file) for name in file.names_in("skills")}
         return {name: self._files.index(skill) for name, skill in skills.items() if skill in self._files}
 
     def has_room_for(self, file: Definition) -> bool:
@@ -116,7 +116,7 @@ class Stage:
                 others = inventory.agents_named(name, file)
                 files |= dict.fromkeys(o for o in others if name != file.name or _competes_at_home(file, o))
         for file in list(files):
-            skills = (inventory.skills(file).get(name.rpartition(":")[2]) for name in file.names_in("skills"))
+            skills = (inventory.skill(name, file) for name in file.names_in("skills"))
             files |= dict.fromkeys(filter(None, skills))
         return [file for file in files if not file.is_unreadable]
 
