@@ -1,3 +1,3 @@
 """Turns a witness into an Observation. Knows no database, clock or settings."""
 
-__version__ = "1.3.0"
+__version__ = "1.4.0"

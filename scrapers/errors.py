@@ -16,6 +16,10 @@ class UsageError(RuledriftError):
     """An argument or a setting is wrong."""
 
 
+class NoSuchVersionError(UsageError):
+    """The point is well formed, but outside the history."""
+
+
 class MeasureError(RuledriftError):
     """The release could not be fetched, run or understood. Nothing was recorded."""
 

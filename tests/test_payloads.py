@@ -4,7 +4,9 @@ import re
 
 from tests.support.agents import agent
 from tests.support.pages import EXAMPLE, FIXTURES, UNREADABLE, edited, small, with_tool_removed
+from tests.support.pins import dockerfile
 from tests.support.programs import stand_in
+from tests.support.repositories import commit, git
 
 # Objects whose keys are data: rules, paths, tools, checks.
 MAPS = re.compile(
@@ -31,6 +33,11 @@ def answers_from_the_bundle(cli, write):
     yield "extract", cli("extract", write("page.md", EXAMPLE), "--json").json
     yield "history", cli("history", "--json").json
     yield "diff", cli("diff", "v2.1.216", "v2.1.217", "--agents", "project", "--json").json
+    git("init", cwd="project")
+    commit("project")
+    first_pin = write("project/Dockerfile", dockerfile("2.1.216"))
+    yield "diff", cli("diff", "--base", "HEAD", "--agents", "project", "--json").json
+    first_pin.unlink()
     yield "drift", cli("drift", "--json").json
     yield "audit", cli("audit", "project", "--json", "--measure", stand_in(write("claude", ""))).json
     yield "explain", cli("explain", "project/.claude/agents/a.md", "--json").json

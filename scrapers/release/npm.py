@@ -10,7 +10,7 @@ import sys
 import tarfile
 import threading
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,16 @@ class Catalogue:
     def before(self, release: Release) -> Release | None:
         return max((other for other in self.published if other < release), default=None)
 
+    def earlier(self, tag: str, length: timedelta, now: datetime) -> Release:
+        """Return where a dist-tag stood so long ago. One that lags behind `latest` is taken to have lagged as much."""
+        release = self.release(tag)
+        own_date, newest_date = self.published[release], self.published[self.release("latest")]
+        if own_date is None or newest_date is None:
+            raise MeasureError(f"npm doesn't say when v{release} came out, so the recent releases can't be told")
+        then = now - length - max(newest_date - own_date, timedelta(0))
+        older = (other for other, date in self.published.items() if other <= release and date and date <= then)
+        return max(older, default=min(self.published))
+
 
 def catalogue(stop: threading.Event | None = None) -> Catalogue:
     found = _npm(["view", PACKAGE, "versions", "time", "dist-tags"], 120, stop)
@@ -56,27 +66,35 @@ def catalogue(stop: threading.Event | None = None) -> Catalogue:
 
 
 def download(release: str, folder: Path, stop: threading.Event | None = None) -> Path:
-    """Unpack a release into the folder, and return its program. `npm pack` checks integrity and runs no script."""
+    """Unpack a release into the folder, and return its program."""
     # Later releases have a native program in a package for each platform.
     native = _npm(["view", f"{PACKAGE}@{release}", "name", "optionalDependencies"], 120, stop)
     parts = native.get("optionalDependencies", {}) if isinstance(native, dict) else {}
     package = _native_package() if any(name.startswith(f"{PACKAGE}-") for name in parts) else PACKAGE
     if package != PACKAGE and package not in parts:
         raise MeasureError(f"release {release} has no build for this platform ({package})")
-    _npm(["pack", f"{package}@{release}", "--ignore-scripts", "--pack-destination", str(folder)], 900, stop)
+    packed = pack(f"{package}@{release}", folder, stop)
     try:
-        with tarfile.open(next(folder.glob("*.tgz"))) as archive:
+        with tarfile.open(packed) as archive:
             for member in archive:
                 # Plain files inside the folder only.
                 if member.isfile() and (folder / member.name).resolve().is_relative_to(folder.resolve()):
                     member.mode &= 0o755
                     archive.extract(member, folder)
-    except (tarfile.TarError, OSError, EOFError, StopIteration) as error:
+    except (tarfile.TarError, OSError, EOFError) as error:
         raise MeasureError(f"release {release} could not be unpacked: {error}") from None
     if program := next((folder / name for name in _PROGRAMS if (folder / name).is_file()), None):
         program.chmod(0o755)
         return program
     raise MeasureError(f"{package}@{release} holds no program that ruledrift knows how to start")
+
+
+def pack(package: str, folder: Path, stop: threading.Event | None = None) -> Path:
+    """Fetch `NAME@VERSION` into the folder, and return its archive. `npm pack` checks integrity and runs no script."""
+    _npm(["pack", package, "--ignore-scripts", "--pack-destination", str(folder)], 900, stop)
+    if archive := next(folder.glob("*.tgz"), None):
+        return archive
+    raise MeasureError(f"`npm pack {package}` gave no archive; run it to see why")
 
 
 def _native_package() -> str:

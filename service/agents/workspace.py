@@ -19,11 +19,12 @@ from service.agents.files.discovery import default_paths, discover
 from service.agents.files.includes import with_includes
 from service.agents.files.inventory import Inventory
 from service.agents.files.paths import absolute, folder_of, folders_up_from, relative, repository_of
-from service.agents.files.pins import Pins, pins_for, pins_in
 from service.agents.files.project import project_of
+from service.agents.pins.finding import pins_for, pins_in
+from service.agents.pins.pin import Pins
 from service.agents.profile.subject import Subject
 from service.agents.reliance import Reliance
-from service.settings.audit import PROJECT_FILE, AuditSettings, with_project_file
+from service.settings.audit import PROJECT_FILE, UNREAD_PIN, AuditSettings, with_project_file
 
 if TYPE_CHECKING:
     from service.agents.files.discovery import AgentFile
@@ -71,6 +72,11 @@ class Workspace:
         folders = [path for path in self.paths if os.path.isdir(path) and not _is_home_or_root(path)]
         found = (file for folder in folders for file in files_defining_agents(folder))
         return [file.as_posix() for file in found if not any(map(absolute(file).is_relative_to, self.inner))]
+
+    @property
+    def is_project(self) -> bool:
+        """Whether there is something to judge here. A root that only holds packages is no project."""
+        return bool(self.files or not self.inner or self.code_files)
 
     @property
     def unreadable(self) -> list[str]:
@@ -133,8 +139,8 @@ def settings_at(path: Path, general: AuditSettings) -> AuditSettings:
     """Return the audit's settings for a path: the general ones, under those of its project's own file."""
     settings = with_project_file(general, file) if (file := _project_file(path)) else general
     for entry in settings.ignore:
-        if (check := entry.partition(":")[0]) not in {*CHECKS, "*"}:
-            raise UsageError(f"audit.ignore: no check is named {check!r}{suggestion(check, CHECKS)}")
+        if (check := entry.partition(":")[0]) not in {*CHECKS, UNREAD_PIN, "*"}:
+            raise UsageError(f"audit.ignore: no check is named {check!r}{suggestion(check, [*CHECKS, UNREAD_PIN])}")
     return settings
 
 

@@ -62,6 +62,8 @@ class DiffAnswer:
     # The keys of the changes and notes that were accepted.
     accepted: list[str] = field(default_factory=list)
     agents: Impact | None = None
+    # What the reader should know of how the two releases were arrived at.
+    remarks: list[str] = field(default_factory=list)
 
     def is_accepted(self, key: str | None) -> bool:
         return key in self.accepted

@@ -86,6 +86,9 @@ def _add_asking(commands: _SubParsersAction[ArgumentParser]) -> None:
     diff.add_argument("--agents", action="append", type=Path, metavar="PATH", help="judge it for this project")
     diff.add_argument("--accept", action="append", default=[], metavar="KEY", help="pass a change that was reviewed")
     diff.add_argument("--base", metavar="REF", help="judge each pin that has moved since this git revision")
+    diff.add_argument(
+        "--or-last-week", action="store_true", help="for a project with no pin, judge the releases of the last 7 days"
+    )
     diff.add_argument("--measure", action="store_true", help="launch the agents on both real releases")
     diff.add_argument("--format", type=str.lower, choices=("text", "json", "markdown", "github"), default="text")
     diff.add_argument("--summary", type=Path, metavar="FILE", help="also add the report to this file, as Markdown")

@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -15,11 +16,13 @@ from service.agents.audit import Report
 from service.agents.baseline import identity
 from service.agents.checks import CHECKS
 from service.agents.checks.finding import Finding, Level
+from service.agents.files.paths import absolute, repository_of
 from service.text.printable import for_logs
 
 if TYPE_CHECKING:
     from service.agents.impact import Hit
     from service.agents.workspace import Workspace
+    from service.answers.questions import PinNotice
 
 _SARIF_ESCAPES = str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
@@ -51,6 +54,15 @@ def annotations_of_hits(hits: Iterable[Hit], workspaces: Sequence[Workspace]) ->
         message = f"{hit.effect.rstrip('.')}. {hit.advice} [{hit.key}]"
         path = workspaces[0].from_root(hit.path)
         yield _annotation("error" if hit.breaks else "notice", path, hit.line, "upgrade", message)
+
+
+def annotations_of_pins(notices: Iterable[PinNotice]) -> Iterator[str]:
+    """Yield an error for each line whose release is unknown, and a notice for each of the others."""
+    for notice in notices:
+        file = absolute(Path(notice.path))
+        path = file.relative_to(repository_of(file.parent) or file.parent).as_posix()
+        command = "error" if notice.verdict == "unknown" else "notice"
+        yield _annotation(command, path, notice.line, "pin", f"{notice.reason} {notice.remedy}".strip())
 
 
 def _annotation(command: str, path: str, line: int, title: str, message: str) -> str:

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scrapers.errors import MeasureError, PageError, UsageError
+from scrapers.errors import MeasureError, NoSuchVersionError, PageError, UsageError
 from scrapers.release_number import Release
 from service.settings import Settings, load_settings
 from service.text.logs import start_logging
@@ -74,10 +74,13 @@ class Points(ExitStack):
     def knowledge_for(self, point: str | None, workspace: Workspace) -> Knowledge:
         """Return what is known at the flag's point, or else at the project's pin, or else of the newest release."""
         pin = None if point else workspace.pins.chosen
-        knowledge = self._knowledge_at(point or (pin.release if pin else None) or "latest")
-        if pin is None:
-            return knowledge
-        return replace(knowledge, basis=replace(knowledge.basis, note=f"Judged at {pin}. {knowledge.basis.note}"))
+        if pin is None or pin.release is None:
+            return self._knowledge_at(point or "latest")
+        try:
+            knowledge, note = self._knowledge_at(pin.release), f"Judged at {pin}."
+        except NoSuchVersionError:
+            knowledge, note = self._knowledge_at("latest"), f"Not judged at {pin}, which is older than the history."
+        return replace(knowledge, basis=replace(knowledge.basis, note=f"{note} {knowledge.basis.note}"))
 
     def _knowledge_at(self, point: str) -> Knowledge:
         from service.cli.knowledge_cache import kept_knowledge

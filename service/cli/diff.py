@@ -12,16 +12,16 @@ from scrapers.errors import UsageError
 from scrapers.release_number import Release
 from service.agents.impact import Impact, combined, impact
 from service.answers.comparison import Comparison, compare_points, compare_views
+from service.answers.questions import Agenda, Question
 from service.answers.verdict import DiffAnswer, judged, move_of
-from service.cli import ci_formats, upgrade_report
+from service.cli import ci_formats, pin_report, upgrade_report
 from service.cli.audit_report import show_findings
 from service.cli.common import Points, is_saved_page, program_for, settings_for, warn
-from service.cli.diff_questions import Question, questions_for
+from service.cli.diff_questions import agenda_for
 from service.cli.history import show_change
 from service.cli.terminal import say
 from service.installation import open_installation
 from service.settings import Settings
-from service.text.printable import as_markdown, printable
 from storage.change_key import single_keys
 from storage.changes import Severity
 from storage.history.upkeep import save_recording
@@ -31,24 +31,25 @@ from storage.views.view import View
 if TYPE_CHECKING:
     from service.answers.rehearsed_upgrade import AtHand
 
-_NO_MOVE = "No pin of Claude Code has moved since {}, so there is no upgrade to judge."
-
 
 def diff(arguments: Namespace) -> int:
     settings, layout = settings_for(arguments), "json" if arguments.json else arguments.format
-    questions = questions_for(arguments, settings)
-    if not questions:
-        _show_no_move(_NO_MOVE.format(arguments.base[:80]), layout, arguments)
-        return 0
+    agenda = agenda_for(arguments, settings)
+    if agenda.notices or not agenda.questions:
+        pin_report.show(agenda, layout, arguments.summary)
     answers = []
-    for question, answer in _answers(questions, settings, arguments):
-        _show(answer, question, layout, arguments)
+    for question, answer in _answers(agenda.questions, settings, arguments):
+        _show(replace(answer, remarks=agenda.remarks), question, layout, arguments)
         answers.append(answer)
     used = single_keys(key for answer in answers for key in answer.accepted)
     for key in arguments.accept:
-        if used.isdisjoint(single_keys([key])):
+        if answers and used.isdisjoint(single_keys([key])):
             warn(f"--accept {key} passed no change of this comparison")
-    return int(bool(arguments.fail_on) and any(answer.fails(Severity(arguments.fail_on)) for answer in answers))
+    return int(bool(arguments.fail_on) and _fails(agenda, answers, Severity(arguments.fail_on)))
+
+
+def _fails(agenda: Agenda, answers: list[DiffAnswer], minimum: Severity) -> bool:
+    return agenda.fails(minimum) or any(answer.fails(minimum) for answer in answers)
 
 
 def _answers(
@@ -113,12 +114,6 @@ def _comparison(points: Points, question: Question, last_page: View | None) -> C
         return compare_points(points.store, question.old, question.new)
     old, new = last_page or points.view(question.old, statements=True), points.view(question.new, statements=True)
     return compare_views(old, replace(new, snapshot=new.snapshot.following(old.snapshot)) if new.basis.file else new)
-
-
-def _show_no_move(reason: str, layout: str, arguments: Namespace) -> None:
-    print(dumps({"verdict": None, "reason": reason, "changes": []}) if layout == "json" else printable(reason))
-    if arguments.summary:
-        upgrade_report.append_summary(arguments.summary, [as_markdown(reason)])
 
 
 def _show(answer: DiffAnswer, question: Question, layout: str, arguments: Namespace) -> None:

@@ -3,50 +3,53 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from dataclasses import dataclass, field
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from scrapers.errors import UsageError
+from scrapers.errors import MeasureError, NoSuchVersionError, UsageError
 from scrapers.release_number import Release
 from service.agents.files.paths import relative, repository_of, shown
-from service.agents.files.pins import moved_pins, pins_in
-from service.agents.files.trees import Revision
+from service.agents.pins.finding import pins_in
+from service.agents.pins.look_up import LookUp
+from service.agents.pins.pin import Pins
+from service.agents.pins.trees import Tree
 from service.agents.workspace import Workspace, project_folder, read_workspaces, require_files
-from service.cli.common import spelled_out, warn
+from service.answers.questions import Agenda, PinNotice, Question
+from service.answers.verdict import Verdict
+from service.cli.common import Points, spelled_out, warn
 from service.settings import Settings
 from service.settings.audit import PROJECT_FILE
+from storage import times
+
+_RECENT = timedelta(days=7)
 
 
-@dataclass(frozen=True)
-class Question:
-    """Two points to compare for some projects. `origin` says where the points come from, if not from the command."""
-
-    old: str
-    new: str
-    workspaces: list[Workspace] = field(default_factory=list)
-    origin: str = ""
-
-
-def questions_for(arguments: Namespace, settings: Settings) -> list[Question]:
+def agenda_for(arguments: Namespace, settings: Settings) -> Agenda:
     """Return the comparisons to make: between the points that were named, or else from the pins."""
-    names = list(map(spelled_out, arguments.points))
-    if arguments.base and names:
+    if arguments.base is not None and arguments.points:
         raise UsageError("--base takes both releases from the pins, so give no point with it")
+    names = list(map(spelled_out, arguments.points))
     paths = arguments.agents or ([] if len(names) > 1 else [_project_here()])
     workspaces = read_workspaces(paths, settings.audit) if paths else []
+    look_up = LookUp(is_allowed=arguments.measure)
     if len(names) > 1:
-        require_files(paths, workspaces)
-        return [Question(old, new, workspaces) for old, new in pairwise(names)]
+        agenda = Agenda([Question(old, new, workspaces) for old, new in pairwise(names)])
+    elif arguments.base is not None:
+        from service.answers.pull_request import moves_since
 
-    # A root that only holds packages is no project.
-    workspaces = [own for own in workspaces if own.files or own.code_files or not own.inner]
-    if arguments.base:
-        found = [question for own in workspaces for question in _moves_since(arguments.base, own)]
+        agenda = moves_since(arguments.base, workspaces, look_up, arguments.accept, partial(_is_too_old, settings))
     else:
-        found = [_from_pin(own, names[0] if names else "latest") for own in workspaces]
+        agenda = Agenda()
+        tag = arguments.points[0].strip().lower() if names else "latest"
+        for workspace in (own for own in workspaces if own.is_project):
+            _look_ahead(workspace, names[0] if names else tag, tag if arguments.or_last_week else None, look_up, agenda)
     require_files(paths, workspaces)
-    return _alike_together(found)
+    if agenda.notices:
+        agenda.code_files = [name for own in workspaces for name in own.code_files]
+    return agenda
 
 
 def _project_here() -> Path:
@@ -58,11 +61,30 @@ def _project_here() -> Path:
     return relative(repository_of(Path()) or Path())
 
 
-def _from_pin(workspace: Workspace, target: str) -> Question:
+def _is_too_old(settings: Settings, release: Release) -> bool:
+    """Whether a release lies before the history, so that nothing can be compared with it."""
+    with Points(settings) as points:
+        if points.store.releases.recorded_until(release):
+            return False
+        try:
+            points.view(release)
+        except NoSuchVersionError:
+            return True
+    return False
+
+
+def _look_ahead(workspace: Workspace, target: str, tag: str | None, look_up: LookUp, agenda: Agenda) -> None:
+    """Ask about the move from a project's pin to the target. With no pin, from where `tag` stood a week ago."""
+    is_release = Release.parse(target) or target.lower() == "latest"
     pins = workspace.pins
     if pins.chosen is None and pins.disagree:
         raise UsageError(f"{' '.join(pins.warnings)} Make them agree, or put `at` under [audit] in {PROJECT_FILE}")
-    if pins.chosen is None or not (Release.parse(target) or target.lower() == "latest"):
+    if is_release and pins.chosen is None and pins.to_look_up:
+        pins = _looked_up(pins, look_up, agenda)
+        if pins.chosen is None:
+            return
+    # A pin that can't be read is not the same as none.
+    if not is_release or (pins.chosen is None and (tag is None or Release.parse(tag) or pins.unreadable)):
         where = "" if workspace.paths == [Path()] else f" for {shown(workspace.folder)}"
         raise UsageError(
             " ".join([*pins.warnings, f"diff needs two points, such as `diff v2.1.215 latest`, or a pin{where}:"])
@@ -70,27 +92,41 @@ def _from_pin(workspace: Workspace, target: str) -> Question:
         )
     for warning in pins.warnings:
         warn(warning)
-    return Question(f"v{pins.chosen.release}", target, [workspace], str(pins.chosen))
+    if pins.chosen:
+        agenda.ask(f"v{pins.chosen.release}", target, [workspace], str(pins.chosen))
+    elif tag:
+        _ask_about_last_week(workspace, tag, agenda)
 
 
-def _moves_since(base: str, workspace: Workspace) -> list[Question]:
-    for warning in workspace.pins.warnings:
-        warn(warning)
-    questions = []
-    for old, new in moved_pins(workspace.folder, list(workspace.inner), Revision.named(base, workspace.folder)):
-        if new.release is None:
-            raise UsageError(
-                f"{new.source} pinned v{old.release} at {base[:80]}, and no longer says which release it installs, so "
-                "the move can't be judged. Write an exact version, or commit the lock file"
-            )
-        questions.append(Question(f"v{old.release}", f"v{new.release}", [workspace], f"{old} at {base[:40]}"))
-    return questions
+def _looked_up(pins: Pins, look_up: LookUp, agenda: Agenda) -> Pins:
+    """Return the pins with the releases that their products name. Each that can't be told gets a notice."""
+    found = []
+    for pin in pins.in_use:
+        try:
+            found.append(look_up.settled(pin))
+        except MeasureError as error:
+            file = pin.lock or pin.files[0]
+            remedy = f"{look_up.remedy}, or put `at` under [audit] in {PROJECT_FILE}."
+            line = pin.line_in(Tree().text(file))
+            agenda.note(PinNotice.at(file, line, Verdict.UNKNOWN, f"pins {pin.name}: {error}.", remedy))
+    return replace(pins, found=tuple(found))
 
 
-def _alike_together(questions: list[Question]) -> list[Question]:
-    """Make one question of those that have the same two points."""
-    merged: dict[tuple[str, str], Question] = {}
-    for question in questions:
-        first = merged.setdefault((question.old, question.new), question)
-        first.workspaces.extend(own for own in question.workspaces if not any(own is w for w in first.workspaces))
-    return list(merged.values())
+def _ask_about_last_week(workspace: Workspace, tag: str, agenda: Agenda) -> None:
+    old, new = _last_week_of(tag)
+    if old == new:
+        agenda.nothing_to_judge = (
+            f"No pin of Claude Code was found, and `{tag}` has been v{new} for the last {_RECENT.days} days, so there "
+            "is no upgrade to judge."
+        )
+    else:
+        origin = f"v{old}, which was `{tag}` {_RECENT.days} days ago, since no pin was found"
+        agenda.ask(f"v{old}", f"v{new}", [workspace], origin)
+
+
+def _last_week_of(tag: str) -> tuple[Release, Release]:
+    """Return where a dist-tag stood a week ago, and where it stands."""
+    from scrapers.release import npm
+
+    catalogue = npm.catalogue()
+    return catalogue.earlier(tag, _RECENT, times.now()), catalogue.release(tag)

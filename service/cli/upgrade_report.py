@@ -22,7 +22,7 @@ _MOST_PLACES = 4
 _MOST_CHANGES = 4
 _MOST_NOTES = 5
 _MOST_CHARACTERS = 150
-_STYLES = {
+VERDICT_STYLES = {
     Verdict.BREAKS: "bold red",
     Verdict.UNKNOWN: "bold yellow",
     Verdict.REVIEW: "bold yellow",
@@ -40,7 +40,7 @@ class _Line:
 
 def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
     """Print the verdict. `origin` says where its first release comes from, if from a pin."""
-    say((_title(answer), _STYLES[answer.verdict] if answer.verdict else "bold"), ". ", _opening(answer, origin))
+    say((_title(answer), VERDICT_STYLES[answer.verdict] if answer.verdict else "bold"), ". ", _opening(answer, origin))
     for name, rows in _sections(answer, in_full):
         say()
         say((name, "bold"))
@@ -55,7 +55,7 @@ def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
 
 
 def markdown(answer: DiffAnswer, origin: str) -> Iterator[str]:
-    yield from (f"## Claude Code upgrade: {_with_code(_title(answer))}", "", _with_code(_opening(answer, origin)))
+    yield from (f"## Claude Code upgrade: {with_code(_title(answer))}", "", with_code(_opening(answer, origin)))
     for name, rows in _sections(answer, in_full=True):
         lesser = [row for row in rows if row.label == "info"]
         yield from ("", f"### {name}", "")
@@ -63,7 +63,7 @@ def markdown(answer: DiffAnswer, origin: str) -> Iterator[str]:
         if lesser:
             yield from ("", f"<details><summary>{counted(len(lesser), 'rewording')}</summary>", "")
             yield from (*(line for row in lesser for line in _bullet(row)), "", "</details>")
-    yield from (line for text in _closing(answer) for line in ("", _with_code(text)))
+    yield from (line for text in _closing(answer) for line in ("", with_code(text)))
 
 
 def append_summary(path: Path, lines: Iterable[str]) -> None:
@@ -98,7 +98,7 @@ def _closing(answer: DiffAnswer) -> list[str]:
         lines.append(
             f"Add --measure to run the real releases, or record one with `ruledrift measure {answer.new.release}`."
         )
-    lines += answer.warnings
+    lines += [*answer.remarks, *answer.warnings]
     if agents and agents.left_out:
         lines.append(f"Left out of the rehearsal: {'; '.join(agents.left_out)}.")
     if answer.not_checked:
@@ -187,10 +187,10 @@ def _cut(text: str) -> str:
 def _bullet(row: _Line) -> list[str]:
     label = f"**{row.label}** " if row.label else ""
     key = f" (`{row.key}`)" if row.key else ""
-    return [f"- {label}{_with_code(row.text)}{key}", *(f"  - {_with_code(detail)}" for detail in row.details)]
+    return [f"- {label}{with_code(row.text)}{key}", *(f"  - {with_code(detail)}" for detail in row.details)]
 
 
-def _with_code(text: str) -> str:
+def with_code(text: str) -> str:
     """Escape text for Markdown. Code stays code, in which nothing is markup."""
     parts = re.split(r"(?<!`)`([^`]+)`(?!`)", text)
     return "".join(f"`{for_logs(part)}`" if index % 2 else as_markdown(part) for index, part in enumerate(parts))

@@ -12,6 +12,8 @@ from scrapers.release_number import Release
 from service.settings import parsers
 
 PROJECT_FILE = ".ruledrift.toml"
+# In `ignore`, this stands where a check does, for a file in which `diff --base` can't read the pin.
+UNREAD_PIN = "unread-pin"
 # What a project gives for these is added to the general settings.
 _LISTS = ("ignore", "main", "teammates", "accept")
 AUDIT_KEYS: dict[str, parsers.Reader] = {

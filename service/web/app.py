@@ -16,12 +16,12 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from scrapers import __version__
-from scrapers.errors import RuledriftError, UsageError
+from scrapers.errors import NoSuchVersionError, RuledriftError, UsageError
 from service.installation import Installation
 from service.watcher.schedule import Scheduler
 from service.web import api, feed, monitoring, pages
 from service.web.rendering import render
-from storage.views.points import NoHistoryError, NoSuchVersionError
+from storage.views.points import NoHistoryError
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from scrapers.errors import NoSuchVersionError
 from scrapers.facts import Fact, Observation
 from scrapers.release.measurement import Measurement
 from scrapers.release_number import Release
@@ -141,7 +142,7 @@ def _captures(store: History, release: Release) -> tuple[list[Version], str | No
     too_old = f"v{release} is older than the stored pages."
     # With no date to go by, the page shows that it knew a release by citing it or a later one.
     if any(release <= cited for cited in store.citations()):
-        with suppress(points.NoSuchVersionError):
+        with suppress(NoSuchVersionError):
             return [points.resolve(store, release).version], None
         return [], too_old
     latest, known_at = store.latest(), published or noted_at(store, release)

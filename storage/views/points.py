@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from scrapers.errors import RuledriftError, UsageError
+from scrapers.errors import NoSuchVersionError, RuledriftError, UsageError
 from scrapers.release_number import Release
 from storage.db.schema import versions
 from storage.history.page_version import Version
@@ -13,10 +13,6 @@ from storage.times import parse_time, to_minute
 
 class NoHistoryError(RuledriftError):
     """Nothing is stored for the page yet."""
-
-
-class NoSuchVersionError(UsageError):
-    """The point is well formed, but outside the history."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ registry, (verb, package, *options) = Path(__file__).parent, sys.argv[1:]
 versions = sorted(path.stem for path in registry.glob("*.tgz"))
 if verb == "pack":
     shutil.copy(registry / f"{package.rpartition('@')[2]}.tgz", options[options.index("--pack-destination") + 1])
-times = dict.fromkeys(versions, "2026-12-30T00:00:00Z")
+dates = {path.stem: path.read_text() for path in registry.glob("*.date")}
+times = dict.fromkeys(versions, "2026-12-30T00:00:00Z") | dates
 print(json.dumps({"versions": versions, "time": times, "dist-tags": {"latest": versions[-1], "stable": versions[0]}}))
 """
 
@@ -40,8 +41,10 @@ def stand_in(path, version="9.0.0", **does):
     return executable(path, source.replace("DOES = {}", f"DOES = { ({'version': version} | _USUAL | does)!r}"))
 
 
-def publish(folder, version, **does):
+def publish(folder, version, date=None, **does):
     """Adds a release to the registry of the `npm` in that folder."""
     executable(folder / "npm", _NPM)
+    if date:
+        (folder / f"{version}.date").write_text(date.isoformat())
     with tarfile.open(folder / f"{version}.tgz", "w:gz") as package:
         package.add(stand_in(folder / "packed", version, **does), "package/claude")

@@ -6,7 +6,6 @@ import os
 import re
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from fnmatch import fnmatch
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from scrapers.encoding import decode
 from scrapers.errors import PageError, closest
 from service.agents.files.discovery import AgentFile, FileKind, link_in_text
 from service.agents.files.frontmatter import Field, FrontmatterError, read_fields
+from service.agents.files.paths import matches
 from service.agents.files.project import Project
 from service.agents.prompts.handed_over import words_for_subagents
 from service.settings.audit import AuditSettings
@@ -189,7 +189,7 @@ def read_definition(
     ignored: set[tuple[str, int | None]] = set()
     for entry in settings.ignore:
         check, _, glob = entry.partition(":")
-        if _matches(file, glob or "*"):
+        if matches(file.path, glob or "*"):
             ignored.add((check, None))
     try:
         content = _read_bytes(file) if content is None else content
@@ -210,17 +210,13 @@ def _role(
     file: AgentFile, fields: dict[str, Field], marks: set[str], project: Project, settings: AuditSettings
 ) -> Role:
     name = fields["name"].text if "name" in fields else file.path.stem
-    if "teammate" in marks or any(_matches(file, glob) or glob == name for glob in settings.teammates):
+    if "teammate" in marks or any(matches(file.path, glob) or glob == name for glob in settings.teammates):
         return Role.TEAMMATE
-    is_declared = "main" in marks or any(_matches(file, glob) or glob == name for glob in settings.main)
+    is_declared = "main" in marks or any(matches(file.path, glob) or glob == name for glob in settings.main)
     description = fields["description"].text if "description" in fields else ""
     says_so = re.search(rf"--agent[ =]{re.escape(name[:300])}(?![\w-])", description)
     looks_main = says_so or project.main_agent == name or ("initialPrompt" in fields and file.plugin is None)
     return Role.MAIN if is_declared or looks_main else Role.SUBAGENT
-
-
-def _matches(file: AgentFile, glob: str) -> bool:
-    return fnmatch(file.path.absolute().as_posix(), glob if glob.startswith("/") else f"*/{glob.removeprefix('./')}")
 
 
 def _read_bytes(file: AgentFile) -> bytes:

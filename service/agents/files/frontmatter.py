@@ -46,9 +46,9 @@ def read_fields(source: str) -> dict[str, Field]:
         raise ValueError(f"its frontmatter is longer than the limit of {MAX_CHARACTERS:,} characters")
     source = _UNUSUAL.sub(" ", source)
     try:
-        root = _compose(source)
+        root = compose(source)
     except FrontmatterError:
-        root = _compose(_TOP_LEVEL.sub(_quoted, re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), source)))
+        root = compose(_TOP_LEVEL.sub(_quoted, re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), source)))
     if root is None:
         return {}
     if not isinstance(root, yaml.MappingNode):
@@ -58,13 +58,13 @@ def read_fields(source: str) -> dict[str, Field]:
 
 def is_strict_yaml(source: str) -> bool:
     try:
-        _compose(_UNUSUAL.sub(" ", source))
+        compose(_UNUSUAL.sub(" ", source))
     except FrontmatterError:
         return False
     return True
 
 
-def _compose(source: str) -> yaml.Node | None:
+def compose(source: str) -> yaml.Node | None:
     """Parse YAML into nodes, which know their lines and never expand an alias."""
     if re.search(r"[\[{][\s\[{]{100}|(?:[-?] ){100}", source):
         raise FrontmatterError("it is nested too deeply", 2)

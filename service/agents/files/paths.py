@@ -1,6 +1,7 @@
 """Where a file lies: in which repository, and how to name it to people."""
 
 import os
+from fnmatch import fnmatch
 from pathlib import Path
 
 
@@ -26,6 +27,11 @@ def shown(path: Path) -> str:
     """Name the path from the working folder, unless that would lead far out of it."""
     own = relative(path)
     return (absolute(path) if own.parts[:3] == ("..",) * 3 else own).as_posix()
+
+
+def matches(path: Path, glob: str) -> bool:
+    """Whether a glob from the settings matches the end of the path, or with a leading `/` all of it."""
+    return fnmatch(path.absolute().as_posix(), glob if glob.startswith("/") else f"*/{glob.removeprefix('./')}")
 
 
 def is_inside(path: Path, folder: Path) -> bool:

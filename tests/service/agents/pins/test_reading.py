@@ -1,53 +1,67 @@
-"""The release that a project is on, and the move of it that a pull request makes."""
+"""The release that a project is on."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from service.agents.files.pins import pins_for
+from service.agents.pins.finding import pins_for
 from storage.history.recordings import read_bundle
 from tests.support.agents import agent
+from tests.support.pins import AGENT, LOOKED_UP, PACKAGE, READ, SDK, WORKFLOW, dockerfile, manifest, npm_lock, workflow
 from tests.support.programs import executable, publish, stand_in
-from tests.support.repositories import commit, git
 
-AGENT, PACKAGE = ".claude/agents/a.md", "@anthropic-ai/claude-code"
 NEWEST = read_bundle().measurements[-1].release
+SAVED = {"plain": lambda text: text, "on Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}
 
 
-def manifest(version):
-    return json.dumps({"devDependencies": {PACKAGE: version}})
-
-
-def dockerfile(version):
-    return f"FROM node\nARG CLAUDE={version}\nRUN npm install -g \\\n  {PACKAGE}@${{CLAUDE}}\n"
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {".ruledrift.toml": '\ufeff[audit]\r\nat = "2.1.215"\r\n'},
-        {"package.json": manifest("2.1.215")},
-        {
-            "package.json": manifest("^2.1.0"),
-            "package-lock.json": json.dumps({"packages": {f"node_modules/{PACKAGE}": {"version": "2.1.215"}}}),
-        },
-        {"package.json": manifest("^2.1.0"), "yarn.lock": f'"{PACKAGE}@^2.1.0":\n  version "2.1.215"\n'},
-        {
-            "package.json": manifest("^2.1.0"),
-            "pnpm-lock.yaml": f"  '{PACKAGE}':\n    specifier: ^2.1.0\n    version: 2.1.215\n",
-        },
-        {"mise.toml": f'[tools]\n"npm:{PACKAGE}" = "2.1.215"\n'},
-        {".tool-versions": "nodejs 22.1.0\nclaude 2.1.215 # pinned\n"},
-        {"Dockerfile": dockerfile("2.1.215")},
-        {".devcontainer/Dockerfile": "RUN curl -fsSL https://claude.ai/install.sh | bash -s 2.1.215\n"},
-    ],
-    ids=lambda files: list(files)[-1],
-)
-def test_the_pin_is_read_from_where_the_release_is_installed(write, files):
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("form", READ)
+def test_the_pin_is_read_from_where_the_release_is_installed(write, form, saved):
+    files = READ[form]("2.1.215")
     for name, text in files.items():
+        write(name, SAVED[saved](text))
+    pins = pins_for(Path.cwd())
+    assert (pins.chosen.release, pins.chosen.source, pins.warnings) == ("2.1.215", list(files)[-1], [])
+
+
+@pytest.mark.parametrize("form", LOOKED_UP)
+def test_an_exact_sdk_or_action_is_read_and_waits_for_its_release(write, form):
+    for name, text in LOOKED_UP[form]("0.2.94").items():
         write(name, text)
-    assert str(pins_for(Path().absolute()).chosen) == f"v2.1.215, the pin in {list(files)[-1]}"
+    pins = pins_for(Path.cwd())
+    assert pins.chosen is None
+    assert {pin.version for pin in pins.in_use} == {"0.2.94"}
+
+
+def test_an_action_on_its_major_tag_is_named_as_following_the_newest_release(cli, write):
+    write(AGENT, agent())
+    write(WORKFLOW, workflow("uses: anthropics/claude-code-action@v1"))
+    assert f"@v1` in {WORKFLOW} is no pin: it follows the newest release" in cli("audit").out
+
+
+def test_a_lock_that_its_range_has_left_behind_pins_nothing(write):
+    write("package.json", manifest("^2.1.250"))
+    write("package-lock.json", npm_lock("2.1.215"))
+    assert pins_for(Path.cwd()).chosen is None
+
+
+def test_the_projects_own_install_beats_a_workflows_and_of_those_the_oldest_counts(write):
+    write(WORKFLOW, workflow(f"run: npm i -g {PACKAGE}@2.1.250"))
+    write("package.json", manifest("0.3.216", SDK))
+    assert pins_for(Path.cwd()).chosen.release == "2.1.216"
+    write("Dockerfile", dockerfile("2.1.299"))
+    pins = pins_for(Path.cwd())
+    assert pins.chosen.release == "2.1.299"
+    assert pins.warnings[0].startswith("The pins disagree")
+
+
+def test_a_pin_from_before_the_history_doesnt_stop_the_audit(cli, write):
+    write(AGENT, agent())
+    write(WORKFLOW, workflow(f"run: npm i -g {PACKAGE}@1.0.17"))
+    run = cli("audit")
+    assert run.code == 0
+    assert f"Not judged at v1.0.17, the pin in {WORKFLOW}" in run.out
 
 
 def test_a_range_with_no_lock_file_is_no_pin(cli, write):
@@ -94,40 +108,6 @@ def test_installed_works_through_a_version_managers_link(cli, tmp_path, monkeypa
     (tmp_path / "bin/claude").symlink_to(executable(tmp_path / "manager", shim))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert cli("rules", "--at", "installed", "--json").json["basis"]["release"] == "2.1.215"
-
-
-class TestBase:
-    @pytest.fixture(autouse=True)
-    def repository(self, write, tmp_path, monkeypatch):
-        write(f"project/{AGENT}", agent("tools: Read, Agent"))
-        write("project/.ruledrift.toml", '[audit]\nat = "2.1.216"')
-        write("project/Dockerfile", dockerfile("2.1.216"))
-        monkeypatch.chdir(tmp_path / "project")
-        git("init")
-        commit()
-
-    def test_with_no_move_it_says_so_and_passes(self, cli):
-        run = cli("diff", "--base", "HEAD", "--fail-on", "notice")
-        assert run.code == 0
-        assert "No pin of Claude Code has moved" in run.out
-
-    def test_a_pin_that_moved_is_judged_even_where_at_did_not(self, cli, write):
-        write("project/Dockerfile", dockerfile("2.1.217"))
-        run = cli("diff", "--base", "HEAD", "--fail-on", "breaking", "--format", "github")
-        assert run.code == 1
-        assert run.out.startswith(f"::error file={AGENT},line=4,title=ruledrift upgrade::{AGENT}:4: loses Agent")
-
-        write("project/.ruledrift.toml", '[audit]\nat = "2.1.216"\naccept = ["nesting.max_depth@2.1.217"]')
-        assert cli("diff", "--base", "HEAD", "--fail-on", "breaking").code == 0
-
-    def test_a_pin_that_turns_into_a_range_is_not_passed(self, cli, write):
-        write("project/Dockerfile", dockerfile("latest"))
-        assert cli("diff", "--base", "HEAD").code == 2
-
-    def test_a_revision_that_is_not_there_is_named(self, cli):
-        run = cli("diff", "--base", "origin/main")
-        assert run.code == 2
-        assert "origin/main" in run.err
 
 
 class TestPin:
