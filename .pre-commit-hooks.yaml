@@ -5,5 +5,6 @@
   entry: ruledrift audit --allow-empty .
   pass_filenames: false
   language: python
-  files: \.md$|(^|/)(\.claude/settings(\.local)?\.json|\.claude-plugin/.*\.json|\.ruledrift\.toml)$
+  # Prompts, hooks, baselines and pins can have any name, and a file that is deleted matches no pattern.
+  always_run: true
   require_serial: true

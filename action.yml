@@ -18,7 +18,7 @@ inputs:
     description: A file from `ruledrift audit --write-baseline`. Its findings are left out.
     default: ""
   upgrade-from:
-    description: The Claude Code version in use. By default, the project's pin.
+    description: The Claude Code version in use. By default the project's pin, or with none the release of a week ago.
     default: ""
   upgrade-to:
     description: An npm dist-tag to look ahead to, outside pull requests; or a version, on every event.
@@ -35,8 +35,10 @@ runs:
   steps:
     - name: Install ruledrift
       shell: bash
-      run: |
-        python3 -m venv "$RUNNER_TEMP/ruledrift"
+      # The path that it adds is fixed, and has nothing of the pull request's.
+      run: | # zizmor: ignore[github-env]
+        # With -I, no module of the checkout can stand in for Python's own.
+        python3 -I -m venv "$RUNNER_TEMP/ruledrift"
         "$RUNNER_TEMP/ruledrift/bin/pip" install --quiet --require-hashes -r "$GITHUB_ACTION_PATH/requirements.lock"
         "$RUNNER_TEMP/ruledrift/bin/pip" install --quiet --no-deps "$GITHUB_ACTION_PATH"
         # Only the one command, so that later steps keep their own Python.
@@ -66,22 +68,45 @@ runs:
         ACCEPT: ${{ inputs.accept }}
         FAIL_ON: ${{ inputs.upgrade-fail-on }}
       run: |
-        fetch_base() {
+        refuse() {
+          echo "::error title=ruledrift::$*" >&2
+          exit 2
+        }
+
+        find_base() {
           local base=refs/heads/$GITHUB_BASE_REF parents depth=()
           # A pull request is checked out as a merge, whose first parent is the base that it was tested with.
           read -r -d '' -a parents < <(git cat-file -p HEAD | sed -n '/^$/q; s/^parent //p') || true
-          if [[ ${#parents[@]} == 2 && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then base=${parents[0]}; fi
+          if [[ ${#parents[@]} == 2 && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then
+            base=${parents[0]}
+            if git rev-parse --quiet --verify "$base^{commit}"; then return; fi
+          fi
           if [[ $(git rev-parse --is-shallow-repository) == true ]]; then depth=(--depth=1); fi
-          git fetch --quiet --no-tags "${depth[@]}" origin "$base" && git rev-parse FETCH_HEAD
+          GIT_TERMINAL_PROMPT=0 git fetch --quiet --no-tags "${depth[@]}" origin "$base" && git rev-parse FETCH_HEAD
         }
+
+        # A submodule is checked out at the pull request's commit alone. One that can't be fetched is reported later.
+        fetch_submodules_at() {
+          BASE=$1 GIT_TERMINAL_PROMPT=0 git submodule --quiet foreach '
+            old=$(git -C "$toplevel" rev-parse --quiet --verify "$BASE:$sm_path") &&
+              { git cat-file -e "$old" || git fetch --quiet --no-tags origin "$old"; } || true'
+        }
+
+        if [[ ${GITHUB_EVENT_NAME:-} == pull_request_target && -n $PROJECT ]]; then
+          refuse "On pull_request_target the checkout is the base, so the pull request was not judged." \
+            "Run this workflow on pull_request: it needs no secret."
+        fi
 
         if [[ -n $FROM || $TO =~ ^v?[0-9] ]]; then
           question=(-- ${FROM:+"$FROM"} "${TO:-latest}")
         elif [[ -n ${GITHUB_BASE_REF:-} && -n $PROJECT ]]; then
-          base=$(cd "$PROJECT" && fetch_base)
+          base=$(cd "$PROJECT" && find_base 2>/dev/null) ||
+            refuse "The pull request's base is not in the checkout and could not be fetched, so nothing was judged." \
+              "Run actions/checkout before this step, with fetch-depth: 2."
+          (cd "$PROJECT" && fetch_submodules_at "$base") 2>/dev/null || true
           question=(--base "$base")
         elif [[ -n $TO ]]; then
-          question=(-- "$TO")
+          question=(--or-last-week -- "$TO")
         else
           exit 0
         fi

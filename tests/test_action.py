@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from tests.support.repositories import commit, git
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 AUDITING, WATCHING, *_ = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text()))
+DEPTH = AUDITING["jobs"]["agents"]["steps"][0]["with"]["fetch-depth"]
 
 
 def run(step, context):
@@ -39,6 +41,7 @@ def action(write, site, monkeypatch, tmp_path):
         "RUNNER_TEMP": tmp_path,
         "GITHUB_STEP_SUMMARY": tmp_path / "summary.md",
         "GITHUB_BASE_REF": "",
+        "GITHUB_EVENT_NAME": "schedule",
         "RULEDRIFT_SANDBOX": "false",
     }.items():
         monkeypatch.setenv(name, str(value))
@@ -87,6 +90,21 @@ def test_between_named_releases_it_needs_no_pin_and_with_none_named_it_does_noth
     assert action("Gate the upgrade", {}).returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("ages", "code", "words"),
+    [
+        ((20, 9, 5, 1), 1, "BREAKS: v9.0.1 → v9.0.3"),
+        ((20, 9, 8, 1), 0, "v9.0.2 → v9.0.3"),
+        ((20, 10, 9, 8), 0, "`latest` has been v9.0.3 for the last 7 days"),
+    ],
+)
+def test_with_no_pin_the_schedule_judges_the_releases_of_the_last_seven_days(action, tmp_path, ages, code, words):
+    for number, (days, depth) in enumerate(zip(ages, (3, 3, 1, 1), strict=True)):
+        publish(tmp_path / "bin", f"9.0.{number}", datetime.now(UTC) - timedelta(days=days), depth=depth)
+    done = action("Gate the upgrade", AUDITING["jobs"]["agents"]["steps"][-1]["with"])
+    assert (done.returncode, words in done.stdout) == (code, True), done.stdout + done.stderr
+
+
 @pytest.fixture
 def pull_request(action, write, monkeypatch, tmp_path):
     """Opens a pull request with these files, checks its merge out as GitHub does, and runs the documented workflow."""
@@ -98,7 +116,7 @@ def pull_request(action, write, monkeypatch, tmp_path):
     git("init", "--initial-branch=main", cwd=origin)
     commit(origin)
 
-    def open_(files):
+    def open_(files, event="pull_request", can_fetch=True, depth=DEPTH):
         number = next(numbers)
         git("switch", "--create", f"change-{number}", "main", cwd=origin)
         for name, text in files.items():
@@ -106,8 +124,12 @@ def pull_request(action, write, monkeypatch, tmp_path):
         commit(origin)
         git("switch", "--create", f"merge-{number}", "main", cwd=origin)
         git("merge", "--no-ff", "--no-edit", f"change-{number}", cwd=origin)
-        git("clone", "--depth=1", f"--branch=merge-{number}", origin.as_uri(), checkout := tmp_path / f"run-{number}")
+        branch = f"merge-{number}" if event == "pull_request" else "main"
+        git("clone", f"--depth={depth}", f"--branch={branch}", origin.as_uri(), checkout := tmp_path / f"run-{number}")
         monkeypatch.chdir(checkout)
+        if not can_fetch:
+            git("remote", "set-url", "origin", tmp_path / "private")
+        monkeypatch.setenv("GITHUB_EVENT_NAME", event)
         monkeypatch.setenv("GITHUB_BASE_REF", "main")
         monkeypatch.setenv("GITHUB_SHA", git("rev-parse", "HEAD"))
         given = AUDITING["jobs"]["agents"]["steps"][-1]["with"]
@@ -136,6 +158,29 @@ def test_a_pull_request_that_moves_the_pin_over_a_break_fails_until_it_is_mended
     assert pull_request(moved | {".claude/agents/lead.md": agent("tools: Read")}).returncode == 0
     (key,) = set(re.findall(r"\[(\S+@9.0.1)\]", failed.stdout))
     assert pull_request(moved | {".ruledrift.toml": f'[audit]\naccept = ["{key}"]'}).returncode == 0
+
+
+def test_the_documented_checkout_needs_no_fetch_and_a_base_that_cant_be_fetched_gets_the_remedy(pull_request):
+    moved = {"package.json": pinned("9.0.1")}
+    assert "BREAKS" in pull_request(moved, can_fetch=False).stdout
+    assert "BREAKS" in pull_request(moved, depth=1).stdout
+    refused = pull_request(moved, can_fetch=False, depth=1)
+    assert refused.returncode == 2
+    assert "fetch-depth: 2" in refused.stderr
+    assert "fatal" not in refused.stderr
+
+
+def test_pull_request_target_is_refused_since_its_checkout_is_the_base(pull_request):
+    refused = pull_request({"package.json": pinned("9.0.1")}, event="pull_request_target")
+    assert refused.returncode == 2
+    assert "Run this workflow on pull_request" in refused.stderr
+
+
+def test_the_pre_commit_hook_audits_the_project_whichever_files_change(cli, write):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    assert hook["always_run"]
+    write(".claude/agents/a.md", agent("tools: Nothing"))
+    assert cli(*hook["entry"].split()[1:]).code == 1
 
 
 def test_the_scheduled_workflow_keeps_its_state_in_the_cached_folder(site, receiver, tmp_path):
