@@ -74,13 +74,16 @@ runs:
         }
 
         find_base() {
-          local base=refs/heads/$GITHUB_BASE_REF parents depth=()
+          local base=refs/heads/${GITHUB_BASE_REF:-} parents depth=()
           # A pull request is checked out as a merge, whose first parent is the base that it was tested with.
           read -r -d '' -a parents < <(git cat-file -p HEAD | sed -n '/^$/q; s/^parent //p') || true
-          if [[ ${#parents[@]} == 2 && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then
+          if [[ ${GITHUB_EVENT_NAME:-} == merge_group ]]; then
+            base=$(python3 -I -c 'import json, sys; print(json.load(sys.stdin)["merge_group"]["base_sha"])' \
+              <"$GITHUB_EVENT_PATH") || return
+          elif [[ ${#parents[@]} == 2 && $(git rev-parse HEAD) == "${GITHUB_SHA:-}" ]]; then
             base=${parents[0]}
-            if git rev-parse --quiet --verify "$base^{commit}"; then return; fi
           fi
+          if [[ $base != refs/* ]] && git rev-parse --quiet --verify "$base^{commit}"; then return; fi
           if [[ $(git rev-parse --is-shallow-repository) == true ]]; then depth=(--depth=1); fi
           GIT_TERMINAL_PROMPT=0 git fetch --quiet --no-tags "${depth[@]}" origin "$base" && git rev-parse FETCH_HEAD
         }
@@ -97,17 +100,19 @@ runs:
             "Run this workflow on pull_request: it needs no secret."
         fi
 
-        if [[ -n $FROM || $TO =~ ^v?[0-9] ]]; then
-          question=(-- ${FROM:+"$FROM"} "${TO:-latest}")
-        elif [[ -n ${GITHUB_BASE_REF:-} && -n $PROJECT ]]; then
+        base=""
+        if [[ (-n ${GITHUB_BASE_REF:-} || ${GITHUB_EVENT_NAME:-} == merge_group) && -n $PROJECT ]]; then
           base=$(cd "$PROJECT" && find_base 2>/dev/null) ||
             refuse "The pull request's base is not in the checkout and could not be fetched, so nothing was judged." \
-              "Run actions/checkout before this step, with fetch-depth: 2."
+              "Run actions/checkout before this step, with fetch-depth: 2, or 0 for a merge queue."
           (cd "$PROJECT" && fetch_submodules_at "$base") 2>/dev/null || true
-          question=(--base "$base")
-        elif [[ -n $TO ]]; then
+        fi
+        question=()
+        if [[ -n $FROM || $TO =~ ^v?[0-9] ]]; then
+          question=(-- ${FROM:+"$FROM"} "${TO:-latest}")
+        elif [[ -n $TO && -z $base ]]; then
           question=(--or-last-week -- "$TO")
-        else
+        elif [[ -z $base ]]; then
           exit 0
         fi
 
@@ -119,4 +124,7 @@ runs:
         flags=(--format github --summary "$GITHUB_STEP_SUMMARY" --fail-on="$FAIL_ON" ${PROJECT:+"--agents=$PROJECT"})
         for key in $ACCEPT; do flags+=("--accept=$key"); done
         if [[ $(uname) == Linux ]]; then flags+=(--measure); fi
-        ruledrift diff "${flags[@]}" "${question[@]}"
+        code=0
+        if [[ -n $base ]]; then ruledrift diff "${flags[@]}" --base "$base" || code=$?; fi
+        if [[ ${#question[@]} != 0 ]]; then ruledrift diff "${flags[@]}" "${question[@]}" || code=$?; fi
+        exit "$code"

@@ -17,8 +17,6 @@ from tempfile import TemporaryDirectory
 
 from service.cli import main as ruledrift
 
-# So that a commit with no agent of its own still has something to judge.
-_AGENT = "---\nname: replayed\ndescription: Reads.\ntools: Read\n---\nRead the files.\n"
 _CHANGED_VERSION = re.compile(r"[+-].*(?:\d\.\d+\.\d|@[0-9a-f]{40})")
 _NAME = re.compile(r"(?i)claude[-_.]?(?:code|agent|cli|sdk|ai/|\w*ver)|claude[\"']?\s*[:=@]")
 
@@ -32,8 +30,8 @@ def replay(source: Path, scratch: Path, most: int) -> Counter[str]:
     outcomes: Counter[str] = Counter()
     for commit in reversed(commits):
         _git(clone, "reset", "--quiet", "--hard", commit)
-        (clone / ".claude/agents").mkdir(parents=True, exist_ok=True)
-        (clone / ".claude/agents/replayed.md").write_text(_AGENT)
+        # So that a commit with no agent of its own still has something to check.
+        (clone / "CLAUDE.local.md").write_text("Be brief.")
         outcome, details = _judged(clone)
         outcomes[outcome] += 1
         if details := details or _suspect_line(clone):

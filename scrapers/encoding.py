@@ -12,6 +12,8 @@ def too_large(limit: int = MAX_PAGE_BYTES) -> str:
 
 def decode(body: bytes, declared: str | None = None) -> str:
     """Turn bytes into text with LF line ends. A byte order mark wins, then valid UTF-8, then what was declared."""
+    if not body:
+        return ""
     # Imported here, because a check of an unchanged page decodes nothing.
     from bs4.dammit import UnicodeDammit
 

@@ -116,7 +116,7 @@ def pull_request(action, write, monkeypatch, tmp_path):
     git("init", "--initial-branch=main", cwd=origin)
     commit(origin)
 
-    def open_(files, event="pull_request", can_fetch=True, depth=DEPTH):
+    def open_(files, event="pull_request", can_fetch=True, depth=DEPTH, inputs=None):
         number = next(numbers)
         git("switch", "--create", f"change-{number}", "main", cwd=origin)
         for name, text in files.items():
@@ -124,17 +124,19 @@ def pull_request(action, write, monkeypatch, tmp_path):
         commit(origin)
         git("switch", "--create", f"merge-{number}", "main", cwd=origin)
         git("merge", "--no-ff", "--no-edit", f"change-{number}", cwd=origin)
-        branch = f"merge-{number}" if event == "pull_request" else "main"
+        branch = f"merge-{number}" if event != "pull_request_target" else "main"
         git("clone", f"--depth={depth}", f"--branch={branch}", origin.as_uri(), checkout := tmp_path / f"run-{number}")
         monkeypatch.chdir(checkout)
         if not can_fetch:
             git("remote", "set-url", "origin", tmp_path / "private")
         monkeypatch.setenv("GITHUB_EVENT_NAME", event)
-        monkeypatch.setenv("GITHUB_BASE_REF", "main")
+        monkeypatch.setenv("GITHUB_BASE_REF", "" if event == "merge_group" else "main")
+        queued = {"merge_group": {"base_sha": git("rev-parse", "main", cwd=origin)}}
+        monkeypatch.setenv("GITHUB_EVENT_PATH", str(write("event.json", json.dumps(queued))))
         monkeypatch.setenv("GITHUB_SHA", git("rev-parse", "HEAD"))
         given = AUDITING["jobs"]["agents"]["steps"][-1]["with"]
         assert action("Audit", given).returncode == 0
-        return action("Gate the upgrade", given)
+        return action("Gate the upgrade", given | (inputs or {}))
 
     return open_
 
@@ -168,6 +170,14 @@ def test_the_documented_checkout_needs_no_fetch_and_a_base_that_cant_be_fetched_
     assert refused.returncode == 2
     assert "fetch-depth: 2" in refused.stderr
     assert "fatal" not in refused.stderr
+
+
+def test_a_merge_queue_is_judged_against_its_base_and_so_is_a_pull_request_with_a_named_release(pull_request):
+    moved = {"package.json": pinned("9.0.1")}
+    assert pull_request({"README.md": "Hello"}, event="merge_group").returncode == 0
+    for failed in (pull_request(moved, event="merge_group"), pull_request(moved, inputs={"upgrade-to": "9.0.1"})):
+        assert failed.returncode == 1
+        assert "BREAKS: v9.0.0 → v9.0.1" in failed.stdout
 
 
 def test_pull_request_target_is_refused_since_its_checkout_is_the_base(pull_request):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,8 @@ from service.agents.pins.moves import PinMove
 from service.agents.pins.net.changes import UnreadChange
 from service.agents.pins.pin import Pin, Pins, why_no_release
 from service.agents.pins.revisions import Revisions, revisions_since
-from service.agents.pins.survey import is_untold, settled_by_at, survey
+from service.agents.pins.settling import settled_by_at
+from service.agents.pins.survey import survey
 from service.agents.pins.waivers import changed_waivers
 from service.agents.workspace import Workspace, project_folder
 from service.answers.questions import Agenda, PinNotice
@@ -73,6 +75,8 @@ class _PullRequest:
         for move in found.moves:
             if projects := self._projects_of(move):
                 self._add_move(move, projects)
+        for path in found.settled:
+            self.agenda.remark(f"`at` speaks for the change in {shown(path)}, which ruledrift doesn't read.")
         for change in found.unread:
             self._add_unread(change)
         for file in found.unreadable:
@@ -89,21 +93,21 @@ class _PullRequest:
     def _add_move(self, move: PinMove, projects: list[Workspace]) -> None:
         """Ask the question that a move raises, or else say why there is none."""
         old, new, line = move.old, move.new, self._line_of(move)
-        if is_untold(move):
-            assert old is not None and new is not None
-            reason = f"goes from {old.name} to {new.name}, and the files don't say which releases those are."
+        if move.is_untold:
+            reason = f"{_in_words(move)}, and the files don't say which releases those are."
             self._doubt(move.file, line, reason, f"Write an exact version, or move `at` in {PROJECT_FILE} with it")
         elif old is None or old.version is None:
             self.agenda.note(PinNotice.at(move.file, line, Verdict.REVIEW, _with_no_start(move)))
         else:
             try:
-                self._add_upgrade(self.look_up.settled(old), new and self.look_up.settled(new), projects)
+                self._add_upgrade(self.look_up.settled(old), new and self.look_up.settled(new), move, projects)
             except MeasureError as error:
-                reason = f"goes from {old.name} to {new.name if new else 'no pin'}: {error}."
+                reason = f"{_in_words(move)}: {error}."
                 self._doubt(move.file, line, reason, self.look_up.remedy)
 
-    def _add_upgrade(self, old: Pin, new: Pin | None, projects: list[Workspace]) -> None:
-        move, origin = PinMove(old, new), f"{old} at {self.base}"
+    def _add_upgrade(self, old: Pin, new: Pin | None, move: PinMove, projects: list[Workspace]) -> None:
+        """Ask about a move whose pins, `old` and `new`, have been looked up."""
+        origin = f"{old} at {self.base}"
         releases = [pin.release for pin in (old, new) if pin and pin.release]
         if self.is_too_old(min(releases)):
             reason = f"moves from or to v{min(releases)}, which is older than all that ruledrift knows."
@@ -113,7 +117,7 @@ class _PullRequest:
             gone = "is removed" if new is None else f"becomes {new.name}"
             self.agenda.remark(f"The pin in {old.source} {gone}, so it is judged up to the newest known release.")
         elif new.release == old.release:
-            reason = f"goes from {old.name} to {new.name}, which both have v{new.release}."
+            reason = f"{_in_words(move)}, and both have v{new.release}."
             self.agenda.note(PinNotice.at(move.file, self._line_of(move), Verdict.CLEAR, reason))
         else:
             self.agenda.ask(f"v{old.release}", f"v{new.release}", projects, origin)
@@ -122,20 +126,24 @@ class _PullRequest:
         gone, come = (
             first_few(list(dict.fromkeys(mention.number for mention in own)), 3) for own in (change.gone, change.come)
         )
+        line = (change.come or change.gone)[0].line
+        if change.is_mere_hint:
+            reason = f"now has {come}, which may be a release of Claude Code that it installs."
+            self.agenda.note(PinNotice.at(change.file, line, Verdict.REVIEW, reason))
+            return
         if gone and come:
             what = f"changes the version of Claude Code or its SDK from {gone} to {come}"
         elif come:
             what = f"now gives {come} as the version of Claude Code or its SDK"
         else:
             what = f"no longer gives {gone} as the version of Claude Code or its SDK"
-        line = (change.come or change.gone)[0].line
         reason = f"{what}, in a form that ruledrift doesn't read."
-        self._doubt(change.file, line, reason, f"Move `at` in {PROJECT_FILE} with it")
+        self._doubt(change.file, line, reason, f"Move `at` in {PROJECT_FILE} with it, from the old release to the new")
 
     def _doubt(self, file: Path, line: int, reason: str, remedy: str) -> None:
         if self._counts(file):
-            entry = f"{UNREAD_PIN}:{file.relative_to(self.revisions.after.root).as_posix()}"
-            remedy = f"{remedy}, or add `{entry}` to `ignore`."
+            entry = f"{UNREAD_PIN}:{glob.escape(file.relative_to(self.revisions.after.root).as_posix())}"
+            remedy = f"{remedy}, or add `{entry}` to `ignore` under [audit]."
             self.agenda.note(PinNotice.at(file, line, Verdict.UNKNOWN, reason, remedy))
 
     def _counts(self, file: Path) -> bool:
@@ -143,7 +151,7 @@ class _PullRequest:
         if not self._projects_around(file):
             return False
         entries = (entry.partition(":") for own in self.workspaces for entry in own.settings.ignore)
-        if any(check == UNREAD_PIN and matches(file, glob or "*") for check, _, glob in entries):
+        if any(check == UNREAD_PIN and matches(file, files or "*") for check, _, files in entries):
             self.agenda.remark(f"Not judged, as `ignore` asks: the change in {shown(file)}.")
             return False
         return True
@@ -178,8 +186,16 @@ class _PullRequest:
         return folder if any(os.path.lexists(folder / name) for name in (".claude", PROJECT_FILE)) else None
 
     def _line_of(self, move: PinMove) -> int:
-        tree = self.revisions.after if move.new else self.revisions.before
-        return move.pin.line_in(tree.text(move.file))
+        before, after = (tree.text(move.file) for tree in (self.revisions.before, self.revisions.after))
+        return move.pin.line_in(after, before) if move.new else move.pin.line_in(before, after)
+
+
+def _in_words(move: PinMove) -> str:
+    if move.old is None or move.new is None:
+        return f"{'adds' if move.new else 'removes'} {move.pin.name}"
+    if not move.has_left:
+        return f"adds {move.new.name}, where {move.old.source} has {move.old.name}"
+    return f"goes from {move.old.name} to {move.new.name}"
 
 
 def _with_no_start(move: PinMove) -> str:

@@ -87,7 +87,7 @@ class Agenda:
         if self.verdict is Verdict.UNKNOWN:
             return f"What is installed can't be told in {places}."
         if self.verdict is Verdict.REVIEW:
-            return f"There is no upgrade to judge in {places}, but what is installed there has changed."
+            return f"{places.capitalize()} to look at, with no two releases to compare."
         if self.verdict is Verdict.CLEAR:
             return f"The release stays the same in {places}."
         return self.nothing_to_judge

@@ -95,9 +95,7 @@ def _closing(answer: DiffAnswer) -> list[str]:
             "To pass a change that you have reviewed, put its key in `accept` in .ruledrift.toml, or add --accept KEY."
         )
     if answer.verdict is Verdict.UNKNOWN and not (agents and agents.unreadable):
-        lines.append(
-            f"Add --measure to run the real releases, or record one with `ruledrift measure {answer.new.release}`."
-        )
+        lines.append("Add --measure to run the real releases, or record one with `ruledrift measure VERSION`.")
     lines += [*answer.remarks, *answer.warnings]
     if agents and agents.left_out:
         lines.append(f"Left out of the rehearsal: {'; '.join(agents.left_out)}.")

@@ -30,6 +30,15 @@ class PinMove:
         return pin
 
     @property
+    def is_untold(self) -> bool:
+        """Whether an install has changed, and no look-up could tell from which release or to which."""
+        if self.old is None or self.new is None:
+            return False
+        is_pinned_at_last = self.old.is_floating and self.new.version
+        is_set_free = self.old.version and self.new.is_floating
+        return not (is_pinned_at_last or is_set_free or (self.old.version and self.new.version))
+
+    @property
     def file(self) -> Path:
         """The file that shows the move. Only a pin in a file can move."""
         files = (pin.lock or pin.file for pin in (self.new, self.old) if pin)

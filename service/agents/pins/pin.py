@@ -13,6 +13,7 @@ from service.agents.files.paths import shown
 
 # The SDK on npm has shared its last number with the release that it bundles since 0.2.0.
 _NPM_SDK_IN_STEP = re.compile(r"0\.[23]\.(\d+)")
+_NAME = re.compile(r"(?i)claude[-_](?:code|agent)|claude\.ai")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _TAG_OR_RANGE = re.compile(r"[A-Za-z][\w./-]*|[\d\s.,^~<>=!*|xXv-]+")
 # A number in a range that is no upper bound, and is not excluded.
@@ -94,16 +95,22 @@ class Pin:
     @property
     def name(self) -> str:
         """What it asks for, as a report quotes it."""
-        version = clip(self.locked or self.written, 60)
+        version = clip(self.locked or self.written.lstrip("="), 60)
         return f"`{version}`" if self.product is Product.CLAUDE_CODE else f"`{self.product}@{version}`"
 
-    def line_in(self, text: str) -> int:
-        """Return the line of its file that most likely has it, since not every parser tells."""
-        version = self.version or self.written
-        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#")]
-        named = [(number, line) for number, line in lines if re.search(r"(?i)claude[-_.]", line)]
-        with_version = (number for number, line in (*named, *(lines if self.version else ())) if version in line)
-        return next(with_version, named[0][0] if named else 1)
+    def line_in(self, text: str, other_text: str = "") -> int:
+        """Return the line that most likely has it, as not every parser tells. A line that `other_text` lacks wins."""
+        lines, unchanged = text.split("\n"), set(other_text.split("\n"))
+        version = re.compile(rf"(?<![\d.]){re.escape(self.version or self.written)}(?!\d)")
+
+        def likelihood(row: int) -> tuple[bool, ...]:
+            line = lines[row]
+            has_name, is_below_name = (bool(_NAME.search(own)) for own in (line, lines[row - 1]))
+            is_code = not line.lstrip().startswith("#")
+            has_version = bool(version.search(line)) and (has_name or not self.is_floating)
+            return is_code and has_version, is_code and line not in unchanged, is_code and has_name, is_below_name
+
+        return max(range(len(lines)), key=likelihood) + 1
 
     def __str__(self) -> str:
         through = "" if self.product is Product.CLAUDE_CODE else f" ({self.name})"

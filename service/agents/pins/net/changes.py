@@ -8,13 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from service.agents.pins.moves import PinMove, differing
-from service.agents.pins.net.mentions import Mention, is_plain_key, mentions_in, variables_in
+from service.agents.pins.net.mentions import Mention, mentions_in
+from service.agents.pins.net.names import words_of
 from service.agents.pins.net.prose import is_prose
-from service.agents.pins.pin import Pin, Pins, Unreadable
+from service.agents.pins.net.variables import Variables, variables_of
+from service.agents.pins.pin import Pin, Pins, Product, Unreadable
 from service.agents.pins.revisions import Revision, Revisions
 from service.agents.pins.trees import UnreadableError
 
-_TESTS_OR_OUTPUT = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|snapshots?|snap|dist)(?:[/._-]|$)")
+_TESTS_AND_OUTPUT = frozenset(
+    "test tests spec specs testdata fixture fixtures mocks snapshot snapshots snap dist results log logs jsonl".split()
+)
+_SCRIPTS = {"", ".sh", ".bash", ".ps1", ".cmd", ".mk", ".yml", ".yaml"}
 _HAS_NUMBER = re.compile(r"\d\.\d|action@")
 
 
@@ -25,6 +30,13 @@ class UnreadChange:
     file: Path
     gone: list[Mention]
     come: list[Mention]
+    # The SDK that the file speaks of, if it does.
+    sdk: Product
+
+    @property
+    def is_mere_hint(self) -> bool:
+        """Whether all that happened is that a number came which may be a release."""
+        return not self.gone and not any(mention.is_sure for mention in self.come)
 
 
 def unread_changes(
@@ -32,42 +44,37 @@ def unread_changes(
 ) -> tuple[list[UnreadChange], list[Unreadable]]:
     """Return the changes in these files that the pins don't explain, and the files that can't be read."""
     changes, unreadable = [], []
-    variables: set[str] | None = None
+    variables: Variables | None = None
     for path in paths:
         name = path.relative_to(revisions.before.root)
         if is_prose(name):
             continue
         try:
-            old, new = revisions.before.text(path), revisions.after.text(path)
+            old, new = _text_of(path, revisions.before), _text_of(path, revisions.after)
         except UnreadableError as error:
             unreadable.append(Unreadable(path, str(error)))
             continue
         if old == new or not (_HAS_NUMBER.search(old) or _HAS_NUMBER.search(new)):
             continue
         if variables is None:
-            variables = _shared_variables(revisions)
+            variables = variables_of(revisions.repository)
         before, after = (
-            _unread(mentions_in(name, text, _seen_from(text, variables)), path, own)
-            for text, own in zip((old, new), pins, strict=True)
+            _unread(mentions_in(name, text, variables), path, own) for text, own in zip((old, new), pins, strict=True)
         )
         gone, come = differing(before, after, lambda mention: mention.number)
         # One more mention of a number that the file has already is no change.
         if not gone:
             come = [mention for mention in come if mention.number not in _numbers(before)]
-        changes.append(UnreadChange(path, gone, come))
+        sdk = Product.NPM_SDK if Product.NPM_SDK in old + new else Product.PYPI_SDK
+        changes.append(UnreadChange(path, gone, come, sdk))
     return list(_unexplained(changes, revisions.before, pins[0], moves)), unreadable
 
 
-def _shared_variables(revisions: Revisions) -> set[str]:
-    """Return the variables that any tracked file uses as the version. Another file may give them their value."""
-    lines = revisions.repository.lines_matching("claude.*[$%{]")
-    return set(variables_in(line for name, line in lines if not is_prose(Path(name))))
-
-
-def _seen_from(text: str, variables: set[str]) -> set[str]:
-    """Leave out a plain `VERSION`, which any file may have, unless this one hands it to the build of an image."""
-    handed_on = r"(?:--build-arg[ =]+[\"']?|args[\"']?\s*[:=][\s|{\"'-]*)"
-    return {name for name in variables if not is_plain_key(name) or re.search(handed_on + re.escape(name), text)}
+def _text_of(path: Path, revision: Revision) -> str:
+    """Return a file's text. A binary file, such as a package that is kept in the repository, has only its name."""
+    if not revision.has(path):
+        return ""
+    return revision.text(path) or path.name
 
 
 def _unread(mentions: list[Mention], path: Path, pins: Pins) -> list[Mention]:
@@ -85,16 +92,26 @@ def _unexplained(
     moved_to = {number for move in moves if move.new for number in _numbers_of(move.new)}
     all_gone = _numbers([mention for change in changes for mention in change.gone])
     all_come = _numbers([mention for change in changes for mention in change.come])
+    lone = []
     for change in changes:
         if change.gone and change.come:
             if not (_numbers(change.gone) <= moved_from and _numbers(change.come) <= moved_to):
                 yield change
-        # Tests and generated files name releases all the time. Only a number that moves counts there.
-        elif not _TESTS_OR_OUTPUT.search(change.file.relative_to(base.root).as_posix()):
-            gone = [old for old in change.gone if old.number not in all_come | moved_from | moved_to]
-            come = [new for new in change.come if new.number not in all_gone | pinned | moved_to]
-            if gone or come:
-                yield replace(change, gone=gone, come=come)
+            continue
+        gone = [old for old in change.gone if old.number not in all_come | moved_from | moved_to]
+        come = [new for new in change.come if new.number not in all_gone | pinned | moved_to]
+        if gone or come:
+            lone.append(replace(change, gone=gone, come=come))
+    # Tests and recorded output name releases all the time, so there a number counts only if it takes another's place.
+    is_renamed = any(change.gone for change in lone) and any(change.come for change in lone)
+    for change in lone:
+        if is_renamed or not _is_test_or_output(change.file.relative_to(base.root)):
+            yield change
+
+
+def _is_test_or_output(path: Path) -> bool:
+    """A script or a CI file that runs the tests is not one of them, since it may install for them."""
+    return path.suffix not in _SCRIPTS and not _TESTS_AND_OUTPUT.isdisjoint(words_of(path.as_posix()))
 
 
 def _numbers(mentions: list[Mention]) -> set[str]:

@@ -22,7 +22,12 @@ VERSION_WORDS = frozenset(
 _SIDE_WORDS = VERSION_WORDS | frozenset(
     "anthropic anthropics ai npm pypi pip py python ts node pkg package bin binary native cli agent base action image "
     "download install installer setup update upgrade class overlay runtime x amd arm aarch linux darwin win musl "
-    "sh ps nix rb txt json yaml yml toml env exe tgz".split()
+    "sh ps nix rb txt json yaml yml toml env exe tgz git".split()
+)
+# What a key can be made of without naming another package.
+_NEUTRAL_WORDS = VERSION_WORDS | frozenset(
+    "cc cli agent new stable pkg package pkgver image install installer s sh cmd args kwargs build with env vars "
+    "variables config options".split()
 )
 
 
@@ -40,7 +45,11 @@ class Name:
     @property
     def is_official(self) -> bool:
         """Whether it can be nothing else, whatever its number."""
-        return self.is_carrier or bool(re.search(r"(?i)anthropic(?:-ai|s)/$", self.text[: self.start]))
+        return self.is_carrier or self.is_scoped
+
+    @property
+    def is_scoped(self) -> bool:
+        return bool(re.search(r"(?i)anthropic(?:-ai|s)(?:/|%2f)$", self.text[: self.start]))
 
     @property
     def says_version(self) -> bool:
@@ -48,22 +57,27 @@ class Name:
         return not VERSION_WORDS.isdisjoint(words_of(self.text[self.start : self.end]))
 
     def takes(self, number: str) -> bool:
-        """Whether the number can be this product's. Most others that are called claude-code are before 2.0."""
-        return self.is_official or (self.says_version and not self.is_bare) or _is_like_a_release(number)
+        """Whether the number can be this product's. Plugins and wrappers are called claude-code too."""
+        return self.is_official or (self.says_version and not self.is_bare) or is_like_a_release(number)
 
 
 def names_in(text: str) -> Iterator[Name]:
     """Yield each name of the product that is not a part of a longer one, such as `claude-code-router`."""
     for found in _NAME.finditer(text):
         before, after = text[: found.start()], text[found.end() :]
-        prefix, suffix = re.split(r"[^\w-]", before)[-1], re.split(r"[^\w./-]", after)[0]
+        prefix, suffix = re.split(r"%2[fF]|[^\w-]", before)[-1], re.split(r"[^\w./-]", after)[0]
         is_bare = not (found["code"] or found["carrier"])
         says_version = not VERSION_WORDS.isdisjoint(words_of(suffix))
         if not are_side_words(suffix) or not (says_version or are_side_words(prefix)):
             continue
+        if not words_of(prefix).isdisjoint({"min", "minimum"}):
+            # A floor installs nothing.
+            continue
         is_in_another_scope = re.search(r"@(?!anthropic-ai/)[\w.-]+/$", before)
         # On npm, `claude` is another package. `.claude` is the folder of a project's files.
-        is_another_claude = is_bare and not says_version and re.search(r"\b(?:p?npm|npx|yarn)\b[^#]*$|\.$", before)
+        is_another_claude = (
+            is_bare and not says_version and re.search(r"\b(?:p?npm|npx|yarn)[ :][^#]*$|(?<!\w)\.$", before)
+        )
         if not (is_in_another_scope or is_another_claude):
             yield Name(text, found.start(), found.end() + len(suffix), is_bare, bool(found["carrier"]))
 
@@ -77,9 +91,26 @@ def name_of_whole(phrase: str) -> Name | None:
     return None
 
 
-def _is_like_a_release(number: str) -> bool:
-    major, *others = number.split(".")
-    return len(others) == 2 and int(major) >= 2
+def is_like_a_release(number: str) -> bool:
+    """Whether a number is of today's major version or the next."""
+    return bool(re.fullmatch(r"[23]\.\d+\.\d+", number))
+
+
+def is_telling(number: str) -> bool:
+    """Whether a number is likely a release by itself. Claude Code has them almost daily, and few others do."""
+    return is_like_a_release(number) and len(number.rpartition(".")[2]) == 3
+
+
+def is_plain_key(key: str) -> bool:
+    """Whether a key says that it holds a version, and not whose."""
+    return words_of(key) <= VERSION_WORDS
+
+
+def names_nothing_else(key: str) -> bool:
+    """Whether a key leaves it open that its value is the product's version."""
+    words = words_of(key)
+    is_its_version = {"claude", "code", "version"} <= words and words.isdisjoint({"min", "minimum"})
+    return is_its_version or words <= _NEUTRAL_WORDS or ("code" in words and any(names_in(key)))
 
 
 def words_of(text: str) -> set[str]:

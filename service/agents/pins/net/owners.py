@@ -16,7 +16,19 @@ _NAMING = re.compile(
 # These say what a block is, and the others only where it comes from.
 _IDENTIFYING = {"name", "pname", "id", "uses"}
 # A block under one of these still belongs to what is around it.
-_CONTAINERS = VERSION_WORDS | {"with", "args", "build", "env", "vars", "variables", "image", "let", "npm", "options"}
+_CONTAINERS = VERSION_WORDS | {
+    "with",
+    "args",
+    "build",
+    "env",
+    "vars",
+    "variables",
+    "image",
+    "let",
+    "npm",
+    "options",
+    "cli",
+}
 
 
 class Block(NamedTuple):
@@ -31,9 +43,18 @@ class Owner(NamedTuple):
 
     name: Name | None = None
     is_other: bool = False
-    # The words of the keys that the version stands under, and whether it stands in no block with another key.
+    # The keys that the version stands under, nearest first, and whether none of them is more than a container.
     headers: tuple[str, ...] = ()
     is_top_level: bool = False
+
+    @property
+    def nearest_key(self) -> str:
+        return self.headers[0] if self.headers else ""
+
+    @property
+    def is_input(self) -> bool:
+        """Whether the version is handed to a build or to an action."""
+        return self.nearest_key in {"args", "with"}
 
 
 def owner_of(lines: list[str], row: int, column: int) -> Owner:
@@ -42,14 +63,16 @@ def owner_of(lines: list[str], row: int, column: int) -> Owner:
         if name := name_of_whole(block.header):
             return Owner(name)
         namings = [(key.lower(), "".join(value)) for entry in block.entries for key, *value in _NAMING.findall(entry)]
-        identities = [value for key, value in namings if key in _IDENTIFYING]
+        # A step is what it uses, whatever it is called.
+        used = [value for key, value in namings if key == "uses"]
+        identities = used or [value for key, value in namings if key in _IDENTIFYING]
         sources = [value for key, value in namings if key not in _IDENTIFYING]
         if name := next(filter(None, map(name_of_whole, [*identities[:2], *sources])), None):
             return Owner(name)
-        # A name with spaces is a title, which says too little.
-        if any(" " not in value.strip() for value in identities):
+        # A name with spaces is a title, which says too little, and a local action may install anything.
+        if any(" " not in value.strip() and not value.startswith("./") for value in identities):
             return Owner(is_other=True, headers=tuple(headers))
-        headers += re.findall(r"[\w-]+", block.header)
+        headers += reversed(re.findall(r"[A-Za-z_][\w-]*", block.header))
         if not words_of(block.header) <= _CONTAINERS:
             return Owner(headers=tuple(headers))
     return Owner(headers=tuple(headers), is_top_level=True)

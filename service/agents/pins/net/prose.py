@@ -4,10 +4,8 @@ import re
 from pathlib import PurePath
 
 _SUFFIXES = {".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".asciidoc", ".org", ".tex", ".html", ".htm", ".svg"}
-_PLAIN_TEXT = re.compile(
-    r"(?i)(?:^|/)(?:(?:readme|change|history|news|notes|release|notice|licen[cs]e|llms)[^/]*|docs?/.*)$"
-)
-_COMMENT = re.compile(r"^\s*(?:--\s|;|/?\*(?:\s|\*|$)|<!--|#(?!!)|//)|\s(?:#\s|//\s|/\*\s|<!--)")
+_PROSE_NAME = re.compile(r"(?i)readme|change(?:s|log)|history|news|notes|notice|licen[cs]e|llms(?:-full)?|install")
+_COMMENT = re.compile(r"^\s*(?:/\*|\*(?:\s+[^\s*\d]|\s*$)|<!--|#(?!!)|//|REM\s)|\s(?:#\s|//\s|/\*\s|<!--)")
 # A Python script lists what it needs in a comment of this form.
 _SCRIPT_METADATA = re.compile(r"(?m)^# /// script\n(?:#.*\n)+?# ///$")
 
@@ -15,7 +13,13 @@ _SCRIPT_METADATA = re.compile(r"(?m)^# /// script\n(?:#.*\n)+?# ///$")
 def is_prose(path: PurePath) -> bool:
     """Whether a file, named from the repository's root, is written for people."""
     suffix = path.suffix.lower()
-    return suffix in _SUFFIXES or (suffix in {"", ".txt"} and _is_plain_prose(path))
+    if suffix == ".txt":
+        is_documentation = not {"doc", "docs"}.isdisjoint(path.parts) and "requirements" not in path.name
+        return is_documentation or bool(_PROSE_NAME.fullmatch(path.stem))
+    if not suffix:
+        # In small letters, such a name is a script's.
+        return path.name.isupper() and bool(_PROSE_NAME.fullmatch(path.name))
+    return suffix in _SUFFIXES
 
 
 def split_comments(text: str) -> tuple[list[str], list[str]]:
@@ -27,7 +31,3 @@ def split_comments(text: str) -> tuple[list[str], list[str]]:
         code.append(line[:cut])
         comments.append(line[cut:])
     return code, comments
-
-
-def _is_plain_prose(path: PurePath) -> bool:
-    return bool(_PLAIN_TEXT.search(path.as_posix())) and not re.search("requirements|[Dd]ockerfile|Makefile", path.name)

@@ -78,7 +78,5 @@ def _lock_files(package: Path, tree: Tree) -> tuple[Path | None, list[Path]]:
 
 def _manager_in(folder: Path, tree: Tree) -> str | None:
     """Return the package manager that a folder says it uses."""
-    manifest = tree.parsed(folder / "package.json", parse_json)
-    if isinstance(declared := manifest.get("packageManager"), str):
-        return declared.partition("@")[0]
-    return "pnpm" if tree.has(folder / _PNPM_WORKSPACE) else None
+    declared = tree.parsed(folder / "package.json", parse_json).get("packageManager")
+    return declared.partition("@")[0] if isinstance(declared, str) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from scrapers.facts import Json
@@ -12,6 +13,8 @@ from service.agents.pins.readers.installs import Installs
 from service.agents.pins.trees import Tree
 
 _EXPRESSION = re.compile(r"\$\{\{(.{0,500}?)\}\}")
+# For the shell's parser, an expression that only a run would tell becomes a variable that nothing sets.
+_STAND_IN = re.compile(r"\$\{expression_((?:[0-9a-f]{2})+)\}")
 _MAX_VALUE = 100_000
 
 
@@ -29,8 +32,9 @@ def _used_by(step: Json, path: Path) -> Pin | None:
     action, _, ref = texts_by_name(step).get("uses", "").strip().partition("@")
     if action.lower() not in ACTIONS:
         return None
-    # Given a program, the action installs none.
-    has_program = table_in(step, "with").get("path_to_claude_code_executable")
+    # Given a program, the action installs none. An expression may turn out to be empty.
+    program = texts_by_name(table_in(step, "with")).get("path_to_claude_code_executable", "")
+    has_program = bool(_EXPRESSION.sub("", program).strip())
     return Pin(path, ref, Product(action.lower()), Role.UNUSED if has_program else Role.SIDE)
 
 
@@ -39,7 +43,9 @@ def _run_by(steps: list[Json], path: Path, inputs: dict[str, str], of_job: dict[
     for step in steps:
         if isinstance(script := step.get("run"), str):
             variables = _with_variables(of_job, step, inputs)
-            yield from installs.in_script(_evaluated(script, variables, inputs), variables)
+            for pin in installs.in_script(_evaluated(script, variables, inputs), variables):
+                written = _STAND_IN.sub(lambda found: bytes.fromhex(found[1]).decode(errors="replace"), pin.written)
+                yield replace(pin, written=written)
 
 
 def _input_defaults(workflow: Json) -> dict[str, str]:
@@ -55,7 +61,7 @@ def _with_variables(outer: dict[str, str], owner: Json, inputs: dict[str, str]) 
 
 
 def _evaluated(text: str, variables: dict[str, str], inputs: dict[str, str]) -> str:
-    """Put in each `${{ … }}`. One that only a run would tell becomes a shell variable that nothing sets."""
+    """Put in each `${{ … }}`. Of several alternatives, the first that has a value counts."""
     contexts = {"env": variables, "inputs": inputs, "github.event.inputs": inputs}
 
     def value_of(expression: re.Match[str]) -> str:
@@ -65,6 +71,6 @@ def _evaluated(text: str, variables: dict[str, str], inputs: dict[str, str]) -> 
                 return operand[1:-1]
             if value := contexts.get(context, {}).get(name):
                 return value
-        return "${" + re.sub(r"\W+", "_", expression[1].strip()) + "}"
+        return "${expression_" + expression[0].encode(errors="replace").hex() + "}"
 
     return _EXPRESSION.sub(value_of, text)[:_MAX_VALUE]

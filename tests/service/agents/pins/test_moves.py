@@ -117,6 +117,13 @@ def test_a_first_pin_is_for_review_which_fails_only_from_notice_on(project):
     assert "Dockerfile:2 is a first pin" in project.gate().out
 
 
+def test_the_line_that_changed_is_named_and_quoted_as_it_is_written(project):
+    for version in (OLD, "${{ vars.CC }}"):
+        steps = f"run: npm i -g {PACKAGE}@{OLD}", f"run: npm i -g {PACKAGE}@{version}"
+        project.commit({WORKFLOW: workflow(*steps, top="name: claude-code review\n")})
+    assert f"{WORKFLOW}:8 goes from `{OLD}` to `${{{{ vars.CC }}}}`" in project.gate().out
+
+
 def test_an_action_that_is_given_a_program_installs_nothing(project):
     step = "uses: anthropics/claude-code-action@v1.0.{}\n        with:\n          path_to_claude_code_executable: /c"
     project.commit(*({WORKFLOW: workflow(step.format(number))} for number in (172, 200)))
