@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from scrapers.errors import MeasureError
@@ -21,6 +21,11 @@ _MAX_SOURCE_BYTES = 2**20
 _IN_ACTION = re.compile(
     rf"""(?i)(?:claude_?code_?version\b[^=:\n]*[=:][^\d\n]*|install\.sh[^\d\n]*|{npm.PACKAGE}@)({RELEASE_PATTERN})"""
 )
+# Early packages name it only at the top of the program that they bundle.
+_IN_NPM_PACKAGE = {
+    "package/package.json": rf'"claudeCodeVersion":\s*"({RELEASE_PATTERN})"',
+    "package/cli.js": rf"(?m)^// Version: ({RELEASE_PATTERN})$",
+}
 _IN_WHEEL = "claude_agent_sdk/_cli_version.py"
 _ACTION_SOURCES = ("src/entrypoints/run.ts", "action.yml")
 
@@ -63,15 +68,19 @@ def release_of_wheel(package: str, version: str) -> Release:
 def release_of_npm_package(package: str, version: str) -> Release:
     """Return the release that the SDK on npm bundles, through the user's own npm."""
     with processes.scratch_folder() as scratch:
-        try:
-            with tarfile.open(npm.pack(f"{package}@{version}", scratch)) as archive:
-                manifest = archive.extractfile("package/package.json")
-                named = json.loads(manifest.read(_MAX_SOURCE_BYTES))["claudeCodeVersion"] if manifest else ""
-        except (tarfile.TarError, OSError, EOFError, LookupError, TypeError, ValueError):
-            named = ""
-    if release := Release.parse(str(named)):
-        return release
+        packed = npm.pack(f"{package}@{version}", scratch)
+        for name, naming in _IN_NPM_PACKAGE.items():
+            if found := re.search(naming, _start_of(name, packed)):
+                return Release(found[1])
     raise MeasureError(f"{package}@{version} names no release")
+
+
+def _start_of(name: str, packed: Path) -> str:
+    """Return how a file in a package starts. It is empty if the package lacks it."""
+    with suppress(tarfile.TarError, OSError, EOFError, KeyError), tarfile.open(packed) as archive:
+        if file := archive.extractfile(name):
+            return file.read(_MAX_SOURCE_BYTES).decode(errors="replace")
+    return ""
 
 
 def _output(program: str, arguments: Sequence[str], folder: Path, doing: str = "read what it fetched") -> str:

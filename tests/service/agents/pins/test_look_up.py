@@ -141,9 +141,12 @@ def test_a_wheel_with_the_same_release_is_clear_and_no_source_package_is_fetched
 
 
 def test_the_sdk_on_npm_is_looked_up_where_it_has_no_formula(project, write, tmp_path):
-    for version, release in zip(("0.4.0", "0.4.1"), UPGRADE, strict=True):
+    for version, name, text in (
+        ("0.1.77", "cli.js", "#!/usr/bin/env node\n// Version: 9.0.0\n"),
+        ("0.4.1", "package.json", json.dumps({"claudeCodeVersion": "9.0.1"})),
+    ):
         with tarfile.open(tmp_path / f"bin/{version}.tgz", "w:gz") as package:
-            package.add(write("sdk.json", json.dumps({"claudeCodeVersion": release})), "package/package.json")
+            package.add(write("packed", text), f"package/{name}")
         project.commit({"package.json": manifest(version, SDK)})
     assert project.judged() == ["unknown"]
     assert project.judged("--measure") == [UPGRADE]
