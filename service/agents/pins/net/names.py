@@ -49,7 +49,7 @@ class Name:
 
     @property
     def is_scoped(self) -> bool:
-        return bool(re.search(r"(?i)anthropic(?:-ai|s)(?:/|%2f)$", self.text[: self.start]))
+        return bool(re.search(r"(?i)anthropic(?:-ai|s)(?:/|%2f)(?:claude-code/-/)?$", self.text[: self.start]))
 
     @property
     def says_version(self) -> bool:
@@ -93,7 +93,7 @@ def name_of_whole(phrase: str) -> Name | None:
 
 def is_like_a_release(number: str) -> bool:
     """Whether a number is of today's major version or the next."""
-    return bool(re.fullmatch(r"[23]\.\d+\.\d+", number))
+    return bool(re.fullmatch(r"[23]\.\d\.\d+", number))
 
 
 def is_telling(number: str) -> bool:

@@ -18,12 +18,12 @@ _VARIABLE = re.compile(
 _MAY_USE_ONE = r"claude[-_a-z/]*[@=:/]+[\"' v+]*[$%{#]|claude\.ai/install.*[$]"
 _MAX_LINE = 2000
 
-# Each variable or file, with the name after which it stands.
+# Each variable or file, with the surest name after which it stands.
 Variables = dict[str, Name]
 
 
 def variables_in(lines: Iterable[str]) -> Variables:
-    variables = {}
+    variables: Variables = {}
     for line in lines:
         if len(line) > _MAX_LINE or "claude" not in line.lower():
             continue
@@ -32,7 +32,9 @@ def variables_in(lines: Iterable[str]) -> Variables:
             name = name_leading_to(lead)
             # After a bare name, a variable is more often an argument or a path.
             if name and (not name.is_bare or name.says_version or is_installer(lead)):
-                variables[PurePath(found[1]).name if found[1] else found[2]] = name
+                variable = PurePath(found[1]).name if found[1] else found[2]
+                if name.is_official or variable not in variables:
+                    variables[variable] = name
     return variables
 
 

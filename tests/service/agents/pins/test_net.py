@@ -98,6 +98,12 @@ def test_a_plain_version_that_one_file_installs_says_nothing_of_a_lock_files(pro
     assert project.judged() == [None]
 
 
+def test_a_variable_after_the_full_name_counts_with_any_number(project):
+    uses = f'url = "/{PACKAGE}/-/claude-code-${{version}}.tgz";\nfile = "claude-code-${{version}}";'
+    project.commit(*({"a.nix": f'version = "{version}";\n{uses}'} for version in ("1.0.81", "1.0.83")))
+    assert project.judged() == ["unknown"]
+
+
 def test_a_binary_package_or_lock_that_changes_is_unknown(project):
     project.commit({"vendor/claude-code-2.1.216.tgz": b"\0"})
     project.commit({"vendor/claude-code-2.1.216.tgz": None, "vendor/claude-code-2.1.217.tgz": b"\0"})
