@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from statistics import median
 
 from bench import peers
 from bench.harness import RULEDRIFT, Environment, Row, Site, cpu_seconds, environment, ratio_row, side_by_side, timed
+from scrapers.release.npm import PACKAGE
 from scrapers.release.program import Program
 
 RUNS = 9
@@ -47,6 +49,29 @@ class ProjectBench:
                 _medians([([RULEDRIFT, *command], variables)], self._project(size))[0] for size in (40, 400)
             )
             yield ratio_row(f"`{' '.join(command[:2])}`, 400 agents", large, "40 agents", usual, 10)
+
+    def gating(self) -> Iterator[Row]:
+        """`diff --base` on a pull request that moves another package, in a repository of ten times the usual size."""
+        command = [RULEDRIFT, "diff", "--base", "HEAD", "--fail-on", "breaking"]
+        variables = environment(self.scratch / "gating", self.site)
+        usual, large = (_medians([(command, variables)], self._repository(size))[0] for size in (2_000, 20_000))
+        yield ratio_row("`diff --base`, 20,000 files and packages", large, "2,000", usual, 10)
+
+    def _repository(self, size: int) -> Path:
+        """Return a repository with a pin and so many source files and locked packages, one of which has moved."""
+        root = shutil.copytree(self._project(SMALL), self.scratch / f"repository-{size}")
+        for number in range(size):
+            (source := root / f"src/{number % 100}/{number}.js").parent.mkdir(parents=True, exist_ok=True)
+            source.write_text(f"export const number = {number};\n")
+        versions = {PACKAGE: "2.1.299"} | {f"package-{number}": f"1.{number % 100}.0" for number in range(size)}
+        (root / "package.json").write_text(json.dumps({"dependencies": {PACKAGE: "^2.1.0"}}))
+        lock = {"packages": {f"node_modules/{name}": {"version": version} for name, version in versions.items()}}
+        (root / "package-lock.json").write_text(text := json.dumps(lock, indent=2))
+        git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@localhost", "-c", "gc.auto=0"]
+        for step in (["init"], ["add", "--all"], ["commit", "--message=base"]):
+            subprocess.run([*git, *step], cwd=root, capture_output=True, check=True)
+        (root / "package-lock.json").write_text(text.replace('"1.0.0"', '"1.0.1"', 1))
+        return Path(root)
 
     def rehearsing(self) -> Iterator[Row]:
         """The downloads need a registry, and are not timed."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from service.agents.pins.moves import PinMove, differing
-from service.agents.pins.net.mentions import Mention, mentions_in
+from service.agents.pins.net.mentions import Mention, changed_numbers, mentions_in
 from service.agents.pins.net.names import words_of
 from service.agents.pins.net.prose import is_prose
 from service.agents.pins.net.variables import Variables, variables_of
@@ -20,7 +20,6 @@ _TESTS_AND_OUTPUT = frozenset(
     "test tests spec specs testdata fixture fixtures mocks snapshot snapshots snap dist results log logs jsonl".split()
 )
 _SCRIPTS = {"", ".sh", ".bash", ".ps1", ".cmd", ".mk", ".yml", ".yaml"}
-_HAS_NUMBER = re.compile(r"\d\.\d|action@")
 
 
 @dataclass(frozen=True)
@@ -54,12 +53,13 @@ def unread_changes(
         except UnreadableError as error:
             unreadable.append(Unreadable(path, str(error)))
             continue
-        if old == new or not (_HAS_NUMBER.search(old) or _HAS_NUMBER.search(new)):
+        if not (numbers := changed_numbers(old, new)):
             continue
         if variables is None:
             variables = variables_of(revisions.repository)
         before, after = (
-            _unread(mentions_in(name, text, variables), path, own) for text, own in zip((old, new), pins, strict=True)
+            _unread(mentions_in(name, text, numbers, variables), path, own)
+            for text, own in zip((old, new), pins, strict=True)
         )
         gone, come = differing(before, after, lambda mention: mention.number)
         # One more mention of a number that the file has already is no change.

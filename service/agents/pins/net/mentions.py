@@ -1,6 +1,7 @@
 """Finds the version numbers that a file gives for Claude Code or its SDK."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -32,12 +33,18 @@ class Mention(NamedTuple):
     is_sure: bool = True
 
 
-def mentions_in(path: PurePath, text: str, shared: Variables) -> list[Mention]:
-    """Return a file's mentions. `shared` has the variables that any file of the repository uses as the version."""
+def changed_numbers(old: str, new: str) -> set[str]:
+    """Return the version numbers, anyone's, on the lines that differ between two texts."""
+    before, after = Counter(old.split("\n")), Counter(new.split("\n"))
+    return set(_NUMBER.findall("\n".join((before - after) + (after - before))))
+
+
+def mentions_in(path: PurePath, text: str, numbers: set[str], shared: Variables) -> list[Mention]:
+    """Return a file's mentions of these numbers. `shared` has the variables that any file uses as the version."""
     if not (_is_named(path, shared) or _cue(shared).search(text)):
         return []
     code, comments = split_comments(text)
-    return _File(path, _with_continuations(code), comments, shared).mentions()
+    return _File(path, _with_continuations(code), comments, shared).mentions(numbers)
 
 
 @dataclass(frozen=True)
@@ -48,10 +55,12 @@ class _File:
     comments: list[str]
     shared: Variables
 
-    def mentions(self) -> list[Mention]:
+    def mentions(self, numbers: set[str]) -> list[Mention]:
         mentions = []
         for row in self._rows_in_reach():
             for found in _NUMBER.finditer(self.lines[row]):
+                if found[0] not in numbers:
+                    continue
                 is_theirs = self._is_theirs(found, row)
                 if is_theirs or (is_theirs is None and self._may_be_theirs(found, row)):
                     mentions.append(Mention(row + 1, found[0], is_sure=bool(is_theirs)))

@@ -1,6 +1,7 @@
 """Parsers for the formats of such files. Each gives a table, and raises UsageError for text that isn't one."""
 
 import tomllib
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -17,6 +18,8 @@ def parse_toml(text: str) -> Json:
         raise UsageError(f"it is not valid TOML ({error})") from None
 
 
+# A project's workflows are read once to find its root, once for its pin, and once for each revision.
+@lru_cache(maxsize=64)
 def parse_yaml(text: str) -> Json:
     """Parse YAML with every scalar as text, since `2.10` is a version and no number."""
     try:

@@ -36,6 +36,8 @@ class Installs:
     _installer_names: set[str] = field(default_factory=set)
 
     def in_script(self, script: str, variables: Mapping[str, str], depth: int = 0) -> Iterator[Pin]:
+        if not (self._installer_names or any("claude" in text.lower() for text in (script, *variables.values()))):
+            return
         shell = Shell(variables)
         has_installer_as_input = False
         for words in shell.commands(script):

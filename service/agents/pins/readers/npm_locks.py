@@ -14,6 +14,8 @@ from service.agents.pins.trees import Tree
 
 # Nearly all of a pnpm lock is in these sections, and they say nothing of who asks for what.
 _PNPM_PACKAGES = re.compile(r"(?m)^(?:packages|snapshots):.*\n(?:(?: .*)?\n)*+")
+# Bun writes each package on a line, and nearly all are another's.
+_BUN_OTHER_PACKAGE = re.compile(r'(?m)^    "(?![^"]*claude)[^"]*": \[.*\],$')
 _YARN_ENTRY = re.compile(r"""(?m)^([^\s#].*):\n(?: .*\n)*?  version:? "?([^\s"]+)""")
 
 
@@ -82,6 +84,10 @@ def _in_yarn(lock: Json, package: str, dependency: Dependency) -> object:
     return lock.get(f"{name}@{specifier}") or lock.get(f"{name}@npm:{specifier}")
 
 
+def _parse_bun(text: str) -> Json:
+    return parse_jsonc(_BUN_OTHER_PACKAGE.sub("", text))
+
+
 def _in_bun(lock: Json, package: str, dependency: Dependency) -> object:
     workspaces, packages = table_in(lock, "workspaces"), table_in(lock, "packages")
     if package != "." and package not in workspaces:
@@ -96,7 +102,7 @@ def _in_bun(lock: Json, package: str, dependency: Dependency) -> object:
 LOCKS = {
     "pnpm-lock.yaml": Lock("pnpm", _parse_pnpm, _in_pnpm),
     "yarn.lock": Lock("yarn", _parse_yarn, _in_yarn),
-    "bun.lock": Lock("bun", parse_jsonc, _in_bun),
+    "bun.lock": Lock("bun", _parse_bun, _in_bun),
     "npm-shrinkwrap.json": Lock("npm", parse_json, _in_npm),
     "package-lock.json": Lock("npm", parse_json, _in_npm),
 }

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-
 from scrapers.facts import Json
 from service.agents.files.json_files import parse_json, table_in, texts_in
 from service.agents.files.paths import folders_up_from
@@ -28,6 +25,9 @@ def asked_of_sdk(requirement: str) -> str | None:
     """Return the version or range that a requirement asks of the SDK. None if it is for something else."""
     if "claude" not in requirement.lower():
         return None
+    # Imported here, because it takes longer than reading a project that has no SDK.
+    from packaging.requirements import InvalidRequirement, Requirement
+
     try:
         parsed = Requirement(requirement.strip())
     except InvalidRequirement:
@@ -92,4 +92,4 @@ def _in_toml_lock(text: str) -> list[str]:
 
 
 def _is_sdk(name: str) -> bool:
-    return canonicalize_name(name) == Product.PYPI_SDK.value
+    return re.sub(r"[-_.]+", "-", name).lower() == Product.PYPI_SDK
