@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +19,8 @@ from service.agents.pins.revisions import Revisions, revisions_since
 from service.agents.pins.settling import settled_by_at
 from service.agents.pins.survey import survey
 from service.agents.pins.waivers import changed_waivers
-from service.agents.workspace import Workspace, project_folder
+from service.agents.reach import other_project_of, projects_on
+from service.agents.workspace import Workspace
 from service.answers.questions import Agenda, PinNotice
 from service.answers.verdict import Verdict
 from service.settings.audit import PROJECT_FILE, UNREAD_PIN
@@ -148,7 +148,7 @@ class _PullRequest:
 
     def _counts(self, file: Path) -> bool:
         """Whether what can't be read in this file stops the pull request. If not, the report says so."""
-        if not self._projects_around(file):
+        if not self._projects_on(file):
             return False
         entries = (entry.partition(":") for own in self.workspaces for entry in own.settings.ignore)
         if any(check == UNREAD_PIN and matches(file, files or "*") for check, _, files in entries):
@@ -158,32 +158,17 @@ class _PullRequest:
 
     def _projects_of(self, move: PinMove) -> list[Workspace]:
         """Return the projects whose agents a move reaches: where the pin was, and where it is."""
-        # An old pin that is still in its place only says where the new one starts from.
-        pins = [move.pin, *([move.old] if move.old and move.old.file and move.has_left else [])]
-        reached = [own for pin in pins for own in self._projects_around(pin.files[0])]
+        pins = [move.pin]
+        if move.old and move.old.file and move.has_left:
+            pins.append(move.old)
+        reached = [own for pin in pins for own in self._projects_on(pin.files[0])]
         return [own for own in self.workspaces if any(own is other for other in reached)]
 
-    def _projects_around(self, file: Path) -> list[Workspace]:
-        """Return the projects that run on what this file installs. There is none if it is another project's file."""
-        projects = [own for own in self.workspaces if own.is_project]
-        around = sorted((own for own in projects if file.is_relative_to(own.folder)), key=lambda own: own.folder)
-        heirs = [own for own in projects if any(file in pin.files for pin in own.pins.found)]
-        if not around:
-            if other := self._other_project_of(file):
-                self.agenda.remark(f"Not judged: the change in {shown(file)}, since {shown(other)} is another project.")
-                return []
-            return heirs or projects
-        *outer, nearest = around
-        # A session in a package also loads the agents above it. They are left out only if both have their own.
-        has_agents = any(definition.runs_as_subagent for definition in nearest.files)
-        return [nearest, *(own for own in outer if not (has_agents and own.pins.exact)), *heirs]
-
-    def _other_project_of(self, file: Path) -> Path | None:
-        """Return the folder of a project beside those that are judged, if the file lies in one."""
-        folder = project_folder(file.parent)
-        if folder is None or any(own.folder.is_relative_to(folder) for own in self.workspaces):
-            return None
-        return folder if any(os.path.lexists(folder / name) for name in (".claude", PROJECT_FILE)) else None
+    def _projects_on(self, file: Path) -> list[Workspace]:
+        if other := other_project_of(file, self.workspaces):
+            self.agenda.remark(f"Not judged: the change in {shown(file)}, since {shown(other)} is another project.")
+            return []
+        return projects_on(file, self.workspaces)
 
     def _line_of(self, move: PinMove) -> int:
         before, after = (tree.text(move.file) for tree in (self.revisions.before, self.revisions.after))

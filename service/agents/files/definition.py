@@ -26,7 +26,7 @@ _MAX_NAMES = 1000
 
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _MISPLACED = re.compile(r"^[ \t]*---[ \t]*\n(?:.+\n){0,5}?[ \t]*name:", re.MULTILINE)
-_DIRECTIVE = re.compile(r"(?:<!--|#) ?ruledrift: ?(main|teammate|ignore)\b([\w ,-]*?)(?:-->|$)", re.IGNORECASE)
+DIRECTIVE = re.compile(r"(?:<!--|#) ?ruledrift: ?(main|teammate|ignore)\b([\w ,-]*?)(?:-->|$)", re.IGNORECASE)
 _TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
 
 
@@ -246,7 +246,7 @@ def _without_directives(text: str, ignored: set[tuple[str, int | None]]) -> tupl
     if "ruledrift:" not in text.lower():
         return lines, marks
     for index, line in enumerate(lines):
-        if "ruledrift:" in line.lower() and (directive := _DIRECTIVE.search(line[:2000].rstrip())):
+        if "ruledrift:" in line.lower() and (directive := DIRECTIVE.search(line[:2000].rstrip())):
             lines[index] = line[: directive.start()].rstrip()
             marks.add(directive[1].lower())
             if directive[1].lower() == "ignore":

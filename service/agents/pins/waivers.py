@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrapers.errors import UsageError
 from scrapers.text.phrasing import first_few
+from service.agents.files.definition import DIRECTIVE
 from service.agents.files.paths import absolute, shown
 from service.agents.pins.readers.project_file import audit_table
 from service.agents.pins.revisions import Revisions
@@ -17,7 +18,6 @@ from service.settings import parsers
 from service.settings.audit import PROJECT_FILE
 
 _KEYS = ("accept", "ignore", "main", "teammates", "baseline")
-_DIRECTIVE = re.compile(r"(?i)(?:<!--|#) ?ruledrift: ?(?:main|teammate|ignore)\b")
 # As `audit --write-baseline` starts one.
 _BASELINE = re.compile(r'\s*\{\s*"findings":\s*\[\s*(?:\]|\{\s*"path":[^}]*"check":)')
 
@@ -49,10 +49,14 @@ def _in_other_file(path: Path, revisions: Revisions, is_baseline: bool, accepted
     if old != new and (is_baseline or _BASELINE.match(new)):
         yield f"This change also alters the baseline, {shown(path)}."
     elif path.suffix.lower() == ".md":
-        if len(_DIRECTIVE.findall(new)) > len(_DIRECTIVE.findall(old)):
+        if _count_directives(new) > _count_directives(old):
             yield f"This change also adds a `ruledrift:` comment to {shown(path)}."
     elif keys := {key for key in accepted if key in new and key not in old}:
         yield f"This change also alters `accept` in {shown(path)}: it adds {_quoted(keys)}."
+
+
+def _count_directives(text: str) -> int:
+    return sum(bool(DIRECTIVE.search(line[:2000].rstrip())) for line in text.split("\n"))
 
 
 def _entries(path: Path, tree: Tree) -> dict[str, set[str]]:
