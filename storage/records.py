@@ -13,6 +13,9 @@ from storage.times import iso
 
 T = TypeVar("T")
 
+# The metadata of a field that is for our own use, and stays out of JSON.
+INTERNAL = {"internal": True}
+
 _hints = cache(get_type_hints)
 
 
@@ -25,7 +28,8 @@ def to_json(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if is_dataclass(value):
-        return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
+        names = (field.name for field in fields(value) if field.metadata != INTERNAL)
+        return {name: to_json(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
     if isinstance(value, frozenset):

@@ -16,6 +16,7 @@ from service.answers.comparison import Comparison
 from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity
 from storage.history.versions import History
+from storage.records import INTERNAL
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
 
@@ -64,6 +65,8 @@ class DiffAnswer:
     agents: Impact | None = None
     # What the reader should know of how the two releases were arrived at.
     remarks: list[str] = field(default_factory=list)
+    # Those of the two releases that have no whole recording.
+    unrecorded: list[str] = field(default_factory=list, metadata=INTERNAL)
 
     def is_accepted(self, key: str | None) -> bool:
         return key in self.accepted
@@ -175,7 +178,7 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
     if not comparison.is_upgrade:
         return answer
     verdict, reason = _for_project(answer, agents, comparison) if agents else _for_anyone(answer, comparison)
-    return replace(answer, verdict=verdict, reason=reason)
+    return replace(answer, verdict=verdict, reason=reason, unrecorded=list(_lacks_of_recordings(comparison)))
 
 
 def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> tuple[Verdict, str]:
@@ -185,8 +188,8 @@ def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> 
         return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."
     if agents.unreadable:
         return Verdict.UNKNOWN, f"{counted(agents.unreadable, 'file or folder', 'files or folders')} can't be read."
-    if not agents.rehearsed and (lack := _lack_of_recordings(comparison)):
-        return Verdict.UNKNOWN, lack
+    if not agents.rehearsed and (lacks := _lacks_of_recordings(comparison)):
+        return Verdict.UNKNOWN, " ".join(lacks.values())
     if agents.needs_rehearsal:
         return (
             Verdict.UNKNOWN,
@@ -215,8 +218,8 @@ def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> 
 def _for_anyone(answer: DiffAnswer, comparison: Comparison) -> tuple[Verdict, str]:
     if breaking := answer.unassessed:
         return Verdict.BREAKS, f"{counted(len(breaking), 'breaking change')}, judged without a project."
-    if lack := _lack_of_recordings(comparison):
-        return Verdict.UNKNOWN, lack
+    if lacks := _lacks_of_recordings(comparison):
+        return Verdict.UNKNOWN, " ".join(lacks.values())
     left = [
         counted(len(own), noun)
         for own, noun in ((answer.open_changes, "change"), (answer.open_notes, "release note"))
@@ -231,16 +234,17 @@ def _for_anyone(answer: DiffAnswer, comparison: Comparison) -> tuple[Verdict, st
     return Verdict.CLEAR, "Both releases are recorded, their notes are read, and nothing is left."
 
 
-def _lack_of_recordings(comparison: Comparison) -> str:
-    """Say which of the two releases has no whole recording. Empty if both have one."""
+def _lacks_of_recordings(comparison: Comparison) -> dict[str, str]:
+    """Return each of the two releases that has no whole recording, with that in words."""
     lacks = {}
     for view in (comparison.old, comparison.new):
+        release = str(view.basis.release)
         if view.measurement and view.measurement.lost:
             lost = counted(len(view.measurement.lost), "scenario")
-            lacks[view.basis.release] = f"The recording of v{view.basis.release} is partial: it lost {lost}."
+            lacks[release] = f"The recording of v{release} is partial: it lost {lost}."
         elif not view.is_recorded:
-            lacks[view.basis.release] = f"v{view.basis.release} has no recording."
-    return " ".join(lacks.values())
+            lacks[release] = f"v{release} has no recording."
+    return lacks
 
 
 def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scrapers.errors import UsageError
 from scrapers.facts import Witness
-from scrapers.text.phrasing import clip, counted, first_few
+from scrapers.text.phrasing import clip, counted, first_few, series
 from service.agents.impact import Hit
 from service.answers.verdict import DiffAnswer, Verdict
 from service.cli.terminal import level, say
@@ -95,7 +95,9 @@ def _closing(answer: DiffAnswer) -> list[str]:
             "To pass a change that you have reviewed, put its key in `accept` in .ruledrift.toml, or add --accept KEY."
         )
     if answer.verdict is Verdict.UNKNOWN and not (agents and agents.unreadable):
-        lines.append("Add --measure to run the real releases, or record one with `ruledrift measure VERSION`.")
+        commands = series([f"`ruledrift measure {release}`" for release in answer.unrecorded])
+        other_way = f", or record them with {commands}" if commands else ""
+        lines.append(f"Add --measure to run the real releases{other_way}.")
     lines += [*answer.remarks, *answer.warnings]
     if agents and agents.left_out:
         lines.append(f"Left out of the rehearsal: {'; '.join(agents.left_out)}.")

@@ -1,6 +1,5 @@
 import os
 import random
-import re
 
 import pytest
 import yaml
@@ -213,10 +212,10 @@ def test_status_says_when_the_agents_are_not_there(cli, env):
     assert "RULEDRIFT_AGENTS names a folder that is not there" in cli("status").out
 
 
-def test_the_pre_commit_hook_audits_the_whole_project_and_also_for_settings(cli, write):
+def test_the_pre_commit_hook_audits_the_whole_project_on_every_commit(cli, write):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     assert cli(*hook["entry"].split()[1:]).code == 0
     write(".claude/agents/a.md", agent("tools: read"))
     assert cli(*hook["entry"].split()[1:]).code == 1
     assert hook["pass_filenames"] is False
-    assert all(re.search(hook["files"], name) for name in (".claude/settings.json", ".ruledrift.toml"))
+    assert hook["always_run"] is True

@@ -6,10 +6,8 @@ import random
 import re
 
 import pytest
-import yaml
 
 from tests.support.agents import agent
-from tests.support.pages import ROOT
 from tests.support.processes import imported_by
 from tests.support.programs import stand_in
 
@@ -92,9 +90,7 @@ def test_plugins_are_found_where_their_manifests_say(cli, write, monkeypatch, tm
     assert (found["kinds"], found["findings"][0]["check"]) == ({"agent": 1, "command": 1}, "ignored-in-plugin")
 
 
-def test_documentation_is_never_an_error_through_pre_commit_either(found):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    assert all(re.search(hook["files"], name) for name in (SKILL, COMMAND, "CLAUDE.md", "docs/agents/all.md"))
+def test_documentation_is_never_an_error(found):
     assert found("---\ntitle: All\ndescription: Of them\n---\n", name="site/agents/all.md") == []
     assert found("---\nname: Reviewer\nposition: 2\n---\n", name="docs/agents/reviewer.md") == []
     assert found(agent("tools: [codebase]"), name=".github/agents/other.md") == []
