@@ -189,7 +189,7 @@ class Bench:
     def measuring(self) -> Iterator[Row]:
         """The newest bundled release. Its download is the one thing here that needs a registry."""
         program = Program(read_bundle().measurements[-1].release)
-        with program.at_hand() as path:
+        with program.fetched() as path:
             command, variables = [RULEDRIFT, "measure", str(path)], environment(self.scratch / "measuring", self.site)
             took = median(timed(command, variables) for _ in range(3))
         yield f"`measure` of v{program.release}, besides the download", f"{took:.0f} s", "", "30 s", took <= 30

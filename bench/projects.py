@@ -76,7 +76,7 @@ class ProjectBench:
     def rehearsing(self) -> Iterator[Row]:
         """The downloads need a registry, and are not timed."""
         with ExitStack() as downloads:
-            paths = [downloads.enter_context(Program(release).at_hand()) for release in _UPGRADE]
+            paths = [downloads.enter_context(Program(release).fetched()) for release in _UPGRADE]
             variables, project = environment(self.scratch / "rehearsing", self.site), str(self._project(20))
             command = [RULEDRIFT, "audit", project, "--fail-on", "never", "--measure"]
             took = median(sum(timed([*command, str(path)], variables) for path in paths) for _ in range(3))

@@ -17,7 +17,7 @@ def main(wanted: list[str]) -> int:
     for release in named or [release for release in published if release > newest]:
         print(release, file=sys.stderr, flush=True)
         try:
-            with (program := Program(release)).at_hand() as path:
+            with (program := Program(release)).fetched() as path:
                 recorded[release] = program.record(path)
         except MeasureError as error:
             print(f"  left out: {error}", file=sys.stderr)

@@ -57,7 +57,7 @@ class Program:
         return best_sandbox(self.stop)
 
     @contextmanager
-    def at_hand(self) -> Iterator[Path]:
+    def fetched(self) -> Iterator[Path]:
         """Give the program's file for the length of the block. A download is deleted afterwards."""
         if os.name != "posix":
             raise MeasureError("recording needs Linux or macOS; on Windows, use WSL")
@@ -72,11 +72,11 @@ class Program:
             yield npm.download(release, folder, self.stop)
 
     def run(self, path: Path, sessions: Mapping[str, Session]) -> Run:
-        """Run these sessions with the file that `at_hand` gave."""
+        """Run these sessions with the file that `fetched` gave."""
         return run_sessions(path, sessions, self.sandbox, self.stop)
 
     def record(self, path: Path) -> Measurement:
-        """Run every scenario with the file that `at_hand` gave."""
+        """Run every scenario with the file that `fetched` gave."""
         self.say("Recording it against the mock API")
         run = self.run(path, planned(SESSIONS, SCENARIOS.values()))
         found = Measurement({}, release=run.release, sandbox=run.sandbox.name, host=this_host())

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from scrapers.facts import Observation
 from service.agents.checks import CHECKS, run_checks
-from service.agents.checks.finding import Finding, Level
+from service.agents.checks.finding import Finding
 
 if TYPE_CHECKING:
     from service.agents.profile.knowledge import Knowledge
+    from service.agents.profile.profiled import ProfiledFile
     from service.agents.profile.rehearsed import Rehearsal
-    from service.agents.profile.subject import Subject
     from service.agents.workspace import Workspace
     from storage.views.basis import Basis
 
@@ -41,14 +41,14 @@ class Report:
 
 def audit(workspace: Workspace, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> Report:
     files = workspace.files
-    findings, suppressed = findings_of(workspace, workspace.subjects(knowledge, rehearsal))
+    findings, suppressed = findings_of(workspace, workspace.profiled_files(knowledge, rehearsal))
     return Report(
         findings,
         len(files),
         suppressed,
         skipped_checks(knowledge.rules),
         knowledge.basis,
-        dict(Counter(str(file.file.kind) for file in files)),
+        dict(Counter(str(file.location.kind) for file in files)),
         settings_files=list(dict.fromkeys(name for file in files for name in file.project.settings_files)),
         notes=list(knowledge.caveats),
         not_checked=workspace.code_files,
@@ -71,9 +71,9 @@ def combined(reports: Sequence[Report]) -> Report:
     )
 
 
-def findings_of(workspace: Workspace, subjects: Sequence[Subject]) -> tuple[list[Finding], int]:
+def findings_of(workspace: Workspace, profiled_files: Sequence[ProfiledFile]) -> tuple[list[Finding], int]:
     """Return the findings, and how many more were suppressed. A prompt that several files include counts once."""
-    results = list(map(run_checks, subjects))
+    results = list(map(run_checks, profiled_files))
     unique: dict[tuple[object, ...], Finding] = {}
     for finding in (*_unread_settings(workspace), *(finding for own, _ in results for finding in own)):
         place = workspace.from_root(finding.path)
@@ -86,9 +86,7 @@ def findings_of(workspace: Workspace, subjects: Sequence[Subject]) -> tuple[list
 def _unread_settings(workspace: Workspace) -> list[Finding]:
     causes = {path: cause for file in workspace.files for path, cause in file.project.unreadable.items()}
     return [
-        Finding(
-            "unreadable-file", Level.WARNING, path, 1, "", f"These settings were not applied: {cause}.", "Mend them."
-        )
+        Finding(1, "", f"These settings were not applied: {cause}.", "Mend them.", check="unreadable-file", path=path)
         for path, cause in causes.items()
     ]
 

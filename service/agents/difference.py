@@ -13,8 +13,8 @@ from scrapers.release.scenarios import ALIASES, BUILT_IN_AGENTS, MAX_LAYERS
 from scrapers.rules import RULES
 from scrapers.text.phrasing import counted, first_few
 from service.agents.profile.predicted.models import EFFORT_LEVEL, SESSION_MODEL, SUBAGENT_MODEL, TARGETS, family_of
-from service.agents.profile.predicted.situation import FORK
-from service.agents.profile.subject import Subject
+from service.agents.profile.predicted.setup import FORK
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Action, Aspect, Profile
 from service.agents.reliance import Reliance, Spot
 
@@ -43,7 +43,7 @@ class Difference:
     grounds: frozenset[str] = frozenset()
 
 
-def differences(old: Subject, new: Subject) -> list[Difference]:
+def differences(old: ProfiledFile, new: ProfiledFile) -> list[Difference]:
     """Return one difference for each field that differs, and one for each launch or limit that does."""
     before, after = old.profile, new.profile
     interactive = {found.aspect: found for found in _of_profiles(new, before, after)}
@@ -72,16 +72,16 @@ def _of_both_sessions(
     return merged
 
 
-def _of_profiles(subject: Subject, old: Profile, new: Profile) -> Iterator[Difference]:
-    reliance = subject.reliance
+def _of_profiles(profiled: ProfiledFile, old: Profile, new: Profile) -> Iterator[Difference]:
+    reliance = profiled.reliance
     if old.loads is False or new.loads is False:
         found = [_loading(reliance, old, new)]
-    elif subject.situation.is_main and not reliance.file.is_agent:
+    elif profiled.setup.is_main and not reliance.file.is_agent:
         # A skill of the main conversation is hit only through the tools that it names.
         tools = _tools(reliance, old, new)
         found = [tools if tools and tools.breaks else None]
     else:
-        found = [_model(subject, old, new), _effort(subject, old, new)]
+        found = [_model(profiled, old, new), _effort(profiled, old, new)]
         found += [compare(reliance, old, new) for compare in (_tools, _place, _calls, _context)]
     for difference in filter(None, found):
         reasons = [side.reasons[difference.aspect] for side in (old, new) if difference.aspect]
@@ -93,29 +93,29 @@ def _loading(reliance: Reliance, old: Profile, new: Profile) -> Difference | Non
     if old.loads == new.loads:
         return None
     grounds = old.reasons[Aspect.LOADS].grounds | new.reasons[Aspect.LOADS].grounds
-    obstacle = new.obstacle
-    if obstacle is None or new.loads is not False:
+    failure = new.load_failure
+    if failure is None or new.loads is not False:
         return (
             Difference(Aspect.LOADS, 1, "now loads", breaks=False, before=False, after=True, advice="", grounds=grounds)
             if new.loads
             else None
         )
     words = {"no_tools": "is now refused, for want of tools", "shadowed": "now loses its name to another file"}
-    said = words.get(obstacle.hindrance, "no longer loads")
-    advice = f"{obstacle.cause[0].upper()}{obstacle.cause[1:]}. {obstacle.fix}"
+    said = words.get(failure.kind, "no longer loads")
+    advice = f"{failure.cause[0].upper()}{failure.cause[1:]}. {failure.fix}"
     if old.loads is None:
-        return Difference(None, obstacle.line, f"{said}, and may have run before", advice=advice, grounds=grounds)
+        return Difference(None, failure.line, f"{said}, and may have run before", advice=advice, grounds=grounds)
     return Difference(
-        Aspect.LOADS, obstacle.line, said, breaks=True, before=True, after=False, advice=advice, grounds=grounds
+        Aspect.LOADS, failure.line, said, breaks=True, before=True, after=False, advice=advice, grounds=grounds
     )
 
 
-def _model(subject: Subject, old: Profile, new: Profile) -> Difference | None:
+def _model(profiled: ProfiledFile, old: Profile, new: Profile) -> Difference | None:
     """Compare the models. It breaks if it leaves one that it or the settings name."""
     if not (old.model and new.model) or old.model == new.model:
         return None
-    project = subject.file.project
-    named = [subject.situation.field("model"), project.variables.get(SUBAGENT_MODEL, ""), project.text("model")]
+    project = profiled.file.project
+    named = [profiled.setup.field("model"), project.variables.get(SUBAGENT_MODEL, ""), project.text("model")]
     named += [project.variables.get(name, "") for name in (SESSION_MODEL, *TARGETS.values())]
 
     def is_named_by(name: str, model: str) -> bool:
@@ -125,19 +125,19 @@ def _model(subject: Subject, old: Profile, new: Profile) -> Difference | None:
     leaves = any(is_named_by(name, old.model) and not is_named_by(name, new.model) for name in named)
     words = f"moves from {_shown(old.model)} to {_shown(new.model)}"
     advice = "Make the settings and its `model` name the same one." if leaves else _KEEP_MODEL
-    return Difference(Aspect.MODEL, _line(subject.reliance, "model"), words, leaves, old.model, new.model, advice)
+    return Difference(Aspect.MODEL, _line(profiled.reliance, "model"), words, leaves, old.model, new.model, advice)
 
 
-def _effort(subject: Subject, old: Profile, new: Profile) -> Difference | None:
+def _effort(profiled: ProfiledFile, old: Profile, new: Profile) -> Difference | None:
     """Compare the efforts. It breaks if it leaves the one that it or the settings name."""
     if not (old.effort and new.effort) or old.effort == new.effort:
         return None
-    project = subject.file.project
-    sources = (project.variables.get(EFFORT_LEVEL), subject.situation.field("effort"), project.text("effortLevel"))
+    project = profiled.file.project
+    sources = (project.variables.get(EFFORT_LEVEL), profiled.setup.field("effort"), project.text("effortLevel"))
     named = next(filter(None, sources), None)
     words = f"runs at {_shown(new.effort)} effort, not {_shown(old.effort)}".replace("at none effort", "with no effort")
     advice = "Choose a model that takes that effort." if old.effort == named else "To keep it, set its `effort`."
-    line = _line(subject.reliance, "effort" if named else "model")
+    line = _line(profiled.reliance, "effort" if named else "model")
     return Difference(Aspect.EFFORT, line, words, old.effort == named, old.effort, new.effort, advice)
 
 
@@ -273,15 +273,15 @@ def _context(reliance: Reliance, old: Profile, new: Profile) -> Difference | Non
     return Difference(Aspect.CONTEXT, line, ", and ".join(said), bool(lost), old.context, new.context, advice, grounds)
 
 
-def _of_limits(subject: Subject, old: Profile, new: Profile) -> Iterator[Difference]:
+def _of_limits(profiled: ProfiledFile, old: Profile, new: Profile) -> Iterator[Difference]:
     for key, limit in new.limits.items():
         before = old.limits.get(key, UNLIMITED)
         if not isinstance(limit, int) or limit >= _as_number(before):
             continue
         if key == "nesting.max_depth":
-            found = _of_depth(subject, _as_number(before), limit)
+            found = _of_depth(profiled, _as_number(before), limit)
         else:
-            found = _of_fan_outs(subject.reliance, _as_number(before), limit, key)
+            found = _of_fan_outs(profiled.reliance, _as_number(before), limit, key)
         if found:
             yield replace(found, before=before, after=limit, grounds=frozenset({key}))
 
@@ -302,31 +302,31 @@ def _of_fan_outs(reliance: Reliance, before: float, limit: int, key: str) -> Dif
     return Difference(None, uncounted, words) if uncounted else None
 
 
-def _of_depth(subject: Subject, before: float, limit: int) -> Difference | None:
+def _of_depth(profiled: ProfiledFile, before: float, limit: int) -> Difference | None:
     """Compare how deep the file nests with the new limit. With nesting off, an agent's loss of the tool says so."""
-    line = subject.reliance.delegating_line
+    line = profiled.reliance.delegating_line
     if line is None or limit == 1:
         return None
-    depth = _depth_of(subject.reliance, subject, set())
-    if not subject.situation.is_main:
+    depth = _depth_of(profiled.reliance, profiled, set())
+    if not profiled.setup.is_main:
         depth += 1
     if limit < depth <= before:
         words = f"nests {depth} layers deep, where {limit} are allowed"
         return Difference(None, line, words, breaks=True, advice="Start the innermost agents from a layer further up.")
-    return None if subject.situation.is_main else Difference(None, line, f"can nest only to depth {limit}")
+    return None if profiled.setup.is_main else Difference(None, line, f"can nest only to depth {limit}")
 
 
-def _depth_of(reliance: Reliance, subject: Subject, above: set[str]) -> int:
+def _depth_of(reliance: Reliance, profiled: ProfiledFile, above: set[str]) -> int:
     """Return how many layers of subagents lie below a file, as far as their names can be followed."""
     names = {launch.agent for _, launch in reliance.launches if launch.column} - above
     if len(above) > MAX_LAYERS or not names:
         return int(reliance.delegating_line is not None and not reliance.launches)
-    agents = filter(None, (subject.inventory.agent(name, reliance.file) for name in names))
-    below = (_depth_of(Reliance(agent, reliance.known_tools), subject, above | names) for agent in agents)
+    agents = filter(None, (profiled.inventory.agent(name, reliance.file) for name in names))
+    below = (_depth_of(Reliance(agent, reliance.known_tools), profiled, above | names) for agent in agents)
     return 1 + max(below, default=0)
 
 
-def _of_launches(old: Subject, new: Subject) -> Iterator[Difference]:
+def _of_launches(old: ProfiledFile, new: ProfiledFile) -> Iterator[Difference]:
     """Yield what differs for the subagents that the file starts, as far as that is the launch's doing."""
     reliance = new.reliance
     for text, launch in reliance.launches:
@@ -338,11 +338,11 @@ def _of_launches(old: Subject, new: Subject) -> Iterator[Difference]:
                 yield from _of_asked_place(old, new, launch.agent, value.lower() == "false", spot)
     for name in (*BUILT_IN_AGENTS, FORK):
         is_own = new.inventory.agent(name, new.file) is not None
-        if not is_own and name != new.situation.built_in and (start := reliance.line_that_starts(name)):
+        if not is_own and name != new.setup.built_in and (start := reliance.line_that_starts(name)):
             yield from _of_built_in(old.built_in(name), new.built_in(name), start)
 
 
-def _of_launched_model(old: Subject, new: Subject, alias: str, line: int) -> Iterator[Difference]:
+def _of_launched_model(old: ProfiledFile, new: ProfiledFile, alias: str, line: int) -> Iterator[Difference]:
     before, after = old.model_of_launch(alias), new.model_of_launch(alias)
     if before.value and after.value and before.value != after.value:
         words = f"launches a subagent that moves from {_shown(before.value)} to {_shown(after.value)}"
@@ -351,7 +351,7 @@ def _of_launched_model(old: Subject, new: Subject, alias: str, line: int) -> Ite
         yield Difference(None, line, words, leaves, before.value, after.value, _KEEP_LAUNCHED_MODEL, grounds)
 
 
-def _of_asked_place(old: Subject, new: Subject, agent: str, waits: bool, line: int) -> Iterator[Difference]:
+def _of_asked_place(old: ProfiledFile, new: ProfiledFile, agent: str, waits: bool, line: int) -> Iterator[Difference]:
     """Judge a launch that asks for a place: whether it can be had, and whether the agent keeps its tools there."""
     before, after = old.launched(agent), new.launched(agent)
     if waits and before.profile.place.can_wait and after.profile.place.can_wait is False:
@@ -374,7 +374,7 @@ def _of_asked_place(old: Subject, new: Subject, agent: str, waits: bool, line: i
         yield Difference(None, line, words, breaks=True, advice="Launch it in the other place.", grounds=grounds)
 
 
-def _of_built_in(old: Subject, new: Subject, line: int) -> Iterator[Difference]:
+def _of_built_in(old: ProfiledFile, new: ProfiledFile, line: int) -> Iterator[Difference]:
     for found in _of_profiles(new, old.profile, new.profile):
         if found.aspect in {Aspect.LOADS, Aspect.MODEL, Aspect.CONTEXT}:
             words = f"delegates to {new.file.name}, which {found.words}"

@@ -14,8 +14,8 @@ from service.agents.files.definition import Role
 from service.agents.files.inventory import skill_name
 from service.agents.files.project import count_in
 from service.agents.profile.predicted.running import BYPASS, MODE_ALIASES, needs_parent_to_bypass
-from service.agents.profile.subject import Subject
-from service.agents.profile.types import Aspect, Cause, Hindrance, Place, Profile, Reason, ToolFate
+from service.agents.profile.profiled import ProfiledFile
+from service.agents.profile.types import Aspect, LoadFailureKind, Place, Profile, Reason, ToolCause, ToolFate
 from storage.records import to_json
 from storage.views.basis import Basis
 
@@ -57,15 +57,15 @@ class Explanation:
     settings_files: tuple[str, ...] = ()
 
 
-def explain(subject: Subject) -> Explanation:
+def explain(profiled: ProfiledFile) -> Explanation:
     """Put a file's profile into words."""
-    file, situation, profile = subject.file, subject.situation, _as_far_as_known(subject)
-    problems, notes = _problems_and_notes(subject)
-    is_found = profile.obstacle is None or profile.obstacle.hindrance is Hindrance.NO_TOOLS
-    tools = [fate for fate in profile.tools if is_found and _is_worth_showing(fate, subject)]
+    file, setup, profile = profiled.file, profiled.setup, _as_far_as_known(profiled)
+    problems, notes = _problems_and_notes(profiled)
+    is_found = profile.load_failure is None or profile.load_failure.kind is LoadFailureKind.NO_TOOLS
+    tools = [fate for fate in profile.tools if is_found and _is_worth_showing(fate, profiled)]
     skills = [name for name, is_preloaded in profile.skills.items() if is_preloaded is not False]
     inherits = [item for item, reaches in profile.context.items() if reaches and (skills or item != "preloaded skills")]
-    prompts, turns = profile.place.permission_prompts, count_in(situation.field("maxTurns"))
+    prompts, turns = profile.place.permission_prompts, count_in(setup.field("maxTurns"))
     return Explanation(
         name=file.name if file.is_agent or file.text("name") else skill_name(file),
         role=file.role,
@@ -73,19 +73,19 @@ def explain(subject: Subject) -> Explanation:
         tools=sorted(tools, key=lambda fate: [_ORDER.index(kept) for kept in (fate.foreground, fate.background)]),
         runs=_runs(profile),
         model=_with_reason(profile.model, profile.reasons[Aspect.MODEL]),
-        permission_mode=_permission_mode(subject),
+        permission_mode=_permission_mode(profiled),
         permission_prompts=RULES["background.permission_prompts"].state(prompts) if prompts else "",
         inherits=inherits,
         does_not_inherit=[item for item, reaches in profile.context.items() if reaches is False],
         notes=notes,
-        basis=subject.knowledge.basis,
+        basis=profiled.knowledge.basis,
         profile=profile_as_json(profile),
         model_id=profile.model,
         effort=_with_reason(profile.effort, profile.reasons[Aspect.EFFORT]),
         calls=_calls(profile),
         headless=_headless(profile),
         skills=skills,
-        works_in=_WORKTREE if situation.field("isolation") == "worktree" else "",
+        works_in=_WORKTREE if setup.field("isolation") == "worktree" else "",
         stops=f"After {counted(turns, 'turn')}, even if the work is not done" if turns else "",
         settings_files=file.project.settings_files,
     )
@@ -104,10 +104,10 @@ def profile_as_json(profile: Profile) -> Json:
     }
 
 
-def _as_far_as_known(subject: Subject) -> Profile:
+def _as_far_as_known(profiled: ProfiledFile) -> Profile:
     """Return the profile without what only another release's recording says."""
-    profile, knowledge = subject.profile, subject.knowledge
-    if not knowledge.is_borrowed or subject.seen:
+    profile, knowledge = profiled.profile, profiled.knowledge
+    if not knowledge.is_borrowed or profiled.seen:
         return profile
     reason = Reason(f"v{knowledge.basis.release} has no recording; `--measure` can tell")
     unknown = dict.fromkeys((Aspect.LOADS, Aspect.MODEL, Aspect.EFFORT, Aspect.CALLS), reason)
@@ -116,20 +116,20 @@ def _as_far_as_known(subject: Subject) -> Profile:
     return replace(profile, loads=None, model=None, effort=None, calls=calls, reasons=reasons, headless=None)
 
 
-def _problems_and_notes(subject: Subject) -> tuple[list[str], list[str]]:
+def _problems_and_notes(profiled: ProfiledFile) -> tuple[list[str], list[str]]:
     """Return the audit's findings for the file in words: those that stop it, and the rest."""
-    file, rules = subject.file, subject.rules
-    findings = run_checks(subject)[0] if file.lines or file.problem else []
-    blocking = blocker(subject) if file.lines or file.problem else None
+    file, rules = profiled.file, profiled.rules
+    findings = run_checks(profiled)[0] if file.lines or file.problem else []
+    blocking = blocker(profiled) if file.lines or file.problem else None
     errors = [blocking] if blocking else [finding for finding in findings if finding.level is Level.ERROR]
     problems = [f"{finding.message} {finding.fix}" for finding in errors]
-    if (obstacle := subject.profile.obstacle) and not problems:
-        problems = [f"It doesn't run: {obstacle.cause}. {obstacle.fix}"]
+    if (failure := profiled.profile.load_failure) and not problems:
+        problems = [f"It doesn't run: {failure.cause}. {failure.fix}"]
 
     notes = [f.message for f in findings if f not in errors and f.check not in _SHOWN_WITH_TOOLS]
-    if subject.situation.is_main:
+    if profiled.setup.is_main:
         notes.append("It runs as the main conversation, so the rules for subagents don't apply to it.")
-        if subject.reliance.skills:
+        if profiled.reliance.skills:
             notes.append("Its `skills` are not preloaded, which they are only for a subagent.")
     notes += [f"{path} was not applied: {cause}." for path, cause in file.project.unreadable.items()]
     if variables := file.project.variables:
@@ -137,12 +137,12 @@ def _problems_and_notes(subject: Subject) -> tuple[list[str], list[str]]:
     for key in ("tools.removed", "background.tools"):
         if key not in rules.rules:
             notes.append(f"{key} is {'unreadable' if key in rules.unreadable else 'undocumented'}.")
-    return problems, [*notes, *subject.knowledge.caveats]
+    return problems, [*notes, *profiled.knowledge.caveats]
 
 
-def _is_worth_showing(fate: ToolFate, subject: Subject) -> bool:
+def _is_worth_showing(fate: ToolFate, profiled: ProfiledFile) -> bool:
     """Whether the agent could expect the tool. One that inherits all is not told of those that are long gone."""
-    return fate.cause is not Cause.RETIRED or not subject.situation.agent.inherits_all_tools
+    return fate.cause is not ToolCause.RETIRED or not profiled.setup.agent.inherits_all_tools
 
 
 def _with_reason(value: str | None, reason: Reason) -> str:
@@ -185,23 +185,23 @@ def _headless(profile: Profile) -> str:
     return ". ".join(said)
 
 
-def _permission_mode(subject: Subject) -> str:
+def _permission_mode(profiled: ProfiledFile) -> str:
     """Say which permission mode it has, and when its parent decides that."""
-    situation = subject.situation
-    own = situation.field("permissionMode")
-    if situation.is_main:
+    setup = profiled.setup
+    own = setup.field("permissionMode")
+    if setup.is_main:
         return own or "The session's"
     if not own:
-        is_ignored = bool(subject.file.text("permissionMode"))
+        is_ignored = bool(profiled.file.text("permissionMode"))
         return "The parent's; `permissionMode` is ignored in a plugin" if is_ignored else "The parent's"
-    if needs_parent_to_bypass(situation):
-        since = subject.knowledge.since_in_words(f"default-{BYPASS}")
+    if needs_parent_to_bypass(setup):
+        since = profiled.knowledge.since_in_words(f"default-{BYPASS}")
         return f"The parent's: {since} it gets {own} only if its parent has it"
-    modes = members(subject.rules.value("permissions.modes"))
+    modes = members(profiled.rules.value("permissions.modes"))
     if own in MODE_ALIASES:
         own = f"{MODE_ALIASES[own]} (as `{own}`)"
     elif modes and own not in modes:
         own += " (not a documented mode)"
-    overriding = members(subject.rules.value("permissions.parent_overrides"))
+    overriding = members(profiled.rules.value("permissions.parent_overrides"))
     stronger = [mode for mode in overriding if mode != own]
     return f"{own}, unless the parent is in {', '.join(stronger)}" if stronger else own

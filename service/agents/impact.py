@@ -27,8 +27,8 @@ from storage.records import to_json
 
 if TYPE_CHECKING:
     from service.agents.profile.knowledge import Knowledge
+    from service.agents.profile.profiled import ProfiledFile
     from service.agents.profile.rehearsed import Rehearsal
-    from service.agents.profile.subject import Subject
     from service.agents.workspace import Workspace
 
 MAX_NAMED = 5
@@ -102,8 +102,8 @@ def impact(
     changes = move.causes.changes
     # The earlier side may differ in more than these changes, such as in what the page had yet to say.
     undone = replace(move.old, rules=_undone(move.new.rules, changes), known_tools=move.new.known_tools)
-    earlier = workspace.subjects(undone, rehearsals[0] if rehearsals else None)
-    later = workspace.subjects(move.new, rehearsals[1] if rehearsals else None)
+    earlier = workspace.profiled_files(undone, rehearsals[0] if rehearsals else None)
+    later = workspace.profiled_files(move.new, rehearsals[1] if rehearsals else None)
     pairs = [(old, new) for old, new in zip(earlier, later, strict=True) if new.is_read and not new.file.is_unreadable]
 
     hits = [hit for old, new in pairs for hit in _hits_of_file(old, new, move)]
@@ -202,7 +202,7 @@ def short_name(path: str) -> str:
     return f"{own.parent.name}/{own.name}" if own.name == "SKILL.md" else own.name
 
 
-def _hits_of_file(old: Subject, new: Subject, move: Move) -> list[Hit]:
+def _hits_of_file(old: ProfiledFile, new: ProfiledFile, move: Move) -> list[Hit]:
     found = [(difference, move.causes.of(difference)) for difference in differences(old, new)]
     hits = [_hit(new, difference, causes, move) for difference, causes in found]
     if new.profile.loads is not False:
@@ -212,18 +212,18 @@ def _hits_of_file(old: Subject, new: Subject, move: Move) -> list[Hit]:
     return list({(hit.field, hit.line, hit.effect): hit for hit in hits}.values())
 
 
-def _hit(subject: Subject, difference: Difference, causes: list[Change], move: Move) -> Hit:
+def _hit(profiled: ProfiledFile, difference: Difference, causes: list[Change], move: Move) -> Hit:
     """Make a hit of a difference, under the key of the changes that caused it."""
     # The page may be months late, so what it alone says, naming no release, breaks no upgrade.
     is_undated = bool(causes) and all(cause.key and not cause.release for cause in causes)
-    is_seen = difference.aspect in subject.profile.rehearsed
+    is_seen = difference.aspect in profiled.profile.rehearsed
     release = move.new.basis.release
     own_key = ChangeKey.at(difference.aspect or "launch", release) if release else None
     return Hit(
-        path=subject.file.path,
+        path=profiled.file.path,
         line=difference.line,
         effect=difference.words,
-        advice=advice_for(difference, causes, is_in_plugin=subject.file.file.plugin is not None),
+        advice=advice_for(difference, causes, is_in_plugin=profiled.file.location.plugin is not None),
         breaks=difference.breaks and (is_seen or not is_undated),
         rule=causes[0].rule if causes else None,
         key=move.causes.key(causes, difference) or own_key,
@@ -233,11 +233,11 @@ def _hit(subject: Subject, difference: Difference, causes: list[Change], move: M
     )
 
 
-def _like_a_scenario(subject: Subject, changes: Sequence[Change]) -> Iterator[Hit]:
+def _like_a_scenario(profiled: ProfiledFile, changes: Sequence[Change]) -> Iterator[Hit]:
     """Yield the changes to what an agent like this one is told or may do, which no field of a profile holds."""
-    if not subject.file.is_agent or subject.situation.is_main:
+    if not profiled.file.is_agent or profiled.setup.is_main:
         return
-    own = {"plain-file": "name"} | scenarios_like(subject.file)
+    own = {"plain-file": "name"} | scenarios_like(profiled.file)
     for change in changes:
         keys = [own[name] for name in change.scenarios if name in own]
         is_of_context = change.family == "context" and not change.members
@@ -245,12 +245,12 @@ def _like_a_scenario(subject: Subject, changes: Sequence[Change]) -> Iterator[Hi
         is_of_other_calls = change.family == "permissions" and not {"name", "permissionMode"}.intersection(keys)
         if keys and change.is_material and (is_of_context or is_of_other_calls):
             effect = f"is like a case of this change: {change.summary}"
-            yield Hit(subject.file.path, subject.file.line_of(keys[0]), effect, "", breaks=False, key=change.key)
+            yield Hit(profiled.file.path, profiled.file.line_of(keys[0]), effect, "", breaks=False, key=change.key)
 
 
-def _quoted_by_notes(subject: Subject, notes: Sequence[Change]) -> Iterator[Hit]:
+def _quoted_by_notes(profiled: ProfiledFile, notes: Sequence[Change]) -> Iterator[Hit]:
     """Yield a hit for each note that takes something away, and quotes what the file uses."""
-    file = subject.file
+    file = profiled.file
     for note in (note for note in notes if note.takes_away):
         quotes = filter(_IS_TELLING.search, _QUOTED.findall(note.summary))
         for quote in (quote for quote in quotes if quote.encode() in file.content):
@@ -261,7 +261,7 @@ def _quoted_by_notes(subject: Subject, notes: Sequence[Change]) -> Iterator[Hit]
                 break
 
 
-def _new_findings(workspace: Workspace, earlier: list[Subject], later: list[Subject]) -> list[Finding]:
+def _new_findings(workspace: Workspace, earlier: list[ProfiledFile], later: list[ProfiledFile]) -> list[Finding]:
     """Return the findings that are new or worse. A baseline accepts a finding only as bad as it was."""
     levels = {_place_of(finding): finding.level for finding in findings_of(workspace, earlier)[0]}
     findings = findings_of(workspace, later)[0]
@@ -325,13 +325,13 @@ def _hit_of_finding(finding: Finding, move: Move) -> Hit:
     )
 
 
-def _needing_rehearsal(pairs: list[tuple[Subject, Subject]]) -> list[str]:
+def _needing_rehearsal(pairs: list[tuple[ProfiledFile, ProfiledFile]]) -> list[str]:
     projects = (new.file.project for old, new in pairs if new.file.runs_as_subagent and not (old.seen and new.seen))
     return list(dict.fromkeys(name for project in projects for name in project.needs_rehearsal_for))
 
 
 def _not_checked(
-    workspace: Workspace, pairs: list[tuple[Subject, Subject]], changes: Sequence[Change]
+    workspace: Workspace, pairs: list[tuple[ProfiledFile, ProfiledFile]], changes: Sequence[Change]
 ) -> Iterator[str]:
     if workspace.code_files:
         yield f"the agents that are defined in code, in {first_few(workspace.code_files, 3)}"

@@ -45,7 +45,7 @@ def mends_for(workspace: Workspace, knowledge: Knowledge) -> tuple[list[Mend], l
     for _ in range(_MAX_ROUNDS):
         contents = {text.path: text.content for file in workspace.files for text in file.texts}
         by_path: dict[str, list[Finding]] = {}
-        for finding in findings_of(workspace, workspace.subjects(knowledge))[0]:
+        for finding in findings_of(workspace, workspace.profiled_files(knowledge))[0]:
             if finding.edits and finding.path not in left:
                 by_path.setdefault(finding.path, []).append(finding)
         if not by_path:

@@ -22,12 +22,12 @@ from service.agents.files.paths import absolute, folder_of, folders_up_from, rel
 from service.agents.files.project import project_of
 from service.agents.pins.finding import pins_for, pins_in
 from service.agents.pins.pin import Pins
-from service.agents.profile.subject import Subject
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.reliance import Reliance
 from service.settings.audit import PROJECT_FILE, UNREAD_PIN, AuditSettings, with_project_file
 
 if TYPE_CHECKING:
-    from service.agents.files.discovery import AgentFile
+    from service.agents.files.discovery import Location
     from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.rehearsed import Rehearsal
 
@@ -84,20 +84,22 @@ class Workspace:
         settings = (path for file in self.files for path in file.project.unreadable)
         return list(dict.fromkeys([*(file.path for file in self.files if file.is_unreadable), *settings]))
 
-    def subjects(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> list[Subject]:
+    def profiled_files(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> list[ProfiledFile]:
         """Return each file on one release. What the files rely on is read only once."""
         known = knowledge.known_tools
         if known not in self._reliances:
             self._reliances[known] = [Reliance(file, known) for file in self.files]
         seen = rehearsal.seen if rehearsal else {}
-        return [Subject(own, knowledge, self.inventory, seen.get(own.file.path)) for own in self._reliances[known]]
+        return [
+            ProfiledFile(own, knowledge, self.inventory, seen.get(own.file.path)) for own in self._reliances[known]
+        ]
 
     def with_contents(self, contents: dict[str, bytes]) -> Workspace:
         """Return the workspace as it would be if the files at these paths held these contents."""
 
         def reread(file: Definition) -> Definition:
             own = (
-                read_definition(file.file, self.settings, file.project, contents[file.path])
+                read_definition(file.location, self.settings, file.project, contents[file.path])
                 if file.path in contents
                 else file
             )
@@ -148,7 +150,7 @@ def require_files(paths: Sequence[Path], workspaces: Sequence[Workspace]) -> Non
     """Raise UsageError for a path with nothing to check, which would otherwise pass in CI for ever."""
     for path in paths:
         folder = absolute(path)
-        files = (file.file.path for workspace in workspaces for file in workspace.files)
+        files = (file.location.path for workspace in workspaces for file in workspace.files)
         code = (Path(name) for workspace in workspaces for name in workspace.code_files)
         if not any(absolute(file).is_relative_to(folder) for file in chain(files, code)) and not discover([path]):
             raise UsageError(f"{path}: there is no agent, skill, command or CLAUDE.md to check; is the path right?")
@@ -168,7 +170,7 @@ def project_folder(folder: Path) -> Path | None:
 def _with_packages(paths: list[Path], general: AuditSettings, top: Callable[[Path], Path | None]) -> list[Workspace]:
     """Read the project at these paths, and apart from it each package in it. `top` finds a folder's project."""
     outer = top(folder_of(paths[0]))
-    by_package: dict[Path | None, list[AgentFile]] = {None: []}
+    by_package: dict[Path | None, list[Location]] = {None: []}
     for file in discover(paths):
         own = top(absolute(file.scope))
         is_inner = own and own != outer and any(own.is_relative_to(absolute(path)) for path in paths)
@@ -178,7 +180,7 @@ def _with_packages(paths: list[Path], general: AuditSettings, top: Callable[[Pat
     return [replace(_read(by_package[None], general, paths), inner=packages), *inner]
 
 
-def _read(found: list[AgentFile], general: AuditSettings, paths: list[Path], *, with_user: bool = False) -> Workspace:
+def _read(found: list[Location], general: AuditSettings, paths: list[Path], *, with_user: bool = False) -> Workspace:
     settings = settings_at(paths[0], general)
     project = cache(lambda folder, plugin: project_of(folder, plugin, with_user=with_user))
     files = [read_definition(file, settings, project(file.path.parent, file.plugin)) for file in found]

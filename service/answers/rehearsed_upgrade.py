@@ -13,7 +13,7 @@ from service.agents.profile.rehearsed import Rehearsal, rehearse
 from service.agents.workspace import Workspace
 
 
-class AtHand(NamedTuple):
+class FetchedProgram(NamedTuple):
     """A program, and its file."""
 
     program: Program
@@ -21,11 +21,11 @@ class AtHand(NamedTuple):
 
 
 def rehearsed_impact(
-    workspace: Workspace, move: Move, old: AtHand, new: AtHand, accept: Collection[str] = ()
+    workspace: Workspace, move: Move, old: FetchedProgram, new: FetchedProgram, accept: Collection[str] = ()
 ) -> Impact:
     """Return the impact as it was rehearsed. The files that it would break are launched a second time."""
 
-    def on(side: AtHand, files: list[Definition]) -> Rehearsal:
+    def on(side: FetchedProgram, files: list[Definition]) -> Rehearsal:
         return rehearse(files, workspace.inventory, side.program, side.path)
 
     before, after = on(old, workspace.files), on(new, workspace.files)

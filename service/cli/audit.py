@@ -58,12 +58,12 @@ def _reports(workspaces: list[Workspace], points: Points, arguments: Namespace) 
         return [audits.audit(own, points.knowledge_for(arguments.at, own)) for own in workspaces], None
     from service.cli.rehearsals import measured, rehearse_each
 
-    rehearsals, reports, subjects = rehearse_each(workspaces, points.settings, arguments), [], []
+    rehearsals, reports, profiled_files = rehearse_each(workspaces, points.settings, arguments), [], []
     for workspace, rehearsal in zip(workspaces, rehearsals, strict=True):
         knowledge = points.knowledge_for(arguments.at or rehearsal.release, workspace)
         reports.append(audits.audit(workspace, knowledge, rehearsal))
-        subjects += workspace.subjects(knowledge, rehearsal)
-    return reports, measured(rehearsals, subjects)
+        profiled_files += workspace.profiled_files(knowledge, rehearsal)
+    return reports, measured(rehearsals, profiled_files)
 
 
 def _without_baseline(report: Report, path: Path | None) -> Report:

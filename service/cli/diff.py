@@ -29,7 +29,7 @@ from storage.records import dumps, to_json
 from storage.views.view import View
 
 if TYPE_CHECKING:
-    from service.answers.rehearsed_upgrade import AtHand
+    from service.answers.rehearsed_upgrade import FetchedProgram
 
 
 def diff(arguments: Namespace) -> int:
@@ -84,13 +84,13 @@ def _answers(
 
 def _with_programs(
     question: Question, downloads: ExitStack, settings: Settings, arguments: Namespace
-) -> tuple[Question, tuple[AtHand, AtHand] | None]:
+) -> tuple[Question, tuple[FetchedProgram, FetchedProgram] | None]:
     """Record the releases that have no whole recording, and fetch both if there is a project to rehearse."""
-    from service.answers.rehearsed_upgrade import AtHand
+    from service.answers.rehearsed_upgrade import FetchedProgram
 
     if not all(Release.parse(name) or name.lower() == "latest" for name in (question.old, question.new)):
         raise UsageError("--measure compares two releases: give version numbers, or dist-tags such as `latest`")
-    releases, at_hand = [], []
+    releases, fetched = [], []
     for name in (question.old, question.new):
         program = program_for(Release.parse(name) or "latest", settings, arguments)
         releases.append(release := Release.parse(name) or program.release)
@@ -98,15 +98,15 @@ def _with_programs(
             with installation.history() as store:
                 is_missing = not store.releases.is_recorded(release)
             if is_missing or question.workspaces:
-                at_hand.append(AtHand(program, downloads.enter_context(program.at_hand())))
+                fetched.append(FetchedProgram(program, downloads.enter_context(program.fetched())))
             if is_missing:
-                found = program.record(at_hand[-1].path)
+                found = program.record(fetched[-1].path)
                 with installation.writing() as store:
                     save_recording(store, found)
-    if at_hand:
-        warn(str(at_hand[0].program.sandbox))
+    if fetched:
+        warn(str(fetched[0].program.sandbox))
     spelled = replace(question, old=f"v{releases[0]}", new=f"v{releases[1]}")
-    return spelled, (at_hand[0], at_hand[1]) if question.workspaces else None
+    return spelled, (fetched[0], fetched[1]) if question.workspaces else None
 
 
 def _comparison(points: Points, question: Question, last_page: View | None) -> Comparison:

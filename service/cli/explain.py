@@ -31,8 +31,8 @@ def explain(arguments: Namespace) -> int:
 
             (rehearsal,) = rehearse_each([workspace], points.settings, arguments)
             point = rehearsal.release
-        (subject,) = workspace.subjects(points.knowledge_for(point, workspace), rehearsal)
-    found = explanation.explain(subject)
+        (profiled,) = workspace.profiled_files(points.knowledge_for(point, workspace), rehearsal)
+    found = explanation.explain(profiled)
     if rehearsal:
         found.notes.append(f"Rehearsed on v{rehearsal.release}.")
         if rehearsal.left_out:
@@ -52,7 +52,7 @@ def _workspace_of(name: str, settings: AuditSettings) -> Workspace:
     if not path.exists() and (workspace := _workspace_of_named(name, settings)):
         return workspace
     (workspace,) = read_workspaces([path], settings)
-    found = next((file for file in workspace.files if file.file.path == path), None)
+    found = next((file for file in workspace.files if file.location.path == path), None)
     if found is None or not (found.is_agent or found.is_forked):
         raise UsageError(f"{name} is read by the main conversation, and is no agent; `ruledrift audit` checks it")
     return replace(workspace, files=[found])
@@ -64,7 +64,7 @@ def _workspace_of_named(name: str, settings: AuditSettings) -> Workspace | None:
     plugin, _, name = name.rpartition(":")
     named = [file for file in workspace.files if spelling(_name_of(file)) == spelling(name)]
     if plugin:
-        named = [file for file in named if file.file.plugin and plugin in plugin_names(file.file.plugin)]
+        named = [file for file in named if file.location.plugin and plugin in plugin_names(file.location.plugin)]
     if named:
         return replace(workspace, files=[min(named, key=lambda file: _name_of(file) != name)])
     if (built_in := built_in_named(name)) in BUILT_IN_AGENTS and built_in and not plugin:

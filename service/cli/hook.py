@@ -54,7 +54,7 @@ def _audited(path: Path, arguments: Namespace) -> str:
 
     with Points(settings_for(arguments)) as points:
         (workspace,) = read_workspaces([path], points.settings.audit)
-        found, _ = findings_of(workspace, workspace.subjects(points.knowledge_for(None, workspace)))
+        found, _ = findings_of(workspace, workspace.profiled_files(points.knowledge_for(None, workspace)))
     own = (f for f in baseline.new_findings(found, workspace.settings.baseline) if f.path.lower().endswith(".md"))
     # Claude seldom writes notes among the agents, except as a README.
     is_meant = path.stem.upper() != "README"

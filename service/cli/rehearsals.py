@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.rehearsed import Rehearsal, rehearse
-from service.agents.profile.subject import Subject
-from service.agents.profile.types import BACKGROUND, FOREGROUND, Hindrance
+from service.agents.profile.types import BACKGROUND, FOREGROUND, LoadFailureKind
 from service.agents.reliance import covers
 from service.agents.workspace import Workspace
 from service.cli.common import program_for, warn
@@ -49,22 +49,22 @@ class Measured:
 def rehearse_each(workspaces: Sequence[Workspace], settings: Settings, arguments: Namespace) -> list[Rehearsal]:
     """Rehearse each project on the release that `--measure` names."""
     program = program_for(arguments.measure, settings, arguments)
-    with program.at_hand() as path:
+    with program.fetched() as path:
         rehearsals = [rehearse(workspace.files, workspace.inventory, program, path) for workspace in workspaces]
     warn(str(program.sandbox))
     return rehearsals
 
 
-def measured(rehearsals: Sequence[Rehearsal], subjects: Sequence[Subject]) -> Measured:
-    agents = [_measured_agent(subject) for subject in subjects if subject.seen and not subject.situation.is_main]
+def measured(rehearsals: Sequence[Rehearsal], profiled_files: Sequence[ProfiledFile]) -> Measured:
+    agents = [_measured_agent(profiled) for profiled in profiled_files if profiled.seen and not profiled.setup.is_main]
     left_out = list(dict.fromkeys(name for rehearsal in rehearsals for name in rehearsal.left_out))
     return Measured(rehearsals[0].release, rehearsals[0].sandbox != "none", agents, rehearsals[0].sandbox, left_out)
 
 
-def _measured_agent(subject: Subject) -> MeasuredAgent:
+def _measured_agent(profiled: ProfiledFile) -> MeasuredAgent:
     """Sum up what one agent got in a rehearsal."""
-    assert subject.seen is not None
-    seen, profile, reliance = subject.seen, subject.profile, subject.reliance
+    assert profiled.seen is not None
+    seen, profile, reliance = profiled.seen, profiled.profile, profiled.reliance
     tools = seen.headless.tools | seen.interactive.tools
     listed = [name for name in reliance.listed if name != "*"]
     # Only the project's own MCP servers have stand-ins.
@@ -76,13 +76,13 @@ def _measured_agent(subject: Subject) -> MeasuredAgent:
     }
     if tools:
         outcome = "runs"
-    elif profile.loads is False and profile.obstacle and seen.headless.hindrance:
-        outcome = "refused" if seen.headless.hindrance is Hindrance.NO_TOOLS else "skipped"
+    elif profile.loads is False and profile.load_failure and seen.headless.hindrance:
+        outcome = "refused" if seen.headless.hindrance is LoadFailureKind.NO_TOOLS else "skipped"
     else:
         outcome = "untried"
     got = sorted(frozenset().union(*tools.values()))
     return MeasuredAgent(
-        path=subject.file.path,
+        path=profiled.file.path,
         outcome=outcome,
         foreground=sorted(tools[FOREGROUND]) if FOREGROUND in tools else None,
         background=sorted(tools[BACKGROUND]) if BACKGROUND in tools else None,

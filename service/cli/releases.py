@@ -15,7 +15,7 @@ from storage.records import dumps
 def measure(arguments: Namespace) -> int:
     with installation_for(arguments) as installation:
         program = program_for(arguments.program, installation.settings, arguments)
-        with program.at_hand() as path:
+        with program.fetched() as path:
             found = program.record(path)
         with installation.history() as store:
             lost = store.releases.lost_by(found)

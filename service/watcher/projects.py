@@ -26,7 +26,7 @@ from service.agents.profile.knowledge import knowledge_at
 from service.agents.profile.types import Aspect
 from service.agents.workspace import Workspace, read_workspaces
 from service.answers.comparison import Comparison, compare_points
-from service.answers.rehearsed_upgrade import AtHand, rehearsed_impact
+from service.answers.rehearsed_upgrade import FetchedProgram, rehearsed_impact
 from service.answers.verdict import Verdict, judged, move_of
 from service.installation import Installation
 from service.text.printable import printable
@@ -152,7 +152,7 @@ class _Judge:
     downloads: ExitStack
     rehearsal_stop: threading.Event | None
     _moves: dict[Release, tuple[Comparison, Move]] = field(default_factory=dict)
-    _programs: dict[Release, AtHand | None] = field(default_factory=dict)
+    _programs: dict[Release, FetchedProgram | None] = field(default_factory=dict)
 
     def judge(self, name: str, workspace: Workspace) -> tuple[ProjectVerdict, Impact]:
         pins = workspace.pins
@@ -176,8 +176,8 @@ class _Judge:
 
     def _rehearsed(self, workspace: Workspace, move: Move, start: Release) -> Impact | None:
         """Return the rehearsed impact. None where a release can't be had or run, so that the prediction stands."""
-        new = self._at_hand(self.batch.new) if start != self.batch.new else None
-        old = self._at_hand(start) if new else None
+        new = self._fetched(self.batch.new) if start != self.batch.new else None
+        old = self._fetched(start) if new else None
         if old is None or new is None:
             return None
         try:
@@ -186,7 +186,7 @@ class _Judge:
             log.warning("could not rehearse a project: %s", error)
             return None
 
-    def _at_hand(self, release: Release) -> AtHand | None:
+    def _fetched(self, release: Release) -> FetchedProgram | None:
         if self.rehearsal_stop is not None and release not in self._programs:
             settings = self.installation.settings
             watched = Program(settings.measure or "", stop=self.rehearsal_stop, needs_sandbox=settings.sandbox)
@@ -194,8 +194,8 @@ class _Judge:
                 program = watched if watched.release == release else replace(watched, name=release)
                 # Who watches a program of their own has not asked for downloads.
                 is_allowed = watched.is_download or program is watched
-                path = self.downloads.enter_context(program.at_hand()) if is_allowed else None
-                self._programs[release] = AtHand(program, path) if path else None
+                path = self.downloads.enter_context(program.fetched()) if is_allowed else None
+                self._programs[release] = FetchedProgram(program, path) if path else None
             except (MeasureError, UsageError) as error:
                 log.warning("could not fetch v%s to rehearse: %s", release, error)
                 self._programs[release] = None

@@ -103,7 +103,7 @@ class ReleaseLookout(Lookout[ReleaseState]):
 
     def _record(self, program: Program, old: Release | None) -> tuple[Measurement, tuple[Change, ...]]:
         """Record the program, twice if it differs from the old release, and return it with how it does."""
-        with program.at_hand() as path:
+        with program.fetched() as path:
             found = program.record(path)
             changes = self._changes(old, found.release, found)
             if any(change.is_material for change in changes):

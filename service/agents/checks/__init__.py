@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 
 from scrapers.text.phrasing import clip
 from service.agents.checks import fields, loading, plugin_names, prompts, references, tools
-from service.agents.checks.fault import Fault
 from service.agents.checks.finding import Finding
+from service.agents.files.definition import Definition
 from service.agents.profile.predicted.running import MODE_ALIASES
-from service.agents.profile.subject import Subject
+from service.agents.profile.profiled import ProfiledFile
 from service.text.printable import printable
 from service.text.quoting import quote_naming
 
@@ -22,7 +21,7 @@ class Check:
 
     description: str
     rules: tuple[str, ...] = ()
-    find: Callable[[Subject], Iterable[Fault]] = lambda _: ()
+    find: Callable[[ProfiledFile], Iterable[Finding]] = lambda _: ()
     # Whether it also reads skills, commands and instructions.
     every_kind: bool = False
     # Whether what it finds leaves nothing else worth saying.
@@ -168,56 +167,56 @@ CHECKS = {
 }
 
 
-def run_checks(subject: Subject) -> tuple[list[Finding], int]:
+def run_checks(profiled: ProfiledFile) -> tuple[list[Finding], int]:
     """Return the findings for one file and those that it includes, and how many more were suppressed."""
-    file = subject.file
-    if not subject.is_read:
+    if not profiled.is_read:
         return [], 0
-    faults = _blocking(subject) or list(_faults(subject, (name for name, check in CHECKS.items() if not check.blocks)))
-    kept = [_finding(subject, name, fault) for name, fault in faults if not _is_ignored(subject, name, fault)]
-    kept.sort(key=lambda finding: (finding.path != file.path, finding.line))
-    return kept, len(faults) - len(kept)
+    if blocking := blocker(profiled):
+        found = [blocking]
+    else:
+        found = list(_findings(profiled, (name for name, check in CHECKS.items() if not check.blocks)))
+    kept = [finding for finding in found if not _is_ignored(profiled.file, finding)]
+    kept.sort(key=lambda finding: (finding.path != profiled.file.path, finding.line))
+    return kept, len(found) - len(kept)
 
 
-def blocker(subject: Subject) -> Finding | None:
+def blocker(profiled: ProfiledFile) -> Finding | None:
     """Return what stops the file from being read as written."""
-    return next((_finding(subject, name, fault) for name, fault in _blocking(subject)), None)
+    if profiled.file.is_unreadable:
+        return next(_findings(profiled, ["unreadable-file"]), None)
+    return next(_findings(profiled, (name for name, check in CHECKS.items() if check.blocks)), None)
 
 
-def _blocking(subject: Subject) -> list[tuple[str, Fault]]:
-    names = ["unreadable-file"] if subject.file.is_unreadable else [n for n, check in CHECKS.items() if check.blocks]
-    return list(islice(_faults(subject, names), 1))
-
-
-def _faults(subject: Subject, names: Iterable[str]) -> Iterator[tuple[str, Fault]]:
+def _findings(profiled: ProfiledFile, names: Iterable[str]) -> Iterator[Finding]:
     for name in names:
-        if CHECKS[name].every_kind or subject.file.is_agent:
-            yield from ((name, fault) for fault in CHECKS[name].find(subject))
+        if CHECKS[name].every_kind or profiled.file.is_agent:
+            yield from (_completed(finding, name, profiled) for finding in CHECKS[name].find(profiled))
 
 
-def _is_ignored(subject: Subject, check: str, fault: Fault) -> bool:
-    return (fault.source or subject.file).ignores(check, fault.line) or subject.file.ignores(check, 0)
+def _is_ignored(file: Definition, finding: Finding) -> bool:
+    return _text_of(finding, file).ignores(finding.check, finding.line) or file.ignores(finding.check, 0)
 
 
-def _finding(subject: Subject, check: str, fault: Fault) -> Finding:
-    """Make a finding of a fault, with the page's passage on its rule."""
-    file, fact = fault.source or subject.file, subject.rules.rules.get(fault.rule or "")
+def _text_of(finding: Finding, file: Definition) -> Definition:
+    """Return the file that the finding is in: the checked one, or one that it includes."""
+    return next((text for text in file.included if text.path == finding.path), file)
+
+
+def _completed(finding: Finding, check: str, profiled: ProfiledFile) -> Finding:
+    """Return the finding with its check, its file, and the page's passage on its rule."""
+    text, fact = _text_of(finding, profiled.file), profiled.rules.rules.get(finding.rule or "")
     evidence = [item for item in fact.evidence if item.url] if fact else []
-    naming = (item for item in evidence if fault.subject and fault.subject in (item.quote or ""))
+    naming = (item for item in evidence if finding.subject and finding.subject in (item.quote or ""))
     source = next(naming, next(iter(evidence), None))
-    return Finding(
+    return replace(
+        finding,
         check=check,
-        level=fault.level,
-        path=file.path,
-        line=fault.line,
-        subject=clip(fault.subject, 200),
-        message=printable(clip(fault.message, 500)),
-        fix=printable(fault.fix or CHECKS[check].fix),
-        rule=fault.rule,
+        path=text.path,
+        subject=clip(finding.subject, 200),
+        message=printable(clip(finding.message, 500)),
+        fix=printable(finding.fix or CHECKS[check].fix),
         url=source.url if source else None,
-        quote=clip(quote_naming(source.quote, [fault.subject]), 400) if source and source.quote else None,
-        excerpt=printable(fault.excerpt),
-        end_column=len("".join(file.lines[fault.line - 1 : fault.line])) + 1,
-        scenario=fault.scenario,
-        edits=fault.edits,
+        quote=clip(quote_naming(source.quote, [finding.subject]), 400) if source and source.quote else None,
+        excerpt=printable(finding.excerpt),
+        end_column=len("".join(text.lines[finding.line - 1 : finding.line])) + 1,
     )

@@ -8,11 +8,10 @@ from scrapers.release.scenarios import ALIASES, MODEL_IDS
 from scrapers.rules.rule import members
 from scrapers.text.patterns import NEVER, has
 from scrapers.text.phrasing import clip
-from service.agents.checks.fault import Fault
-from service.agents.checks.finding import Edit, Level
+from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.paths import user_home
 from service.agents.profile.predicted.running import BYPASS, needs_parent_to_bypass, parent_mode
-from service.agents.profile.subject import Subject
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.reliance import RENAMED, covers
 
 _MAX_FIELDS = 200
@@ -25,20 +24,20 @@ _MISTAKEN_FIELDS = {
 _WELL_FORMED_ID = r"claude-(?:(?:FAMILY)-\d(?:-\d\d?)?|\d(?:-\d)?-(?:FAMILY))(?:-\d{8}|-latest)?(?:@\d{8}|-v\d.*)?"
 
 
-def ignored_in_plugin(subject: Subject) -> Iterator[Fault]:
-    rule, file = "frontmatter.ignored_in_plugins", subject.file
-    if not file.file.plugin:
+def ignored_in_plugin(profiled: ProfiledFile) -> Iterator[Finding]:
+    rule, file = "frontmatter.ignored_in_plugins", profiled.file
+    if not file.location.plugin:
         return
-    for key in members(subject.rules.value(rule)):
+    for key in members(profiled.rules.value(rule)):
         if field := file.fields.get(key):
             fix = "Delete it, or move the agent to `.claude/agents/`."
             level = Level.WARNING if field.is_set and field.text != "default" else Level.NOTE
-            yield Fault(field.line, key, f"`{key}` is ignored in a plugin.", fix, rule, level)
+            yield Finding(field.line, key, f"`{key}` is ignored in a plugin.", fix, rule, level)
 
 
-def unknown_field(subject: Subject) -> Iterator[Fault]:
-    rule, fields = "frontmatter.fields", subject.file.fields
-    known = members(subject.rules.value(rule))
+def unknown_field(profiled: ProfiledFile) -> Iterator[Finding]:
+    rule, fields = "frontmatter.fields", profiled.file.fields
+    known = members(profiled.rules.value(rule))
     if not known:
         return
     for key, field in list(fields.items())[:_MAX_FIELDS]:
@@ -47,30 +46,30 @@ def unknown_field(subject: Subject) -> Iterator[Fault]:
         meant, effect = _MISTAKEN_FIELDS.get(_bare(key)) or (closest(key, known), "")
         message = f"`{clip(key, 60)}` is not a field and is ignored"
         if meant is None or meant not in known or meant in fields:
-            yield Fault(field.line, key, f"{message}.", "Delete it, or move it into the prompt.", rule, Level.NOTE)
+            yield Finding(field.line, key, f"{message}.", "Delete it, or move it into the prompt.", rule, Level.NOTE)
         else:
-            edits = (Edit(field.line, key, meant),) if _can_rename(subject, key, meant) else ()
-            yield Fault(field.line, key, f"{message}{effect}.", f"Did you mean `{meant}`?", rule, edits=edits)
+            edits = (Edit(field.line, key, meant),) if _can_rename(profiled, key, meant) else ()
+            yield Finding(field.line, key, f"{message}{effect}.", f"Did you mean `{meant}`?", rule, edits=edits)
 
 
 def _bare(key: str) -> str:
     return re.sub(r"[-_]", "", key.lower())
 
 
-def _can_rename(subject: Subject, key: str, meant: str) -> bool:
+def _can_rename(profiled: ProfiledFile, key: str, meant: str) -> bool:
     """Whether renaming a list of tools is sure to give the agent what it asks for, and to leave it all that it uses."""
-    file, reliance = subject.file, subject.reliance
+    file, reliance = profiled.file, profiled.reliance
     entries = file.entries(key)
     names = {RENAMED.get(entry.name, entry.name) for entry in entries}
     rivals = [other for other in file.fields if _MISTAKEN_FIELDS.get(_bare(other), ("",))[0] == meant]
-    if rivals != [key] or not names or not all(map(subject.knowledge.is_tool, names)):
+    if rivals != [key] or not names or not all(map(profiled.knowledge.is_tool, names)):
         return False
     if meant == "disallowedTools":
         # There a specifier would take away the whole tool.
         return not any(entry.specifier for entry in entries) and not any(map(reliance.line_that_needs, names))
-    if not any(subject.profile.has(name) for name in names):
+    if not any(profiled.profile.has(name) for name in names):
         return False
-    needed = {tool for tool in subject.knowledge.known_tools if reliance.line_that_needs(tool)}
+    needed = {tool for tool in profiled.knowledge.known_tools if reliance.line_that_needs(tool)}
     needed |= {tool for _, tools in reliance.tool_uses for tool in tools}
     needed |= set(re.findall(r"mcp__[\w-]+", "\n".join(file.body)))
     if reliance.runs_commands:
@@ -80,19 +79,19 @@ def _can_rename(subject: Subject, key: str, meant: str) -> bool:
     return all(covers(names, tool) for tool in needed)
 
 
-def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callable[[Subject], Iterator[Fault]]:
+def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callable[[ProfiledFile], Iterator[Finding]]:
     """Return a check that the field's value is among the rule's, or matches `also`."""
 
-    def find(subject: Subject) -> Iterator[Fault]:
-        value, options = subject.situation.field(key), members(subject.rules.value(rule))
+    def find(profiled: ProfiledFile) -> Iterator[Finding]:
+        value, options = profiled.setup.field(key), members(profiled.rules.value(rule))
         if not (value and options) or value in options or has(also, value):
             return
-        line, meant = subject.file.line_of(key), _option_meant(value, options)
+        line, meant = profiled.file.line_of(key), _option_meant(value, options)
         fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(options)}."
         # No mend hands out every permission.
         is_certain = meant is not None and meant.lower() == value.lower() and meant != BYPASS
         edits = (Edit(line, value, meant, len(key)),) if meant and is_certain else ()
-        yield Fault(line, value, f"`{clip(value, 60)}` {otherwise}.", fix, rule, edits=edits)
+        yield Finding(line, value, f"`{clip(value, 60)}` {otherwise}.", fix, rule, edits=edits)
 
     return find
 
@@ -101,14 +100,14 @@ def _option_meant(value: str, options: list[str]) -> str | None:
     return closest(value, options) or next((name for name in options if name in value.lower()), None)
 
 
-def unknown_model(subject: Subject) -> Iterator[Fault]:
+def unknown_model(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find a `model` that is no alias, and no id that Claude Code knows or that has the usual form."""
-    rule, written = "model.aliases", subject.situation.field("model")
-    name, aliases = written.partition("[")[0], members(subject.rules.value(rule))
+    rule, written = "model.aliases", profiled.setup.field("model")
+    name, aliases = written.partition("[")[0], members(profiled.rules.value(rule))
     if not (name and aliases) or name.lower() in {*aliases, "inherit"} or has(r"anthropic[./]|^arn:", name):
         return
     if name.startswith("claude"):
-        known = sorted({*subject.knowledge.known_models, *MODEL_IDS})
+        known = sorted({*profiled.knowledge.known_models, *MODEL_IDS})
         # An id of the usual form may be a model that is newer than all we know.
         if name in known or re.fullmatch(_WELL_FORMED_ID.replace("FAMILY", "|".join({*aliases, *ALIASES})), name):
             return
@@ -119,27 +118,27 @@ def unknown_model(subject: Subject) -> Iterator[Fault]:
         meant = _option_meant(name, aliases)
     message = f"`{clip(written, 60)}` is no alias or model id, and is sent to the API as written."
     fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(aliases)}."
-    yield Fault(subject.file.line_of("model"), written, message, fix, rule)
+    yield Finding(profiled.file.line_of("model"), written, message, fix, rule)
 
 
-def bypass_needs_parent(subject: Subject) -> Iterator[Fault]:
-    if needs_parent_to_bypass(subject.situation) and parent_mode(subject.situation) != BYPASS:
+def bypass_needs_parent(profiled: ProfiledFile) -> Iterator[Finding]:
+    if needs_parent_to_bypass(profiled.setup) and parent_mode(profiled.setup) != BYPASS:
         scenario = f"default-{BYPASS}"
-        since = subject.knowledge.since_in_words(scenario)
+        since = profiled.knowledge.since_in_words(scenario)
         message = f"In Claude Code {since}, a subagent bypasses permissions only if its parent does."
         fix = "Allow the edits and commands that it needs in `permissions.allow`, and delete `permissionMode`."
-        yield Fault(
-            subject.file.line_of("permissionMode"), BYPASS, message, fix, "permissions.modes", scenario=scenario
+        yield Finding(
+            profiled.file.line_of("permissionMode"), BYPASS, message, fix, "permissions.modes", scenario=scenario
         )
 
 
-def needs_trust(subject: Subject) -> Iterator[Fault]:
+def needs_trust(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find the hooks and servers that the file itself defines. A server that it merely names needs no trust."""
-    rule, file = "frontmatter.needs_trust", subject.file
-    keys = [key for key in members(subject.rules.value(rule)) if key in file.fields and file.fields[key].has_mapping]
-    if not keys or file.file.plugin or file.file.scope.absolute().is_relative_to(user_home()):
+    rule, file = "frontmatter.needs_trust", profiled.file
+    keys = [key for key in members(profiled.rules.value(rule)) if key in file.fields and file.fields[key].has_mapping]
+    if not keys or file.location.plugin or file.location.scope.absolute().is_relative_to(user_home()):
         return
     for key in keys:
         message = f"What `{key}` defines is skipped until the folder is trusted, and `-p` doesn't count as trusted."
         fix = "Accept the trust dialog in this folder. In CI, or for a guard, define it in the settings instead."
-        yield Fault(file.line_of(key), key, message, fix, rule, Level.NOTE)
+        yield Finding(file.line_of(key), key, message, fix, rule, Level.NOTE)

@@ -5,6 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+from service.agents.reliance import Spot
+
+STOP_AND_REPORT = "Tell it to stop and report the open question, so that the main conversation can ask."
+
 
 class Level(StrEnum):
     """How bad a finding is. An error means that the agent can't run as written, and a note changes nothing for it."""
@@ -29,16 +33,22 @@ class Edit:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is wrong. `subject` is the tool, field or value concerned. `url` and `quote` are the page's."""
+    """One thing that is wrong. `subject` is the tool, field or value concerned.
 
-    check: str
-    level: Level
-    path: str
+    A check gives what it knows. The rest is filled in when it is run: its name, its file, and the page's words.
+    """
+
     line: int
     subject: str
     message: str
-    fix: str
+    # By default, the check's own.
+    fix: str = ""
     rule: str | None = None
+    level: Level = Level.WARNING
+    check: str = ""
+    # By default, the checked file, and not one that it includes.
+    path: str = ""
+    # The page's passage on the rule.
     url: str | None = None
     quote: str | None = None
     # For a finding in a prompt: the words of its line.
@@ -49,3 +59,8 @@ class Finding:
     repository_path: str = ""
     # What `audit --fix` does about it, where the result is certain.
     edits: tuple[Edit, ...] = ()
+
+
+def finding_at(spot: Spot, subject: str, message: str) -> Finding:
+    """Return a finding in a prompt, whose message ends with the words of its line."""
+    return Finding(spot.line, subject, f"{message}: “{spot.words}”", excerpt=spot.words, path=spot.text.path)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scrapers.facts import Json
-from service.agents.checks.fault import Fault
-from service.agents.checks.finding import Edit
+from service.agents.checks.finding import Edit, Finding
 from service.agents.checks.references import built_in_names
 from service.agents.files.definition import Definition
 from service.agents.files.discovery import FileKind
 from service.agents.files.inventory import spelling
 from service.agents.files.paths import absolute
 from service.agents.files.plugins import plugin_hooks, plugin_names, plugin_servers, server_prefix
-from service.agents.profile.subject import Subject
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.reliance import covers
 
 _AGENT_EVENTS = ("SubagentStart", "SubagentStop")
@@ -23,23 +22,23 @@ _EXACT_NAMES = re.compile(r"[\w |,-]+")
 _ANCHORED_GROUP = re.compile(r"\^\((?:\?:)?([\w:|-]+)\)\$")
 
 
-def bare_agent_name(subject: Subject) -> Iterator[Fault]:
-    if not subject.file.file.plugin or subject.knowledge.runs("plugin-bare") is not False:
+def bare_agent_name(profiled: ProfiledFile) -> Iterator[Finding]:
+    if not profiled.file.location.plugin or profiled.knowledge.runs("plugin-bare") is not False:
         return
-    for text, launch in subject.reliance.launches:
+    for text, launch in profiled.reliance.launches:
         is_frontmatter = launch.column == 0
-        if is_frontmatter and subject.knowledge.cell("tools", "plugin-skill-bare") == ["Read"]:
+        if is_frontmatter and profiled.knowledge.cell("tools", "plugin-skill-bare") == ["Read"]:
             continue
-        if scoped := _scoped_agent(subject, launch.agent):
+        if scoped := _scoped_agent(profiled, launch.agent):
             outcome = "The skill runs in another agent" if is_frontmatter else "The launch fails"
             message = f"{outcome}, because the plugin's agent is called `{scoped}`."
             edits = (Edit(launch.line, launch.agent, scoped, launch.column or len("agent")),)
-            yield Fault(launch.line, launch.agent, message, f"Write `{scoped}`.", source=text, edits=edits)
+            yield Finding(launch.line, launch.agent, message, f"Write `{scoped}`.", path=text.path, edits=edits)
 
 
-def bare_tool_name(subject: Subject) -> Iterator[Fault]:
-    file = subject.file
-    plugin = file.file.plugin
+def bare_tool_name(profiled: ProfiledFile) -> Iterator[Finding]:
+    file = profiled.file
+    plugin = file.location.plugin
     if plugin is None or b"mcp__" not in file.content:
         return
     for key in ("tools", "disallowedTools") if file.is_agent else ("allowed-tools",):
@@ -49,39 +48,39 @@ def bare_tool_name(subject: Subject) -> Iterator[Fault]:
                 # A project may have a server of that name too, so both may be meant.
                 if not covers([other.name for other in file.entries(key)], scoped):
                     edits = (Edit(entry.line, entry.name, scoped),)
-                    yield Fault(entry.line, entry.name, message, f"Write `{scoped}`.", edits=edits)
+                    yield Finding(entry.line, entry.name, message, f"Write `{scoped}`.", edits=edits)
 
 
-def matcher_misses(subject: Subject) -> Iterator[Fault]:
+def matcher_misses(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find the matchers of a plugin's hooks that name its agent by the bare name, and so never fire."""
-    file = subject.file
-    plugin = file.file.plugin
-    if plugin is None or file.file.kind is not FileKind.HOOKS:
+    file = profiled.file
+    plugin = file.location.plugin
+    if plugin is None or file.location.kind is not FileKind.HOOKS:
         return
     documents = {absolute(path): hooks for path, hooks in plugin_hooks(plugin).items()}
-    hooks = documents.get(absolute(file.file.path), {})
+    hooks = documents.get(absolute(file.location.path), {})
     others = {matcher for event in hooks if event not in _AGENT_EVENTS for matcher in _matchers(hooks, event)}
     for matcher in dict.fromkeys(matcher for event in _AGENT_EVENTS for matcher in _matchers(hooks, event)):
         names = _names_matched_exactly(matcher)
-        scoped = [_scoped_agent(subject, name) or name for name in names]
+        scoped = [_scoped_agent(profiled, name) or name for name in names]
         if set(scoped) <= set(names):
             continue
         right = f"^{scoped[0]}$" if len(scoped) == 1 else f"^({'|'.join(dict.fromkeys(scoped))})$"
         message = f"The matcher `{matcher}` never fires for the plugin's agent, whose name has the plugin's before it."
         for line, column in _places_of(file, matcher):
             edits = () if matcher in others else (Edit(line, json.dumps(matcher), json.dumps(right), column),)
-            yield Fault(line, matcher, message, f"Write `{right}`.", edits=edits)
+            yield Finding(line, matcher, message, f"Write `{right}`.", edits=edits)
 
 
-def _scoped_agent(subject: Subject, name: str) -> str | None:
+def _scoped_agent(profiled: ProfiledFile, name: str) -> str | None:
     """Return the full name of the plugin's own agent, if this is its bare name and no other agent's."""
-    plugin = subject.file.file.plugin
-    if plugin is None or ":" in name or spelling(name) in map(spelling, built_in_names(subject)):
+    plugin = profiled.file.location.plugin
+    if plugin is None or ":" in name or spelling(name) in map(spelling, built_in_names(profiled)):
         return None
-    agents = subject.inventory.agents_named(name, subject.file)
-    if not agents or any(agent.file.plugin != plugin for agent in agents):
+    agents = profiled.inventory.agents_named(name, profiled.file)
+    if not agents or any(agent.location.plugin != plugin for agent in agents):
         return None
-    folder, top = absolute(agents[0].file.path).parent, absolute(plugin) / "agents"
+    folder, top = absolute(agents[0].location.path).parent, absolute(plugin) / "agents"
     subfolders = folder.relative_to(top).parts if folder.is_relative_to(top) else ()
     return ":".join([plugin_names(plugin)[0], *subfolders, agents[0].name])
 

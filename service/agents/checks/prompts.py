@@ -5,24 +5,27 @@ from dataclasses import replace
 
 from scrapers.release.recording import Result
 from scrapers.text.phrasing import clip
-from service.agents.checks.fault import STOP_AND_REPORT, Fault, fault_at
-from service.agents.checks.finding import Level
+from service.agents.checks.finding import STOP_AND_REPORT, Finding, Level, finding_at
 from service.agents.files.plugins import server_prefix
-from service.agents.profile.predicted.situation import GENERAL_PURPOSE
-from service.agents.profile.subject import Subject
-from service.agents.profile.types import Action, Cause, ToolFate
+from service.agents.profile.predicted.setup import GENERAL_PURPOSE
+from service.agents.profile.profiled import ProfiledFile
+from service.agents.profile.types import Action, ToolCause, ToolFate
 from service.agents.reliance import Spot, covers
 
 _ASK = "AskUserQuestion"
 _CAN_WRITE = ("Write", "Edit", "NotebookEdit", "Bash", "PowerShell", "Agent")
 
 
-def asks_user(subject: Subject) -> Iterator[Fault]:
+def asks_user(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find the lines that ask. It is an error where the agent relies on the tool for that, and so can't work."""
-    file, reliance = subject.file, subject.reliance
+    file, reliance = profiled.file, profiled.reliance
     # An agent with no restrictions of its own shows whether any subagent can ask.
-    fate = subject.built_in(GENERAL_PURPOSE).profile.fate(_ASK)
-    if fate.cause is not Cause.REMOVED or fate.foreground is not False or (file.is_agent and subject.situation.is_main):
+    fate = profiled.built_in(GENERAL_PURPOSE).profile.fate(_ASK)
+    if (
+        fate.cause is not ToolCause.REMOVED
+        or fate.foreground is not False
+        or (file.is_agent and profiled.setup.is_main)
+    ):
         return
     opening, fix = "A subagent", STOP_AND_REPORT
     if file.is_forked:
@@ -31,94 +34,96 @@ def asks_user(subject: Subject) -> Iterator[Fault]:
     for spot in reliance.questions:
         relies = is_listed or _ASK.lower() in spot.text.told[spot.line - 1].lower()
         level = Level.ERROR if relies and file.runs_as_subagent else Level.WARNING
-        fault = fault_at(spot, _ASK, f"{opening} can't ask or wait for the user")
+        fault = finding_at(spot, _ASK, f"{opening} can't ask or wait for the user")
         yield replace(fault, fix=fix, rule=fate.rule, level=level)
 
 
-def missing_tool(subject: Subject) -> Iterator[Fault]:
+def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
     first_uses: dict[str, tuple[Spot, ToolFate]] = {}
-    for spot, tools in subject.reliance.tool_uses:
-        fates = [subject.profile.fate(tool) for tool in tools]
-        if tools[0] != _ASK and all(_is_missed(subject, fate) for fate in fates):
+    for spot, tools in profiled.reliance.tool_uses:
+        fates = [profiled.profile.fate(tool) for tool in tools]
+        if tools[0] != _ASK and all(_is_missed(profiled, fate) for fate in fates):
             first_uses.setdefault(tools[0], (spot, fates[0]))
     for tool, (spot, fate) in first_uses.items():
-        is_own_doing = fate.cause in {Cause.NOT_LISTED, Cause.DISALLOWED}
+        is_own_doing = fate.cause in {ToolCause.NOT_LISTED, ToolCause.DISALLOWED}
         fix = "" if is_own_doing else "Do that step in the main conversation, or take it out."
-        if fate.cause is Cause.NOT_OFFERED:
+        if fate.cause is ToolCause.NOT_OFFERED:
             fix = "Rewrite the step for a tool that it has."
-        if scoped := _scoped_name(subject, tool):
+        if scoped := _scoped_name(profiled, tool):
             fix = f"Write `{scoped}` in the prompt, which is what the plugin's tool is called."
-        level = Level.WARNING if subject.profile.has(tool) is False else Level.NOTE
-        fault = fault_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
+        level = Level.WARNING if profiled.profile.has(tool) is False else Level.NOTE
+        fault = finding_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
         yield replace(fault, fix=fix, rule=fate.rule, level=level)
 
 
-def _scoped_name(subject: Subject, tool: str) -> str | None:
+def _scoped_name(profiled: ProfiledFile, tool: str) -> str | None:
     """Return the full name of a plugin's own MCP tool, if the agent lists it and `tool` is its bare name."""
-    plugin = subject.file.file.plugin
+    plugin = profiled.file.location.plugin
     if plugin is None or not tool.startswith("mcp__"):
         return None
     server, _, name = tool.removeprefix("mcp__").partition("__")
     scoped = f"{server_prefix(server, plugin)}__{name}"
-    return scoped if covers(subject.reliance.listed, scoped) else None
+    return scoped if covers(profiled.reliance.listed, scoped) else None
 
 
-def _is_missed(subject: Subject, fate: ToolFate) -> bool:
+def _is_missed(profiled: ProfiledFile, fate: ToolFate) -> bool:
     """Whether the agent goes without a tool that it is told to use, and no other check says so."""
-    reliance, profile = subject.reliance, subject.profile
-    if subject.situation.is_main and not subject.file.is_agent:
+    reliance, profile = profiled.reliance, profiled.profile
+    if profiled.setup.is_main and not profiled.file.is_agent:
         # Such a text also gives orders to others, and may be written for a session with other tools.
         return (
-            fate.cause in {Cause.NOT_OFFERED, Cause.RETIRED}
+            fate.cause in {ToolCause.NOT_OFFERED, ToolCause.RETIRED}
             and fate.tool in reliance.pre_approved
             and not _is_search(fate)
         )
     if _is_search(fate) and fate.tool not in reliance.listed and profile.has("Bash"):
         return False
-    if fate.cause is Cause.NOT_LISTED:
-        return not (fate.tool.startswith("mcp__") and "mcpServers" in subject.situation.agent.file.fields)
-    if fate.cause is Cause.BACKGROUND:
+    if fate.cause is ToolCause.NOT_LISTED:
+        return not (fate.tool.startswith("mcp__") and "mcpServers" in profiled.setup.agent.file.fields)
+    if fate.cause is ToolCause.BACKGROUND:
         return profile.has(fate.tool) is False and fate.tool not in reliance.listed
-    return fate.cause not in {Cause.GIVEN, Cause.NO_SUCH_TOOL, Cause.NESTING_OFF}
+    return fate.cause not in {ToolCause.GIVEN, ToolCause.NO_SUCH_TOOL, ToolCause.NESTING_OFF}
 
 
 def _is_search(fate: ToolFate) -> bool:
     return fate.tool in {"Glob", "Grep"}
 
 
-def cannot_write(subject: Subject) -> Iterator[Fault]:
-    profile = subject.profile
+def cannot_write(profiled: ProfiledFile) -> Iterator[Finding]:
+    profile = profiled.profile
     may_write = any(profile.has(tool) is not False for tool in _CAN_WRITE)
     has_servers = any(fate.tool.startswith("mcp__") and fate.foreground is not False for fate in profile.tools)
-    if subject.file.runs_as_subagent and not (may_write or has_servers):
-        for spot in subject.reliance.saved_files[:1]:
-            yield fault_at(spot, "Write", "It is told to save a file, and has no tool that can write one")
+    if profiled.file.runs_as_subagent and not (may_write or has_servers):
+        for spot in profiled.reliance.saved_files[:1]:
+            yield finding_at(spot, "Write", "It is told to save a file, and has no tool that can write one")
 
 
-def report_file(subject: Subject) -> Iterator[Fault]:
-    is_main_agent = subject.file.is_agent and subject.situation.is_main
-    if is_main_agent or _handed_to(subject).profile.calls.get(Action.REPORT) is not Result.FAILS:
+def report_file(profiled: ProfiledFile) -> Iterator[Finding]:
+    is_main_agent = profiled.file.is_agent and profiled.setup.is_main
+    if is_main_agent or _handed_to(profiled).profile.calls.get(Action.REPORT) is not Result.FAILS:
         return
-    for spot, name in subject.reliance.report_files:
+    for spot, name in profiled.reliance.report_files:
         message = f"This release refuses a subagent's Write of a report file, such as `{clip(name, 60)}`."
-        yield Fault(spot.line, name, message, rule="tools.report_files_refused", excerpt=spot.words, source=spot.text)
+        yield Finding(
+            spot.line, name, message, rule="tools.report_files_refused", excerpt=spot.words, path=spot.text.path
+        )
 
 
-def nesting_off(subject: Subject) -> Iterator[Fault]:
-    rule, reliance = "nesting.max_depth", subject.reliance
-    if subject.rules.value(rule) != 1 or subject.situation.is_main:
+def nesting_off(profiled: ProfiledFile) -> Iterator[Finding]:
+    rule, reliance = "nesting.max_depth", profiled.reliance
+    if profiled.rules.value(rule) != 1 or profiled.setup.is_main:
         return
     if "Agent" in reliance.listed:
         # If a rule removes the tool, `removed-tool` says so.
-        is_unsaid = subject.profile.fate("Agent").cause is Cause.NESTING_OFF
+        is_unsaid = profiled.profile.fate("Agent").cause is ToolCause.NESTING_OFF
         what, line = "`Agent` is listed", reliance.listed["Agent"] if is_unsaid else None
     else:
         what, line = "The prompt delegates", reliance.delegating_line
     if line:
         fix = "Have it report what to delegate, and start those subagents from the main conversation."
-        yield Fault(line, "Agent", f"{what}, but subagents can't spawn subagents.", fix, rule)
+        yield Finding(line, "Agent", f"{what}, but subagents can't spawn subagents.", fix, rule)
 
 
-def _handed_to(subject: Subject) -> Subject:
+def _handed_to(profiled: ProfiledFile) -> ProfiledFile:
     """Return who carries out the file's words for a subagent: itself, or else an agent with no restrictions."""
-    return subject if subject.file.runs_as_subagent else subject.built_in(GENERAL_PURPOSE)
+    return profiled if profiled.file.runs_as_subagent else profiled.built_in(GENERAL_PURPOSE)

@@ -7,28 +7,27 @@ from scrapers.release.recording import Outcome, Result
 from scrapers.release.scenarios import WRITE
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip, first_few
-from service.agents.checks.fault import Fault
-from service.agents.checks.finding import Level
+from service.agents.checks.finding import Finding, Level
 from service.agents.files.definition import Definition
 from service.agents.files.inventory import spelling
 from service.agents.profile.predicted.context import SkillFate, skill_fates
-from service.agents.profile.predicted.situation import FORK
-from service.agents.profile.subject import Subject
+from service.agents.profile.predicted.setup import FORK
+from service.agents.profile.profiled import ProfiledFile
 from service.agents.prompts.launches import Argument
 
 
-def built_in_names(subject: Subject) -> set[str]:
+def built_in_names(profiled: ProfiledFile) -> set[str]:
     rules = ("context.skips_claude_md", "context.skips_git_status")
-    on_page = (name for key in rules for name in members(subject.rules.value(key)))
-    return {FORK, *subject.knowledge.built_in_agents, *on_page}
+    on_page = (name for key in rules for name in members(profiled.rules.value(key)))
+    return {FORK, *profiled.knowledge.built_in_agents, *on_page}
 
 
-def unknown_agent(subject: Subject) -> Iterator[Fault]:
-    file, inventory = subject.file, subject.inventory
-    if not (subject.knowledge.built_in_agents and subject.reliance.launches):
+def unknown_agent(profiled: ProfiledFile) -> Iterator[Finding]:
+    file, inventory = profiled.file, profiled.inventory
+    if not (profiled.knowledge.built_in_agents and profiled.reliance.launches):
         return
-    built_in, told = built_in_names(subject), set()
-    for text, launch in subject.reliance.launches:
+    built_in, told = built_in_names(profiled), set()
+    for text, launch in profiled.reliance.launches:
         name = launch.agent
         is_known = spelling(name) in map(spelling, built_in) or inventory.is_another_plugins(name, file)
         if not (is_known or name in told or inventory.agent(name, file)):
@@ -36,27 +35,27 @@ def unknown_agent(subject: Subject) -> Iterator[Fault]:
             meant = closest(name, [*built_in, *inventory.agent_names(file)])
             message = f"No agent is named `{clip(name, 60)}`{_unless_elsewhere(file)}."
             fix = f"Did you mean `{meant}`?" if meant else ""
-            yield Fault(launch.line, name, message, fix, level=_level(file), source=text)
+            yield Finding(launch.line, name, message, fix, level=_level(file), path=text.path)
 
 
-def denied_agent(subject: Subject) -> Iterator[Fault]:
-    file = subject.file
+def denied_agent(profiled: ProfiledFile) -> Iterator[Finding]:
+    file = profiled.file
     if not file.project.denied:
         return
     named = [(file, file.line_of("name"), file.name)] if file.is_agent else []
-    named += [(text, launch.line, launch.agent) for text, launch in subject.reliance.launches]
+    named += [(text, launch.line, launch.agent) for text, launch in profiled.reliance.launches]
     for text, line, name in named:
         if file.project.denies_agent(name):
             message = f"`permissions.deny` in the settings refuses every launch of `{clip(name, 60)}`."
-            yield Fault(line, name, message, source=text)
+            yield Finding(line, name, message, path=text.path)
 
 
-def launch_mode(subject: Subject) -> Iterator[Fault]:
-    scenario, knowledge = "launch-mode", subject.knowledge
+def launch_mode(profiled: ProfiledFile) -> Iterator[Finding]:
+    scenario, knowledge = "launch-mode", profiled.knowledge
     if (knowledge.cell("calls", scenario) or {}).get(WRITE.does) != Result.ASKS:
         return
-    modes = members(subject.rules.value("permissions.modes"))
-    for text, argument in _arguments(subject, "mode"):
+    modes = members(profiled.rules.value("permissions.modes"))
+    for text, argument in _arguments(profiled, "mode"):
         # Any other word is an argument of the prompt's own.
         if argument.value in modes:
             since = knowledge.since_in_words(scenario)
@@ -64,53 +63,53 @@ def launch_mode(subject: Subject) -> Iterator[Fault]:
                 f"Claude Code {since} ignores a launch's `mode`, so the agent doesn't run in {argument.value} mode."
             )
             level = Level.NOTE if argument.value == "default" else Level.WARNING
-            yield Fault(argument.line, argument.value, message, level=level, source=text, scenario=scenario)
+            yield Finding(argument.line, argument.value, message, level=level, path=text.path, scenario=scenario)
 
 
-def launch_model(subject: Subject) -> Iterator[Fault]:
+def launch_model(profiled: ProfiledFile) -> Iterator[Finding]:
     rule, scenario = "model.aliases", "launch-id"
-    aliases = members(subject.rules.value(rule))
-    if not aliases or subject.knowledge.cell("outcome", scenario) != Outcome.REFUSED:
+    aliases = members(profiled.rules.value(rule))
+    if not aliases or profiled.knowledge.cell("outcome", scenario) != Outcome.REFUSED:
         return
-    for text, argument in _arguments(subject, "model"):
+    for text, argument in _arguments(profiled, "model"):
         name = argument.value
         # Any other word is a placeholder.
         is_model = name == "inherit" or name.startswith("claude-") or any(alias in name for alias in aliases)
         if is_model and name not in aliases:
             message = f"A launch's `model` takes only an alias, so this one with `{clip(name, 60)}` is refused."
             fix = f"Use one of {', '.join(aliases)}, or leave it out and set `model` in the agent's own file."
-            yield Fault(argument.line, name, message, fix, rule, source=text, scenario=scenario)
+            yield Finding(argument.line, name, message, fix, rule, path=text.path, scenario=scenario)
 
 
-def missing_skill(subject: Subject) -> Iterator[Fault]:
-    file = subject.file
-    for name, line in _skills_with(subject, SkillFate.MISSING).items():
-        meant = closest(name, subject.inventory.skills(file))
+def missing_skill(profiled: ProfiledFile) -> Iterator[Finding]:
+    file = profiled.file
+    for name, line in _skills_with(profiled, SkillFate.MISSING).items():
+        meant = closest(name, profiled.inventory.skills(file))
         message = f"No skill is named `{clip(name, 60)}`{_unless_elsewhere(file)}, so the agent starts without it."
-        yield Fault(line, name, message, f"Did you mean `{meant}`?" if meant else "", level=_level(file))
+        yield Finding(line, name, message, f"Did you mean `{meant}`?" if meant else "", level=_level(file))
 
 
-def manual_skill(subject: Subject) -> Iterator[Fault]:
-    for name, line in _skills_with(subject, SkillFate.MANUAL).items():
+def manual_skill(profiled: ProfiledFile) -> Iterator[Finding]:
+    for name, line in _skills_with(profiled, SkillFate.MANUAL).items():
         message = f"`{clip(name, 60)}` can't be preloaded, because it has `disable-model-invocation`."
-        yield Fault(line, name, message, scenario="skills-manual")
+        yield Finding(line, name, message, scenario="skills-manual")
 
 
-def too_many_skills(subject: Subject) -> Iterator[Fault]:
-    if left := _skills_with(subject, SkillFate.OVER_THE_LIMIT):
+def too_many_skills(profiled: ProfiledFile) -> Iterator[Finding]:
+    if left := _skills_with(profiled, SkillFate.OVER_THE_LIMIT):
         rule, names = "limits.preloaded_skills", first_few([clip(name, 40) for name in left], 4)
-        message = f"Only the first {subject.rules.value(rule)} skills are preloaded, so it starts without {names}."
-        yield Fault(min(left.values()), "skills", message, rule=rule)
+        message = f"Only the first {profiled.rules.value(rule)} skills are preloaded, so it starts without {names}."
+        yield Finding(min(left.values()), "skills", message, rule=rule)
 
 
-def _arguments(subject: Subject, name: str) -> list[tuple[Definition, Argument]]:
-    found = ((text, argument) for text, launch in subject.reliance.launches for argument in launch.arguments)
+def _arguments(profiled: ProfiledFile, name: str) -> list[tuple[Definition, Argument]]:
+    found = ((text, argument) for text, launch in profiled.reliance.launches for argument in launch.arguments)
     return list(dict.fromkeys((text, argument) for text, argument in found if argument.name == name))
 
 
-def _skills_with(subject: Subject, fate: SkillFate) -> dict[str, int]:
-    lines = subject.reliance.skills
-    return {name: lines[name] for name, own in skill_fates(subject.situation).items() if own is fate}
+def _skills_with(profiled: ProfiledFile, fate: SkillFate) -> dict[str, int]:
+    lines = profiled.reliance.skills
+    return {name: lines[name] for name, own in skill_fates(profiled.setup).items() if own is fate}
 
 
 def _unless_elsewhere(file: Definition) -> str:
@@ -119,4 +118,4 @@ def _unless_elsewhere(file: Definition) -> str:
 
 def _level(file: Definition) -> Level:
     """Return the level of a name that leads nowhere. A file that is shared for copying may count on its neighbours."""
-    return Level.WARNING if file.file.is_in_place else Level.NOTE
+    return Level.WARNING if file.location.is_in_place else Level.NOTE

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scrapers.encoding import decode
 from scrapers.errors import PageError, closest
-from service.agents.files.discovery import AgentFile, FileKind, link_in_text
+from service.agents.files.discovery import FileKind, Location, link_in_text
 from service.agents.files.frontmatter import Field, FrontmatterError, read_fields
 from service.agents.files.paths import matches
 from service.agents.files.project import Project
@@ -61,7 +61,7 @@ class ToolEntry(NamedTuple):
 class Definition:
     """A file as it was read, with the project that it runs in."""
 
-    file: AgentFile
+    location: Location
     lines: tuple[str, ...] = ()
     fields: dict[str, Field] = field(default_factory=dict)
     # The index in `lines` at which the prompt starts.
@@ -78,42 +78,42 @@ class Definition:
 
     @property
     def name(self) -> str:
-        return self.text("name") or self.file.path.stem
+        return self.text("name") or self.location.path.stem
 
     @property
     def runs_as_subagent(self) -> bool:
-        return self.file.kind in {FileKind.AGENT, FileKind.PROMPT} or self.is_forked
+        return self.location.kind in {FileKind.AGENT, FileKind.PROMPT} or self.is_forked
 
     @cached_property
     def told(self) -> list[str]:
         """Its lines, blank where they don't speak to a subagent."""
-        if self.runs_as_subagent or self.file.kind is FileKind.HOOKS:
+        if self.runs_as_subagent or self.location.kind is FileKind.HOOKS:
             return self.body
-        has_agents = self.file.kind is FileKind.INSTRUCTIONS and self.project.has_agents
+        has_agents = self.location.kind is FileKind.INSTRUCTIONS and self.project.has_agents
         return words_for_subagents(self.lines, self.prompt_start, has_agents=has_agents)
 
     @cached_property
     def body(self) -> list[str]:
         """Its lines, blank where they are no text for a model."""
-        if self.file.kind is FileKind.HOOKS:
+        if self.location.kind is FileKind.HOOKS:
             return [""] * len(self.lines)
         return [""] * self.prompt_start + list(self.lines[self.prompt_start :])
 
     @cached_property
     def path(self) -> str:
         """Its name in reports."""
-        return self.file.path.as_posix()
+        return self.location.path.as_posix()
 
     @property
     def is_agent(self) -> bool:
-        return self.file.kind is FileKind.AGENT
+        return self.location.kind is FileKind.AGENT
 
     @property
     def is_documentation(self) -> bool:
         """Whether it lies outside Claude Code's folders, and is about agents or is another product's agent."""
-        if not self.is_agent or self.file.is_in_place:
+        if not self.is_agent or self.location.is_in_place:
             return False
-        folders, keys = [part.lower() for part in self.file.path.absolute().parts[-4:-1]], self.fields.keys()
+        folders, keys = [part.lower() for part in self.location.path.absolute().parts[-4:-1]], self.fields.keys()
         if any(name == "agents" and owner.startswith(".") and owner != ".agents" for owner, name in pairwise(folders)):
             return True
         if keys & {"tools", "model"}:
@@ -160,7 +160,7 @@ class Definition:
     @property
     def is_forked(self) -> bool:
         """Whether it is a skill or a command that runs in a subagent."""
-        return self.file.kind in {FileKind.SKILL, FileKind.COMMAND} and self.text("context").lower() == "fork"
+        return self.location.kind in {FileKind.SKILL, FileKind.COMMAND} and self.text("context").lower() == "fork"
 
     def text(self, key: str) -> str:
         return self.fields[key].text if key in self.fields else ""
@@ -183,7 +183,7 @@ class Definition:
 
 
 def read_definition(
-    file: AgentFile, settings: AuditSettings, project: Project, content: bytes | None = None
+    file: Location, settings: AuditSettings, project: Project, content: bytes | None = None
 ) -> Definition:
     """Read a file, or this content as if it were the file's. It never raises: what is wrong is part of the result."""
     ignored: set[tuple[str, int | None]] = set()
@@ -206,9 +206,7 @@ def read_definition(
     )
 
 
-def _role(
-    file: AgentFile, fields: dict[str, Field], marks: set[str], project: Project, settings: AuditSettings
-) -> Role:
+def _role(file: Location, fields: dict[str, Field], marks: set[str], project: Project, settings: AuditSettings) -> Role:
     name = fields["name"].text if "name" in fields else file.path.stem
     if "teammate" in marks or any(matches(file.path, glob) or glob == name for glob in settings.teammates):
         return Role.TEAMMATE
@@ -219,7 +217,7 @@ def _role(
     return Role.MAIN if is_declared or looks_main else Role.SUBAGENT
 
 
-def _read_bytes(file: AgentFile) -> bytes:
+def _read_bytes(file: Location) -> bytes:
     if os.path.isdir(file.path):
         raise ValueError("the folder can't be entered")
     if not os.path.exists(file.path):

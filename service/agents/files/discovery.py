@@ -43,7 +43,7 @@ _FOLDERS = {
 
 
 @dataclass(frozen=True)
-class AgentFile:
+class Location:
     """A file in which a project delegates, and its place in the project."""
 
     path: Path
@@ -62,9 +62,9 @@ def default_paths() -> list[Path]:
     return [*_project_paths(Path()), *_paths_in(user_home())]
 
 
-def discover(paths: Iterable[Path]) -> list[AgentFile]:
+def discover(paths: Iterable[Path]) -> list[Location]:
     """Find the files to check under these paths. A project's settings file stands for the project."""
-    found: dict[str, AgentFile] = {}
+    found: dict[str, Location] = {}
     for given in paths:
         if not os.path.lexists(given):
             raise UsageError(f"{given}: no such file or folder")
@@ -78,11 +78,11 @@ def discover(paths: Iterable[Path]) -> list[AgentFile]:
     return list(found.values())
 
 
-def _hook_files(files: Iterable[AgentFile], given: Path) -> list[AgentFile]:
+def _hook_files(files: Iterable[Location], given: Path) -> list[Location]:
     """Return the files with the hooks of the plugins that have agents among these files."""
     plugins = dict.fromkeys(file.plugin for file in files if file.plugin and file.kind is FileKind.AGENT)
     return [
-        AgentFile(path if given.is_absolute() else relative(path), plugin, plugin, FileKind.HOOKS)
+        Location(path if given.is_absolute() else relative(path), plugin, plugin, FileKind.HOOKS)
         for plugin in plugins
         for path in plugin_hooks(plugin)
     ]
@@ -94,23 +94,23 @@ def left_out_by_default() -> list[Path]:
     return [] if is_plugin(top) else [folder for name in _COPIED if markdown_in([folder := top / name])]
 
 
-def locate(path: Path, given: Path) -> AgentFile:
+def locate(path: Path, given: Path) -> Location:
     """Tell what kind of file this is, and whose. `given` is the path under which it was found."""
     # A folder that can't be entered stands for the files that it hides.
     folders = [absolute(path), *absolute(path).parents] if path.name in _FOLDERS else list(absolute(path).parents)
     by_name = FileKind.INSTRUCTIONS if path.name in _INSTRUCTIONS else None
     for folder in folders:
         if folder.name in _FOLDERS and (folder.parent.name == ".claude" or folder.parent == user_home()):
-            return AgentFile(path, folder, None, by_name or _FOLDERS[folder.name])
+            return Location(path, folder, None, by_name or _FOLDERS[folder.name])
         if not is_plugin(folder):
             continue
         for name, own_kind in _FOLDERS.items():
             if any(place in folders or place == absolute(path) for place in plugin_places(folder, name)):
-                return AgentFile(path, folder, folder, by_name or own_kind)
+                return Location(path, folder, folder, by_name or own_kind)
             if folder / name in folders and not _is_declared(path, folder):
-                return AgentFile(path, folder, folder, own_kind, is_undeclared=True)
+                return Location(path, folder, folder, own_kind, is_undeclared=True)
     kind = by_name or _kind_out_of_place(path)
-    return AgentFile(path, given if given.is_dir() else folders[0], None, kind, is_in_place=bool(by_name))
+    return Location(path, given if given.is_dir() else folders[0], None, kind, is_in_place=bool(by_name))
 
 
 def beside_claude_md(agents_md: Path) -> tuple[bool, bool]:

@@ -35,7 +35,7 @@ def with_includes(file: Definition, settings: AuditSettings) -> Definition:
     """Return the definition with the files that it imports, or takes a prompt from."""
     if next(_references(file), None) is None:
         return file
-    root, seen, found = _root_of(file), {os.path.realpath(file.file.path)}, list[Definition]()
+    root, seen, found = _root_of(file), {os.path.realpath(file.location.path)}, list[Definition]()
     level = [file]
     for _ in range(_MAX_DEPTH):
         references, level = [(source, *reference) for source in level for reference in _references(source)], []
@@ -43,7 +43,7 @@ def with_includes(file: Definition, settings: AuditSettings) -> Definition:
             path = _resolved(name, source, file, root)
             if path and os.path.realpath(path) not in seen and len(seen) <= _MAX_FILES:
                 seen.add(os.path.realpath(path))
-                level.append(read_definition(replace(file.file, path=path, kind=kind), settings, file.project))
+                level.append(read_definition(replace(file.location, path=path, kind=kind), settings, file.project))
         found += level
     return replace(file, included=tuple(found)) if found else file
 
@@ -65,20 +65,25 @@ def _references(file: Definition) -> Iterator[tuple[str, FileKind]]:
             if (is_told and (is_import or is_named)) or (is_named and has(LAUNCHES, words)):
                 yield found[2], FileKind.PROMPT
             elif is_import:
-                yield found[2], file.file.kind
+                yield found[2], file.location.kind
 
 
 def _root_of(file: Definition) -> Path:
-    folder = absolute(file.file.path).parent
+    folder = absolute(file.location.path).parent
     own = [
         home.parent for home in file.project.homes if folder.is_relative_to(home.parent) and home.parent != Path.home()
     ]
-    return repository_of(folder) or file.file.plugin or next(reversed(own), None) or absolute(file.file.scope)
+    return repository_of(folder) or file.location.plugin or next(reversed(own), None) or absolute(file.location.scope)
 
 
 def _resolved(name: str, source: Definition, owner: Definition, root: Path) -> Path | None:
     """Find a named file from the source's folder, its plugin or its project. None if it is audited in its own right."""
-    bases = [source.file.path.parent, owner.file.plugin, *(home.parent for home in owner.project.homes[:1]), root]
+    bases = [
+        source.location.path.parent,
+        owner.location.plugin,
+        *(home.parent for home in owner.project.homes[:1]),
+        root,
+    ]
     for path in (absolute(base / name) for base in bases if base):
         if os.path.isfile(path) and is_inside(path, root):
             place = locate(path, path)
@@ -86,5 +91,5 @@ def _resolved(name: str, source: Definition, owner: Definition, root: Path) -> P
             is_audited &= place.kind is not FileKind.COMMAND or not has(r"(?i)prompt|template", path.as_posix()[-80:])
             if is_audited:
                 return None
-            return path if owner.file.path.is_absolute() else relative(path)
+            return path if owner.location.path.is_absolute() else relative(path)
     return None

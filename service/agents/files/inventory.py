@@ -26,8 +26,8 @@ def spelling(name: str) -> str:
 
 def skill_name(skill: Definition) -> str:
     """Return the name that a skill or a command has by its place."""
-    path = absolute(skill.file.path)
-    return path.stem if skill.file.kind is FileKind.COMMAND else path.parent.name
+    path = absolute(skill.location.path)
+    return path.stem if skill.location.kind is FileKind.COMMAND else path.parent.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +56,17 @@ class Inventory:
         able = [agent for agent in alike if agent.text("description") and not agent.problem]
         if len(able) < 2:
             return able
-        return sorted((agent for agent in able if _scope(agent) == _scope(file)), key=lambda a: absolute(a.file.path))
+        return sorted(
+            (agent for agent in able if _scope(agent) == _scope(file)), key=lambda a: absolute(a.location.path)
+        )
 
     def skills(self, file: Definition) -> dict[str, Definition]:
         """Return the skills that the file can name, by their folders and by their names. A command is a skill too."""
-        reach = file.project.homes, file.file.plugin
+        reach = file.project.homes, file.location.plugin
         if reach not in self._skills:
             found = self._skills[reach] = {}
             for skill in [*self._in_reach(file, "skills"), *self._in_reach(file, "commands"), *self._out_of_place]:
-                if skill.file.kind is FileKind.COMMAND or skill.file.path.name.upper() == "SKILL.MD":
+                if skill.location.kind is FileKind.COMMAND or skill.location.path.name.upper() == "SKILL.MD":
                     for name in filter(None, (skill_name(skill), skill.text("name"))):
                         found.setdefault(name, skill)
         return self._skills[reach]
@@ -75,7 +77,7 @@ class Inventory:
 
     def is_another_plugins(self, name: str, file: Definition) -> bool:
         plugin, colon, _ = name.partition(":")
-        return bool(colon) and not (file.file.plugin and plugin in plugin_names(file.file.plugin))
+        return bool(colon) and not (file.location.plugin and plugin in plugin_names(file.location.plugin))
 
     def is_skill_of_a_plugin(self, name: str) -> bool:
         """Whether any plugin that is audited has such a skill. Once it is installed, its bare name finds it."""
@@ -83,32 +85,34 @@ class Inventory:
 
     @cached_property
     def _skills_of_plugins(self) -> set[str]:
-        return {skill_name(file) for file in self.audited if file.file.plugin and file.file.kind is FileKind.SKILL}
+        return {
+            skill_name(file) for file in self.audited if file.location.plugin and file.location.kind is FileKind.SKILL
+        }
 
     def is_audited(self, file: Definition) -> bool:
-        return absolute(file.file.path) in self._audited_by_path
+        return absolute(file.location.path) in self._audited_by_path
 
     @cached_property
     def _out_of_place(self) -> list[Definition]:
-        return [file for file in self.audited if not file.file.is_in_place]
+        return [file for file in self.audited if not file.location.is_in_place]
 
     @cached_property
     def _audited_by_path(self) -> dict[Path, Definition]:
-        return {absolute(file.file.path): file for file in self.audited}
+        return {absolute(file.location.path): file for file in self.audited}
 
     def _agents_for(self, file: Definition) -> dict[str, list[Definition]]:
-        reach = file.project.homes, file.file.plugin
+        reach = file.project.homes, file.location.plugin
         if reach not in self._agents:
             found = self._agents[reach] = defaultdict(list)
             for agent in [*self._in_reach(file, "agents"), *self._out_of_place]:
-                if agent.is_agent and (agent.text("name") or agent.file.plugin):
+                if agent.is_agent and (agent.text("name") or agent.location.plugin):
                     found[spelling(agent.name)].append(agent)
         return self._agents[reach]
 
     def _in_reach(self, file: Definition, folder: str) -> list[Definition]:
         places = [home / folder for home in file.project.homes]
-        if file.file.plugin:
-            places += plugin_places(file.file.plugin, folder)
+        if file.location.plugin:
+            places += plugin_places(file.location.plugin, folder)
         for place in places:
             if place not in self._read:
                 paths = [path for path in markdown_in([place]) if folder != "skills" or path.name.upper() == "SKILL.MD"]
@@ -122,4 +126,4 @@ class Inventory:
 
 def _scope(agent: Definition) -> Path:
     """Return the folder within which its name must be unique. In a plugin, the subfolder is part of the name."""
-    return absolute(agent.file.path.parent if agent.file.plugin else agent.file.scope)
+    return absolute(agent.location.path.parent if agent.location.plugin else agent.location.scope)

@@ -39,7 +39,7 @@ class Action(StrEnum):
     REPORT = "report"
 
 
-class Cause(StrEnum):
+class ToolCause(StrEnum):
     """Why an agent has a tool, or goes without it."""
 
     GIVEN = "given"
@@ -54,7 +54,7 @@ class Cause(StrEnum):
     NOT_OFFERED = "not_offered"
 
 
-class Hindrance(StrEnum):
+class LoadFailureKind(StrEnum):
     """What keeps a file from running as written."""
 
     UNREADABLE = "unreadable"
@@ -79,7 +79,7 @@ class ToolFate:
     foreground: bool | None
     background: bool | None
     reason: str
-    cause: Cause = Cause.GIVEN
+    cause: ToolCause = ToolCause.GIVEN
     rule: str | None = None
 
     def kept_in(self, place: str | None) -> bool | None:
@@ -99,10 +99,10 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class LoadFailure:
     """Why a file doesn't run. `cause` is a clause, `subject` the field at fault, and `since` reads "from v2.1.9"."""
 
-    hindrance: Hindrance
+    kind: LoadFailureKind
     cause: str
     fix: str
     line: int = 1
@@ -129,7 +129,7 @@ class Profile:
     calls: dict[Action, Result | None] = field(default_factory=dict)
     context: dict[str, bool | None] = field(default_factory=dict)
     reasons: dict[Aspect, Reason] = field(default_factory=dict)
-    obstacle: Obstacle | None = None
+    load_failure: LoadFailure | None = None
     # Whether each skill that it lists is preloaded; and by their rules, the limits on the subagents that it starts.
     skills: dict[str, bool | None] = field(default_factory=dict)
     limits: dict[str, Value] = field(default_factory=dict)
@@ -151,7 +151,7 @@ class Profile:
             self.fates[entry]
             if entry
             else ToolFate(
-                tool, foreground=False, background=False, reason="is not in its `tools`", cause=Cause.NOT_LISTED
+                tool, foreground=False, background=False, reason="is not in its `tools`", cause=ToolCause.NOT_LISTED
             )
         )
 

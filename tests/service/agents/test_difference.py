@@ -9,10 +9,10 @@ import pytest
 from scrapers.release.recording import Result
 from service.agents.difference import differences
 from service.agents.files.definition import read_definition
-from service.agents.files.discovery import AgentFile
+from service.agents.files.discovery import Location
 from service.agents.files.inventory import Inventory
 from service.agents.files.project import Project
-from service.agents.profile.types import Action, Aspect, Hindrance, Obstacle, Place, Profile, Reason, ToolFate
+from service.agents.profile.types import Action, Aspect, LoadFailure, LoadFailureKind, Place, Profile, Reason, ToolFate
 from service.agents.reliance import Reliance
 from service.settings.audit import AuditSettings
 from tests.support.agents import agent
@@ -34,16 +34,16 @@ BEFORE = Profile(
 
 
 def subject(content, profile):
-    file = read_definition(AgentFile(Path("a.md"), Path(), None), AuditSettings(), Project(), content.encode())
-    situation = SimpleNamespace(is_main=False, built_in=None, field=file.text)
+    file = read_definition(Location(Path("a.md"), Path(), None), AuditSettings(), Project(), content.encode())
+    setup = SimpleNamespace(is_main=False, built_in=None, field=file.text)
     reliance = Reliance(file, frozenset({"Read", "WebFetch"}))
-    return SimpleNamespace(file=file, reliance=reliance, situation=situation, profile=profile, inventory=Inventory())
+    return SimpleNamespace(file=file, reliance=reliance, setup=setup, profile=profile, inventory=Inventory())
 
 
 @pytest.mark.parametrize(
     ("content", "change", "expected"),
     [
-        (agent(), {"loads": False, "obstacle": Obstacle(Hindrance.SKIPPED, "why", "")}, "loads breaks"),
+        (agent(), {"loads": False, "failure": LoadFailure(LoadFailureKind.SKIPPED, "why", "")}, "loads breaks"),
         (agent("tools: Read, WebFetch"), {"tools": tools("Read", lost=["WebFetch"])}, "tools breaks"),
         (agent(prompt="Use WebFetch for links."), {"tools": tools("Read", lost=["WebFetch"])}, "tools breaks"),
         (agent(), {"tools": tools("Read", lost=["WebFetch"])}, "tools review"),

@@ -56,7 +56,7 @@ def stages(tmp_path, monkeypatch):
             project = workspace.files[0].project
             (plugin,) = read_workspaces([Path(PLUGIN)], AuditSettings())
             workspace.files.extend(replace(file, project=project) for file in plugin.files)
-        places = {absolute(file.file.path): place for place, file in enumerate(workspace.files)}
+        places = {absolute(file.location.path): place for place, file in enumerate(workspace.files)}
         own = (scenario for scenario in WITH_A_FILE if scenario.session == name)
         files = {s.name: places[absolute(Path(s.path.replace(NAME, PREFIX + s.name)))] for s in own}
         found.append((folder, workspace, files))
@@ -96,14 +96,14 @@ def test_a_prediction_agrees_with_the_recording_or_is_unknown(stages, monkeypatc
             knowledge = knowledge_at(store, view_to_judge(store, release.release))
             for folder, workspace, files in stages:
                 monkeypatch.chdir(folder)
-                subjects = workspace.subjects(knowledge)
+                profiled_files = workspace.profiled_files(knowledge)
                 for name, place in files.items():
                     if release.recording.get("outcome", name) in {None, Outcome.UNREACHABLE}:
                         continue
-                    if subjects[place].file.role is Role.MAIN:
+                    if profiled_files[place].file.role is Role.MAIN:
                         # It is taken for the main conversation, and was recorded as a subagent.
                         continue
-                    profile = subjects[place].profile
+                    profile = profiled_files[place].profile
                     for what, said, seen in claims(profile, SCENARIOS[name], release.recording, knowledge.seen_tools):
                         answered.append(said is not None)
                         if said not in {None, seen}:

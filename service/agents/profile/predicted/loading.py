@@ -9,8 +9,8 @@ from scrapers.rules.rule import members
 from service.agents.files.definition import Definition, Flaw
 from service.agents.files.frontmatter import is_strict_yaml
 from service.agents.files.paths import absolute, shown
-from service.agents.profile.predicted.situation import FORK, Situation
-from service.agents.profile.types import Cause, Hindrance, Obstacle, Reason, ToolFate
+from service.agents.profile.predicted.setup import FORK, Setup
+from service.agents.profile.types import LoadFailure, LoadFailureKind, Reason, ToolCause, ToolFate
 
 _MAX_NAME = 256
 _BY_EVENT = "Delete it, or give the hooks by their event."
@@ -26,7 +26,7 @@ _BY_FIELD = {
 class Loading(NamedTuple):
     loads: bool | None
     reason: Reason
-    obstacle: Obstacle | None = None
+    load_failure: LoadFailure | None = None
 
 
 def scenarios_like(file: Definition) -> dict[str, str]:
@@ -35,45 +35,45 @@ def scenarios_like(file: Definition) -> dict[str, str]:
     return {_BY_FIELD[line]: key for line, key in lines.items() if line in _BY_FIELD and key != "tools"}
 
 
-def predict_finding(situation: Situation) -> Loading:
+def predict_finding(setup: Setup) -> Loading:
     """Predict whether the file is found under its name."""
-    file, knowledge = situation.file, situation.knowledge
+    file, knowledge = setup.file, setup.knowledge
     if file.problem and file.is_unreadable:
         fix = "Save it as UTF-8 text, mend the link, or move it out of the folder."
-        return _hindered(Obstacle(Hindrance.UNREADABLE, file.problem.cause, fix), loads=None)
-    if situation.built_in == FORK:
-        is_on = situation.rules.value("forks.on_by_default")
+        return _hindered(LoadFailure(LoadFailureKind.UNREADABLE, file.problem.cause, fix), loads=None)
+    if setup.built_in == FORK:
+        is_on = setup.rules.value("forks.on_by_default")
         return Loading(
             None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({"forks.on_by_default"}))
         )
-    if situation.is_main and not file.is_agent:
+    if setup.is_main and not file.is_agent:
         return Loading(loads=True, reason=Reason("It runs in the main conversation"))
-    if file.file.is_undeclared:
+    if file.location.is_undeclared:
         cause = "the plugin declares its `agents`, and that list replaces this folder"
-        return _hindered(Obstacle(Hindrance.SKIPPED, cause, "Add it to the list, or delete the list.", 1, "agents"))
+        return _hindered(
+            LoadFailure(LoadFailureKind.SKIPPED, cause, "Add it to the list, or delete the list.", 1, "agents")
+        )
 
-    oddities = list(_oddities(situation)) if file.is_agent and file.lines and not file.file.plugin else []
-    for obstacle in oddities:
+    oddities = list(_oddities(setup)) if file.is_agent and file.lines and not file.location.plugin else []
+    for failure in oddities:
         # With no recording, only what the page requires is known to matter.
-        runs = knowledge.runs(obstacle.scenario or "")
-        if runs is False or (runs is None and not obstacle.since):
-            return _hindered(obstacle)
+        runs = knowledge.runs(failure.scenario or "")
+        if runs is False or (runs is None and not failure.since):
+            return _hindered(failure)
     grounds = frozenset(filter(None, (ground for own in oddities for ground in (own.scenario, own.rule, own.subject))))
-    if doubt := _doubt(situation, oddities):
+    if doubt := _doubt(setup, oddities):
         return Loading(None, Reason(doubt, grounds))
-    is_launched = file.is_agent and not situation.is_main
-    if is_launched and situation.project.denies_agent(file.name) and not knowledge.runs("denied"):
+    is_launched = file.is_agent and not setup.is_main
+    if is_launched and setup.project.denies_agent(file.name) and not knowledge.runs("denied"):
         cause, fix = "`permissions.deny` in the settings names it", "Take it out of `permissions.deny`."
-        return _hindered(Obstacle(Hindrance.DENIED, cause, fix, file.line_of("name"), file.name))
-    return _among_twins(situation) or Loading(
-        loads=True, reason=Reason("It is found, and its launch is accepted", grounds)
-    )
+        return _hindered(LoadFailure(LoadFailureKind.DENIED, cause, fix, file.line_of("name"), file.name))
+    return _among_twins(setup) or Loading(loads=True, reason=Reason("It is found, and its launch is accepted", grounds))
 
 
-def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | None) -> Loading | None:
+def predict_refusal(setup: Setup, fates: list[ToolFate], place: str | None) -> Loading | None:
     """Predict whether the launch is refused for want of tools. None if the agent surely has some."""
-    agent, knowledge = situation.agent, situation.knowledge
-    kept = {fate.kept_in(place) for fate in fates if fate.cause is not Cause.NOT_LISTED}
+    agent, knowledge = setup.agent, setup.knowledge
+    kept = {fate.kept_in(place) for fate in fates if fate.cause is not ToolCause.NOT_LISTED}
     if agent.inherits_all_tools or not agent.listed or True in kept:
         return None
     # A tool that is disallowed whole still counts as found.
@@ -88,79 +88,85 @@ def predict_refusal(situation: Situation, fates: list[ToolFate], place: str | No
     if None in kept:
         return Loading(None, Reason("It is refused unless the session has a tool that it lists", grounds))
     cause, fix = "nothing in `tools` is a tool that it can get", "List a tool that it can get, or delete `tools`."
-    obstacle = Obstacle(Hindrance.NO_TOOLS, cause, fix, agent.file.line_of("tools"), scenario=scenario)
-    return Loading(loads=False, reason=Reason(f"Its launch is refused: {cause}", grounds), obstacle=obstacle)
+    failure = LoadFailure(LoadFailureKind.NO_TOOLS, cause, fix, agent.file.line_of("tools"), scenario=scenario)
+    return Loading(loads=False, reason=Reason(f"Its launch is refused: {cause}", grounds), load_failure=failure)
 
 
-def _hindered(obstacle: Obstacle, *, loads: bool | None = False) -> Loading:
-    grounds = frozenset(filter(None, (obstacle.scenario, obstacle.rule, obstacle.subject)))
-    return Loading(loads, Reason(obstacle.cause[0].upper() + obstacle.cause[1:], grounds), obstacle)
+def _hindered(failure: LoadFailure, *, loads: bool | None = False) -> Loading:
+    grounds = frozenset(filter(None, (failure.scenario, failure.rule, failure.subject)))
+    return Loading(loads, Reason(failure.cause[0].upper() + failure.cause[1:], grounds), failure)
 
 
-def _doubt(situation: Situation, oddities: list[Obstacle]) -> str | None:
+def _doubt(setup: Setup, oddities: list[LoadFailure]) -> str | None:
     """Say why it can't be told whether a file loads that nothing is known to stop."""
-    file, knowledge = situation.file, situation.knowledge
-    if any(knowledge.runs(obstacle.scenario or "") is None for obstacle in oddities):
+    file, knowledge = setup.file, setup.knowledge
+    if any(knowledge.runs(failure.scenario or "") is None for failure in oddities):
         return "No recording shows what this release does with such a file"
-    if file.problem and file.is_agent and not file.file.plugin:
+    if file.problem and file.is_agent and not file.location.plugin:
         return "This release reads frontmatter that doesn't parse, in a way of its own"
     is_large = _frontmatter_size(file) > min(FRONTMATTER_SIZES.values())
     if is_large and not knowledge.runs(max(FRONTMATTER_SIZES, key=FRONTMATTER_SIZES.__getitem__)):
         return "Its frontmatter is close to the size that this release skips"
-    if file.is_forked and not knowledge.runs("skill" if file.file.path.name.upper() == "SKILL.MD" else "command"):
+    if file.is_forked and not knowledge.runs("skill" if file.location.path.name.upper() == "SKILL.MD" else "command"):
         return "No recording shows that this release runs it in a subagent"
     return None
 
 
-def _among_twins(situation: Situation) -> Loading | None:
+def _among_twins(setup: Setup) -> Loading | None:
     """Predict whether the file wins its name. None if no other file has that."""
-    file = situation.file
-    twins = situation.inventory.twins(file) if file.is_agent and file.lines else []
+    file = setup.file
+    twins = setup.inventory.twins(file) if file.is_agent and file.lines else []
     if len(twins) < 2:
         return None
     grounds = frozenset({"twins"})
-    if "last_twin" not in (situation.knowledge.cell("marks", "twins") or ()):
+    if "last_twin" not in (setup.knowledge.cell("marks", "twins") or ()):
         return Loading(None, Reason("Another file has its name, and their order on the disk decides", grounds))
-    if absolute(twins[-1].file.path) == absolute(file.file.path):
+    if absolute(twins[-1].location.path) == absolute(file.location.path):
         return Loading(loads=True, reason=Reason("Of the files that have its name, it is the last by path", grounds))
-    cause = f"{shown(twins[-1].file.path)} has the same name, and wins"
-    return _hindered(Obstacle(Hindrance.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins"))
+    cause = f"{shown(twins[-1].location.path)} has the same name, and wins"
+    return _hindered(
+        LoadFailure(LoadFailureKind.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins")
+    )
 
 
-def _oddities(situation: Situation) -> Iterator[Obstacle]:
+def _oddities(setup: Setup) -> Iterator[LoadFailure]:
     """Yield what some release skips such a file for. Its scenario shows whether this one does."""
-    file = situation.file
+    file = setup.file
     if problem := file.problem:
         is_meant = problem.flaw is Flaw.BAD_FRONTMATTER and file.has_name_line
         ending = "; indent a long value under `description: |`." if is_meant else ", if it is an agent."
         scenario = "bad-yaml" if file.prompt_start else "late-start"
-        yield Obstacle(Hindrance.SKIPPED, problem.cause, _START_RIGHT + ending, problem.line, scenario=scenario)
+        yield LoadFailure(
+            LoadFailureKind.SKIPPED, problem.cause, _START_RIGHT + ending, problem.line, scenario=scenario
+        )
         return
-    yield from _without_identity(situation)
+    yield from _without_identity(setup)
     # Parsing it again is slow, so that is done only for a release on which it could matter.
-    if situation.knowledge.runs("loose") is False and not is_strict_yaml(_frontmatter_of(file)):
+    if setup.knowledge.runs("loose") is False and not is_strict_yaml(_frontmatter_of(file)):
         cause, fix = "it has a value that YAML needs in quotes", "Put values that hold `: ` in quotes."
-        yield Obstacle(
-            Hindrance.SKIPPED, cause, fix, scenario="loose", since=situation.knowledge.since_in_words("loose")
+        yield LoadFailure(
+            LoadFailureKind.SKIPPED, cause, fix, scenario="loose", since=setup.knowledge.since_in_words("loose")
         )
     for scenario, subject, cause, fix in _odd_forms(file):
-        since = situation.knowledge.since_in_words(scenario)
-        yield Obstacle(Hindrance.SKIPPED, cause, fix, file.line_of(subject), subject, scenario=scenario, since=since)
+        since = setup.knowledge.since_in_words(scenario)
+        yield LoadFailure(
+            LoadFailureKind.SKIPPED, cause, fix, file.line_of(subject), subject, scenario=scenario, since=since
+        )
 
 
-def _without_identity(situation: Situation) -> Iterator[Obstacle]:
-    file, rule = situation.file, "frontmatter.required"
-    required = members(situation.rules.value(rule)) or ["name", "description"]
+def _without_identity(setup: Setup) -> Iterator[LoadFailure]:
+    file, rule = setup.file, "frontmatter.required"
+    required = members(setup.rules.value(rule)) or ["name", "description"]
     for key in sorted(required, key=lambda key: key != "name"):
         field = file.fields.get(key)
         if field is None or not field.is_set:
             meant = file.misspelling_of(key)
             fix = f"Rename `{meant}` to `{key}`." if meant else f"Add `{key}` to the frontmatter."
             scenario = "empty-description" if field and key == "description" else f"no-{key}"
-            yield Obstacle(Hindrance.SKIPPED, f"it has no `{key}`", fix, 1, key, rule, scenario)
+            yield LoadFailure(LoadFailureKind.SKIPPED, f"it has no `{key}`", fix, 1, key, rule, scenario)
         elif field.is_list or field.has_mapping:
             cause = f"YAML reads `{key}` as a list or a table"
-            yield Obstacle(Hindrance.SKIPPED, cause, "Put it in quotes.", field.line, key)
+            yield LoadFailure(LoadFailureKind.SKIPPED, cause, "Put it in quotes.", field.line, key)
 
 
 def _odd_forms(file: Definition) -> Iterator[tuple[str, str, str, str]]:

@@ -15,7 +15,7 @@ from scrapers.release.scenarios import (
 )
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import series
-from service.agents.profile.predicted.situation import FORK, Situation
+from service.agents.profile.predicted.setup import FORK, Setup
 from service.agents.profile.types import Reason
 
 SESSION_MODEL = "ANTHROPIC_MODEL"
@@ -51,61 +51,59 @@ def family_of(model: str) -> str | None:
     return next((alias for alias in ALIASES if alias in model.lower()), None)
 
 
-def predict_model(situation: Situation) -> Choice:
+def predict_model(setup: Setup) -> Choice:
     """Predict the model's id, for a launch that names none."""
-    session = session_model(situation)
-    if situation.is_main or situation.built_in == FORK:
+    session = session_model(setup)
+    if setup.is_main or setup.built_in == FORK:
         return session
-    written = _written_model(situation, session)
+    written = _written_model(setup, session)
     if written.value is None:
         return written
     if written.value.lower() == INHERIT:
         return session.because(f"The main conversation's. {written.reason.words}", *written.reason.grounds)
-    return resolve_for_subagent(written.value, situation).because(written.reason.words, *written.reason.grounds)
+    return resolve_for_subagent(written.value, setup).because(written.reason.words, *written.reason.grounds)
 
 
-def session_model(situation: Situation) -> Choice:
+def session_model(setup: Setup) -> Choice:
     """Predict the model of the main conversation."""
-    project = situation.project
-    if unknown := project.needs_rehearsal_for + _not_understood(situation, _TOUCHES_MODEL):
+    project = setup.project
+    if unknown := project.needs_rehearsal_for + _not_understood(setup, _TOUCHES_MODEL):
         return _needs_rehearsal(unknown)
     given = project.variables.get(SESSION_MODEL) or project.text("model")
-    if (main_agents := _main_agents_field(situation, "model")) not in {"", INHERIT}:
+    if (main_agents := _main_agents_field(setup, "model")) not in {"", INHERIT}:
         if given and given != main_agents:
             return _needs_rehearsal(["`agent` beside `model`"])
         given = main_agents
     if given and given != "default":
-        return _resolve(given, situation).because(f"The session is set to `{given}`")
-    default = situation.knowledge.cell("model", _DEFAULT_SESSION)
+        return _resolve(given, setup).because(f"The session is set to `{given}`")
+    default = setup.knowledge.cell("model", _DEFAULT_SESSION)
     alias = default and family_of(default)
-    if not alias or situation.knowledge.cell("model", f"model-{alias}") != default:
+    if not alias or setup.knowledge.cell("model", f"model-{alias}") != default:
         return _unrecorded("what a session with no `model` gets", _DEFAULT_SESSION)
-    return _resolve(alias, situation).because(
-        f"What `{alias}` means, as no `model` is set", "project-bypassPermissions"
-    )
+    return _resolve(alias, setup).because(f"What `{alias}` means, as no `model` is set", "project-bypassPermissions")
 
 
-def resolve_for_subagent(written: str, situation: Situation) -> Choice:
+def resolve_for_subagent(written: str, setup: Setup) -> Choice:
     """Predict the id that a subagent's alias or id stands for. An alias of the session's family means its model."""
-    session, own = session_model(situation), _resolve(written, situation)
+    session, own = session_model(setup), _resolve(written, setup)
     if session.value is None:
-        is_set_apart = situation.project.needs_rehearsal_for or _not_understood(situation, _TOUCHES_MODEL)
+        is_set_apart = setup.project.needs_rehearsal_for or _not_understood(setup, _TOUCHES_MODEL)
         return session if is_set_apart else own
     if family_of(session.value) != written.lower() or own.value == session.value:
         return own
-    tried = situation.knowledge.cell("model", "same-family")
-    if tried is None or TARGETS[written.lower()] in situation.project.variables:
+    tried = setup.knowledge.cell("model", "same-family")
+    if tried is None or TARGETS[written.lower()] in setup.project.variables:
         return _unrecorded("what an alias of the session's own family means")
     return (session if tried == OLDER_MODEL else own).because("", "same-family")
 
 
-def _resolve(written: str, situation: Situation) -> Choice:
-    name, knowledge = written.partition("[")[0], situation.knowledge
+def _resolve(written: str, setup: Setup) -> Choice:
+    name, knowledge = written.partition("[")[0], setup.knowledge
     if (alias := name.lower()) in TARGETS:
-        if TARGETS[alias] in situation.project.variables:
-            return Choice(situation.project.variables[TARGETS[alias]].partition("[")[0], Reason(""))
-        targets = situation.rules.value("model.targets")
-        if isinstance(targets, dict) and alias in targets and (name == alias or _is_case_ignored(situation)):
+        if TARGETS[alias] in setup.project.variables:
+            return Choice(setup.project.variables[TARGETS[alias]].partition("[")[0], Reason(""))
+        targets = setup.rules.value("model.targets")
+        if isinstance(targets, dict) and alias in targets and (name == alias or _is_case_ignored(setup)):
             return Choice(targets[alias], Reason("", frozenset({"model.targets", alias, f"model-{alias}"})))
         return _unrecorded(f"what `{alias}` means")
     if knowledge.cell("model", "model-nonesuch") != "nonesuch":
@@ -119,13 +117,13 @@ def _resolve(written: str, situation: Situation) -> Choice:
     return _unrecorded("what that name means")
 
 
-def _is_case_ignored(situation: Situation) -> bool:
-    return bool(situation.knowledge.cell("model", "model-capital") == situation.knowledge.cell("model", "model-sonnet"))
+def _is_case_ignored(setup: Setup) -> bool:
+    return bool(setup.knowledge.cell("model", "model-capital") == setup.knowledge.cell("model", "model-sonnet"))
 
 
-def _written_model(situation: Situation, session: Choice) -> Choice:
+def _written_model(setup: Setup, session: Choice) -> Choice:
     """Return the alias, id or `inherit` in the source that decides."""
-    project, knowledge = situation.project, situation.knowledge
+    project, knowledge = setup.project, setup.knowledge
     variable = project.variables.get(SUBAGENT_MODEL, INHERIT)
     variable = "" if variable == INHERIT else variable
     if variable and knowledge.cell("model", "variable") in ALIASES:
@@ -133,15 +131,15 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
     is_forcible = knowledge.cell("model", "forced") != knowledge.cell("model", "frontmatter-or-variable")
     forcing = ("forced",) if project.switch(FORCED_MODEL) else ()
     if forcing and is_forcible:
-        if situation.is_specialist and not variable:
+        if setup.is_specialist and not variable:
             return _unrecorded("what a built-in agent is forced to")
         return _because(variable or INHERIT, "It is forced by the project's settings", *forcing)
-    own = situation.field("model")
-    if situation.is_specialist and not own:
-        return _of_built_in(situation, variable, session)
+    own = setup.field("model")
+    if setup.is_specialist and not own:
+        return _of_built_in(setup, variable, session)
     if own and variable:
         rule = "model.resolution_order"
-        order = [source for source in members(situation.rules.value(rule)) if source in {"frontmatter", "environment"}]
+        order = [source for source in members(setup.rules.value(rule)) if source in {"frontmatter", "environment"}]
         if len(order) < 2:
             return _unrecorded(f"whether `model` beats {SUBAGENT_MODEL}")
         if order[0] == "frontmatter":
@@ -151,23 +149,23 @@ def _written_model(situation: Situation, session: Choice) -> Choice:
         return _because(own, f"Its `model` is `{own}`", *forcing)
     if variable:
         return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", "variable")
-    return _by_rule(situation, "model.default")
+    return _by_rule(setup, "model.default")
 
 
-def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice:
+def _of_built_in(setup: Setup, variable: str, session: Choice) -> Choice:
     """Return the alias or `inherit` that a built-in agent runs on."""
-    name, knowledge = situation.built_in, situation.knowledge
+    name, knowledge = setup.built_in, setup.knowledge
     grounds = [f"variable-{name}"] if variable else []
     if variable:
         tried = knowledge.cell("model", grounds[0])
-        if tried is None or (name == "Explore" and situation.rules.value("model.explore") == family_of(tried)):
+        if tried is None or (name == "Explore" and setup.rules.value("model.explore") == family_of(tried)):
             return _unrecorded(f"whether {name} takes {SUBAGENT_MODEL}")
         if tried == knowledge.cell("model", "variable"):
             return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", *grounds)
     if name != "Explore":
         is_inherited = knowledge.cell("model", name or "") == knowledge.cell("model", main_of("sdk"))
         return _because(INHERIT, "It names no model", *grounds) if is_inherited else _unrecorded(f"{name}'s model")
-    default = _by_rule(situation, "model.explore")
+    default = _by_rule(setup, "model.explore")
     scenario = f"on-{family_of(session.value or '')}-Explore"
     tried = family_of(knowledge.cell("model", scenario) or "")
     if default.value == INHERIT and tried and tried != family_of(session.value or ""):
@@ -175,25 +173,25 @@ def _of_built_in(situation: Situation, variable: str, session: Choice) -> Choice
     return default.because(default.reason.words, *grounds)
 
 
-def _by_rule(situation: Situation, key: str) -> Choice:
-    value = situation.rules.value(key)
+def _by_rule(setup: Setup, key: str) -> Choice:
+    value = setup.rules.value(key)
     return _unrecorded("the default model", key) if value is None else _because(str(value), "It names no model", key)
 
 
-def predict_effort(situation: Situation, model: Choice) -> Choice:
+def predict_effort(setup: Setup, model: Choice) -> Choice:
     """Predict the effort, which each model has its own default for, and may cap or ignore."""
     if model.value is None:
         return Choice(None, Reason(f"It depends on the model. {model.reason.words}"))
-    if unknown := _not_understood(situation, _TOUCHES_EFFORT):
+    if unknown := _not_understood(setup, _TOUCHES_EFFORT):
         return _needs_rehearsal(unknown)
-    knowledge, file = situation.knowledge, situation.file
+    knowledge, file = setup.knowledge, setup.file
     if file.is_forked and file.text("effort") and knowledge.cell("effort", "skill-effort") != SESSION_EFFORT:
         return _unrecorded("that this release takes a skill's `effort`")
     columns = {knowledge.cell("model", effort_scenario(name, "default")): name for name in (*ALIASES, *MODEL_IDS)}
     column = columns.get(model.value)
     if column is None:
         return _unrecorded(f"the effort of {model.value}")
-    source, level, words = _asked_effort(situation)
+    source, level, words = _asked_effort(setup)
     if source == "frontmatter":
         source = level if level in TRIED_EFFORTS else SESSION_EFFORT
     scenario = effort_scenario(column, source)
@@ -209,16 +207,16 @@ def predict_effort(situation: Situation, model: Choice) -> Choice:
     return Choice(level, Reason(words, grounds))
 
 
-def _asked_effort(situation: Situation) -> tuple[str, str, str]:
+def _asked_effort(setup: Setup) -> tuple[str, str, str]:
     """Return the source that decides the effort, the level that it asks for, and that in words."""
-    own = situation.field("effort")
-    if level := situation.project.variables.get(EFFORT_LEVEL):
+    own = setup.field("effort")
+    if level := setup.project.variables.get(EFFORT_LEVEL):
         return "variable", level, f"From {EFFORT_LEVEL} in the settings{', which beats `effort`' if own else ''}"
     if own:
         return "frontmatter", own, "From `effort`"
-    if _main_agents_field(situation, "effort"):
+    if _main_agents_field(setup, "effort"):
         return "settings", "the main agent's", ""
-    if level := situation.project.text("effortLevel"):
+    if level := setup.project.text("effortLevel"):
         return "settings", level, "From `effortLevel` in the settings"
     return "default", "", "The model's default"
 
@@ -229,18 +227,18 @@ def _effort_in_words(sent: str, level: str, source: str) -> str:
     return source if level in {"", sent} else f"On this model, the release doesn't send the {level} that is asked for"
 
 
-def _main_agents_field(situation: Situation, key: str) -> str:
+def _main_agents_field(setup: Setup, key: str) -> str:
     """Return a field of the agent that runs as the main conversation, if there is one."""
-    if situation.is_main and situation.file.is_agent:
-        return situation.file.text(key)
-    name = situation.project.main_agent
-    agent = situation.inventory.agent(name, situation.file) if name else None
+    if setup.is_main and setup.file.is_agent:
+        return setup.file.text(key)
+    name = setup.project.main_agent
+    agent = setup.inventory.agent(name, setup.file) if name else None
     return agent.text(key) if agent else ""
 
 
-def _not_understood(situation: Situation, touches: re.Pattern[str]) -> list[str]:
+def _not_understood(setup: Setup, touches: re.Pattern[str]) -> list[str]:
     """Return the settings that could touch a field, and whose effect is not predicted."""
-    project = situation.project
+    project = setup.project
     keys = [key for key, value in project.settings.items() if (key, value) != ("alwaysThinkingEnabled", True)]
     names = [name for name in (*keys, *project.variables) if name not in _UNDERSTOOD] + project.left_out
     return [name for name in names if touches.search(name) and name not in project.needs_rehearsal_for]

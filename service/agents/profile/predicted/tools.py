@@ -10,8 +10,8 @@ from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
 from scrapers.rules.rule import members
 from service.agents.files.definition import Role
 from service.agents.files.plugins import plugin_servers, server_prefix
-from service.agents.profile.predicted.situation import FORK, Situation
-from service.agents.profile.types import ANY_MCP, Cause, ToolFate
+from service.agents.profile.predicted.setup import FORK, Setup
+from service.agents.profile.types import ANY_MCP, ToolCause, ToolFate
 from service.agents.reliance import RENAMED, covers
 
 TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
@@ -25,9 +25,9 @@ _SEARCH_TOOLS = frozenset({"Glob", "Grep"})
 _CONDITIONAL = "tools.removed_conditionally"
 
 
-def predict_tools(situation: Situation, session_model: str | None) -> tuple[list[ToolFate], list[ToolFate]]:
+def predict_tools(setup: Setup, session_model: str | None) -> tuple[list[ToolFate], list[ToolFate]]:
     """Predict the fate of each tool that it asks for, in an interactive session and in a headless one."""
-    interactive, headless = (_Tools(situation, session_model, session) for session in _SESSIONS)
+    interactive, headless = (_Tools(setup, session_model, session) for session in _SESSIONS)
     fates = interactive.fates()
     differing = interactive.offered ^ headless.offered
     return fates, [headless.fate(fate.tool) if fate.tool in differing else fate for fate in fates]
@@ -35,13 +35,13 @@ def predict_tools(situation: Situation, session_model: str | None) -> tuple[list
 
 @dataclass(frozen=True)
 class _Tools:
-    situation: Situation
+    setup: Setup
     session_model: str | None
     # The recorded session whose type this is for.
     session: str
 
     def fates(self) -> list[ToolFate]:
-        agent, knowledge = self.situation.agent, self.situation.knowledge
+        agent, knowledge = self.setup.agent, self.setup.knowledge
         if agent.inherits_all_tools:
             names = [*sorted(knowledge.known_tools), ANY_MCP]
             names += [tool for tool in agent.disallowed if tool.startswith("mcp__")]
@@ -50,15 +50,15 @@ class _Tools:
         return [*map(self.fate, dict.fromkeys(names)), *self._of_longer_named_servers()]
 
     def fate(self, tool: str) -> ToolFate:
-        situation = self.situation
-        if release := situation.knowledge.retired_in(tool):
-            return _lost(tool, f"no longer exists, since v{release}", Cause.RETIRED, "tools.removed")
-        if not (situation.knowledge.is_tool(tool) or (tool == ANY_MCP and situation.agent.inherits_all_tools)):
-            return _lost(tool, "is not a Claude Code tool", Cause.NO_SUCH_TOOL)
-        if covers(situation.agent.disallowed, tool):
-            return _lost(tool, "is in `disallowedTools`", Cause.DISALLOWED)
+        setup = self.setup
+        if release := setup.knowledge.retired_in(tool):
+            return _lost(tool, f"no longer exists, since v{release}", ToolCause.RETIRED, "tools.removed")
+        if not (setup.knowledge.is_tool(tool) or (tool == ANY_MCP and setup.agent.inherits_all_tools)):
+            return _lost(tool, "is not a Claude Code tool", ToolCause.NO_SUCH_TOOL)
+        if covers(setup.agent.disallowed, tool):
+            return _lost(tool, "is in `disallowedTools`", ToolCause.DISALLOWED)
         if covers(self._denied, tool):
-            return _lost(tool, "is taken away by `permissions.deny` in the settings", Cause.REMOVED)
+            return _lost(tool, "is taken away by `permissions.deny` in the settings", ToolCause.REMOVED)
         if removal := self._removal(tool):
             return removal
         if doubt := self._doubt(tool):
@@ -67,11 +67,11 @@ class _Tools:
 
     def _doubt(self, tool: str) -> str | None:
         """Say why the fate of a tool that nothing is known to remove can't be told, if it can't."""
-        agent, cell = self.situation.agent, self.situation.knowledge.cell
+        agent, cell = self.setup.agent, self.setup.knowledge.cell
         listing = agent.file.fields.get("tools")
         if listing and listing.is_list and cell("tools", "tools-lines") == []:
             return "is in a YAML list, which this release reads in a way of its own"
-        if agent.file.problem and agent.file.file.plugin and cell("tools", "plugin-broken") == ["Read"]:
+        if agent.file.problem and agent.file.location.plugin and cell("tools", "plugin-broken") == ["Read"]:
             return "depends on how this release reads frontmatter that doesn't parse"
         if "Bash" in agent.disallowed and tool not in (cell("tools", "disallowed-specifier") or [tool]):
             return "may go with `Bash`, which is disallowed" if tool in (cell("tools", "allowed-tools") or ()) else None
@@ -79,60 +79,60 @@ class _Tools:
 
     def _is_exempt(self, tool: str) -> bool:
         """Whether the rules for subagents leave this tool alone."""
-        situation = self.situation
-        if situation.built_in == FORK:
-            return bool(situation.rules.value("forks.skip_tool_filters"))
-        if situation.file.role is Role.TEAMMATE:
-            return tool in members(situation.rules.value("tools.teammates_keep"))
-        return situation.is_main
+        setup = self.setup
+        if setup.built_in == FORK:
+            return bool(setup.rules.value("forks.skip_tool_filters"))
+        if setup.file.role is Role.TEAMMATE:
+            return tool in members(setup.rules.value("tools.teammates_keep"))
+        return setup.is_main
 
     def _removal(self, tool: str) -> ToolFate | None:
         """Return what takes the tool away wherever the agent runs."""
-        situation, rules = self.situation, self.situation.rules
+        setup, rules = self.setup, self.setup.rules
         if self._is_exempt(tool):
             return None
         if tool in self._removed:
-            return _lost(tool, "is removed from every subagent", Cause.REMOVED, "tools.removed")
+            return _lost(tool, "is removed from every subagent", ToolCause.REMOVED, "tools.removed")
         if tool in self._kept_from_subagents_when_interactive:
-            return _lost(tool, "is only for the main conversation", Cause.NOT_OFFERED, "tools.default")
+            return _lost(tool, "is only for the main conversation", ToolCause.NOT_OFFERED, "tools.default")
         conditions = rules.value(_CONDITIONAL)
         condition = conditions.get(tool) if isinstance(conditions, dict) else None
         is_nesting_off = rules.value("nesting.max_depth") == 1
-        if condition == "unless_plan_mode" and situation.field("permissionMode") != "plan":
-            return _lost(tool, "is removed unless `permissionMode` is `plan`", Cause.REMOVED, _CONDITIONAL)
+        if condition == "unless_plan_mode" and setup.field("permissionMode") != "plan":
+            return _lost(tool, "is removed unless `permissionMode` is `plan`", ToolCause.REMOVED, _CONDITIONAL)
         if condition in {"nesting_off", "at_depth_limit"} and is_nesting_off:
-            is_own = situation.is_set_by_project("nesting.max_depth")
+            is_own = setup.is_set_by_project("nesting.max_depth")
             why = "the project's settings have it" if is_own else "it is by default"
-            return _lost(tool, f"is removed while nesting is off, as {why}", Cause.REMOVED, _CONDITIONAL)
+            return _lost(tool, f"is removed while nesting is off, as {why}", ToolCause.REMOVED, _CONDITIONAL)
         if condition == "other":
-            return ToolFate(tool, None, None, "is removed under a condition", Cause.REMOVED, _CONDITIONAL)
+            return ToolFate(tool, None, None, "is removed under a condition", ToolCause.REMOVED, _CONDITIONAL)
         if tool == "Agent" and is_nesting_off:
             reason = "is of no use, because subagents can't spawn subagents"
-            return _lost(tool, reason, Cause.NESTING_OFF, "nesting.max_depth")
+            return _lost(tool, reason, ToolCause.NESTING_OFF, "nesting.max_depth")
         return None
 
     def _by_place(self, tool: str) -> ToolFate:
         """Return the fate of a tool that nothing removes, supposing that the session offers it."""
-        situation, rules, agent = self.situation, self.situation.rules, self.situation.agent
+        setup, rules, agent = self.setup, self.setup.rules, self.setup.agent
         is_mcp = tool.startswith("mcp__")
-        foreground = True if is_mcp or situation.is_main or "tools.removed" in rules.rules else None
+        foreground = True if is_mcp or setup.is_main or "tools.removed" in rules.rules else None
         if agent.inherits_all_tools:
             reason = "is inherited"
         else:
             reason = "is listed" if tool in agent.listed else "is added by `memory`"
-        if tool == "Agent" and not situation.is_main and isinstance(depth := rules.value("nesting.max_depth"), int):
+        if tool == "Agent" and not setup.is_main and isinstance(depth := rules.value("nesting.max_depth"), int):
             reason += f", and kept until depth {depth}"
-        if self._is_exempt(tool) or not situation.has_background or tool in self._conditional:
+        if self._is_exempt(tool) or not setup.has_background or tool in self._conditional:
             return ToolFate(tool, foreground, foreground, reason)
 
         rule = "background.mcp_tools" if is_mcp else "background.tools"
         value = rules.value(rule)
-        if value is None or tool in situation.knowledge.untried_in_background:
+        if value is None or tool in setup.knowledge.untried_in_background:
             return ToolFate(tool, foreground, None, reason)
         if value is True or tool in members(value):
             return ToolFate(tool, foreground, foreground, reason)
         lost = "is lost in the background, like every MCP tool" if is_mcp else "is lost in the background"
-        return ToolFate(tool, foreground, background=False, reason=lost, cause=Cause.BACKGROUND, rule=rule)
+        return ToolFate(tool, foreground, background=False, reason=lost, cause=ToolCause.BACKGROUND, rule=rule)
 
     def _if_offered(self, fate: ToolFate) -> ToolFate:
         is_offered = self._is_offered(fate.tool)
@@ -142,65 +142,65 @@ class _Tools:
             opening = f"{fate.reason}, and" if fate.background is False else "is allowed, but"
             background = False if fate.background is False else None
             return replace(fate, foreground=None, background=background, reason=f"{opening} may not be offered at all")
-        if self.situation.is_specialist and fate.tool in self.offered:
-            reason = f"is not among the tools of {self.situation.built_in}"
-            return _lost(fate.tool, reason, Cause.NOT_OFFERED, "tools.default")
+        if self.setup.is_specialist and fate.tool in self.offered:
+            reason = f"is not among the tools of {self.setup.built_in}"
+            return _lost(fate.tool, reason, ToolCause.NOT_OFFERED, "tools.default")
         if fate.tool in _SEARCH_TOOLS:
             why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
         else:
             why = "on the session's model" if fate.tool in self._depending_on_model else "at all"
-        return _lost(fate.tool, f"is not offered by this release {why}", Cause.NOT_OFFERED, "tools.default")
+        return _lost(fate.tool, f"is not offered by this release {why}", ToolCause.NOT_OFFERED, "tools.default")
 
     def _is_offered(self, tool: str) -> bool | None:
         """Whether the session has the tool to give. Some that the main conversation lacks go to whoever lists them."""
-        situation, knowledge = self.situation, self.situation.knowledge
+        setup, knowledge = self.setup, self.setup.knowledge
         if tool.startswith("mcp__"):
             return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
         if not self.offered:
             return True
-        if situation.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
+        if setup.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
             # A team may bring tools of its own, and none is recorded.
             return None
-        if situation.is_specialist:
-            own = knowledge.cell("tools", situation.built_in or "")
+        if setup.is_specialist:
+            own = knowledge.cell("tools", setup.built_in or "")
             if own is None or (tool in self._depending_on_model):
                 return None
             return tool in own if tool in knowledge.seen_tools else None
         if tool in _SEARCH_TOOLS and tool not in self.offered:
-            if tool not in situation.agent.listed:
+            if tool not in setup.agent.listed:
                 return False if self._has_bash else None
             if tool in (knowledge.cell("tools", main_of("sdk")) or ()):
                 # Lists were tried only in a session that has it anyway.
                 return None
             given = knowledge.cell("tools", "tools-search-bash" if self._has_bash else "tools-search")
             return None if given is None else tool in given
-        if tool in _TASK_TOOLS and situation.project.switch(TASK_TOOLS_SWITCH):
+        if tool in _TASK_TOOLS and setup.project.switch(TASK_TOOLS_SWITCH):
             return tool in self.offered | self._depending_on_model or None
         if tool in self._depending_on_model:
             return None if self._offered_on_model is None else tool in self._offered_on_model
-        if tool == "WebSearch" and situation.project.needs_rehearsal_for:
+        if tool == "WebSearch" and setup.project.needs_rehearsal_for:
             return None
         return tool in self.offered if tool in knowledge.seen_tools else None
 
     @cached_property
     def offered(self) -> frozenset[str]:
         """The tools of the main conversation."""
-        return frozenset(self.situation.knowledge.cell("tools", main_of(self.session)) or ())
+        return frozenset(self.setup.knowledge.cell("tools", main_of(self.session)) or ())
 
     @cached_property
     def _kept_from_subagents_when_interactive(self) -> frozenset[str]:
         """The tools that only an interactive session has, and that a subagent in its foreground went without."""
-        cell = self.situation.knowledge.cell
+        cell = self.setup.knowledge.cell
         given, headless = cell("tools", "skill-waited-interactive"), cell("tools", main_of("sdk"))
         return self.offered.difference(given, headless) if given and headless else frozenset()
 
     @cached_property
     def _removed(self) -> frozenset[str]:
-        return frozenset(RENAMED.get(tool, tool) for tool in members(self.situation.rules.value("tools.removed")))
+        return frozenset(RENAMED.get(tool, tool) for tool in members(self.setup.rules.value("tools.removed")))
 
     @cached_property
     def _by_model(self) -> dict[str, frozenset[str]]:
-        cell = self.situation.knowledge.cell
+        cell = self.setup.knowledge.cell
         return {cell("model", main): frozenset(cell("tools", main)) for main in _BY_MODEL if cell("tools", main)}
 
     @cached_property
@@ -215,53 +215,53 @@ class _Tools:
     @cached_property
     def _conditional(self) -> set[str]:
         """The tools with a condition of their own, which they follow wherever the agent runs."""
-        rules = self.situation.rules
+        rules = self.setup.rules
         fact = rules.rules.get(_CONDITIONAL) or rules.last_read.get(_CONDITIONAL)
         return {"Agent", *members(fact.value if fact else None)}
 
     @cached_property
     def _denied(self) -> list[str]:
-        return [RENAMED.get(name, name) for name in self.situation.project.denied]
+        return [RENAMED.get(name, name) for name in self.setup.project.denied]
 
     @property
     def _has_bash(self) -> bool:
-        agent = self.situation.agent
+        agent = self.setup.agent
         is_asked = agent.inherits_all_tools or "Bash" in agent.listed
         return is_asked and "Bash" not in agent.disallowed and "Bash" not in self._denied
 
     @property
     def _from_memory(self) -> list[str]:
         """The tools that the `memory` field adds."""
-        situation, scope = self.situation, self.situation.field("memory")
-        if scope not in members(situation.rules.value("frontmatter.memory_scopes")) or not has_memory(situation):
+        setup, scope = self.setup, self.setup.field("memory")
+        if scope not in members(setup.rules.value("frontmatter.memory_scopes")) or not has_memory(setup):
             return []
-        return list(situation.knowledge.cell("tools", f"memory-{scope}") or ())
+        return list(setup.knowledge.cell("tools", f"memory-{scope}") or ())
 
     @cached_property
     def _servers(self) -> list[str]:
         """What the tools of the project's and the plugin's MCP servers start with."""
-        plugin = self.situation.agent.file.file.plugin
+        plugin = self.setup.agent.file.location.plugin
         own = [server_prefix(name, plugin) for name in plugin_servers(plugin)] if plugin else []
-        return [*map(server_prefix, self.situation.project.mcp_servers), *own]
+        return [*map(server_prefix, self.setup.project.mcp_servers), *own]
 
     def _of_longer_named_servers(self) -> list[ToolFate]:
         """Return the fates of servers such as `a__b`, which some releases take `mcp__a` to mean too."""
-        listed = [entry.removesuffix("__*") for entry in self.situation.agent.listed if entry.startswith("mcp__")]
-        given = self.situation.knowledge.cell("tools", "mcp-server")
+        listed = [entry.removesuffix("__*") for entry in self.setup.agent.listed if entry.startswith("mcp__")]
+        given = self.setup.knowledge.cell("tools", "mcp-server")
         if not listed or given is None:
             return []
         longer = [own for own in self._servers if own not in listed and any(own.startswith(f"{e}__") for e in listed)]
         if "mcp__probe__more__mark" in given:
             return [self._by_place(f"{prefix}__*") for prefix in longer]
         reason = "is not meant by the entry for a server with a shorter name"
-        return [_lost(f"{prefix}__*", reason, Cause.NOT_LISTED) for prefix in longer]
+        return [_lost(f"{prefix}__*", reason, ToolCause.NOT_LISTED) for prefix in longer]
 
 
-def has_memory(situation: Situation) -> bool:
+def has_memory(setup: Setup) -> bool:
     """Whether the project lets agents have a memory."""
-    project = situation.project
+    project = setup.project
     return not project.switch(NO_MEMORY) and project.settings.get("autoMemoryEnabled") is not False
 
 
-def _lost(tool: str, reason: str, cause: Cause, rule: str | None = None) -> ToolFate:
+def _lost(tool: str, reason: str, cause: ToolCause, rule: str | None = None) -> ToolFate:
     return ToolFate(tool, foreground=False, background=False, reason=reason, cause=cause, rule=rule)

@@ -51,7 +51,7 @@ class Rehearsal:
 
 def rehearse(files: Sequence[Definition], inventory: Inventory, program: Program, path: Path) -> Rehearsal:
     """Launch the agents and forked skills among the files, interactively and headless."""
-    files = [file for file in files if not (file.is_unreadable or file.is_documentation or file.file.is_undeclared)]
+    files = [file for file in files if not (file.is_unreadable or file.is_documentation or file.location.is_undeclared)]
     left_out = dict.fromkeys(name for file in files for name in _left_out(file))
     files = [file for file in files if not file.project.unknown_providers]
     stages = stages_for(list(filter(_is_launched, files)), inventory)

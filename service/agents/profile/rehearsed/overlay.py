@@ -12,11 +12,11 @@ from service.agents.profile.types import (
     FOREGROUND,
     MARKS,
     Aspect,
-    Cause,
-    Hindrance,
-    Obstacle,
+    LoadFailure,
+    LoadFailureKind,
     Profile,
     Reason,
+    ToolCause,
     ToolFate,
 )
 from service.agents.reliance import covers
@@ -25,9 +25,9 @@ _ByPlace = dict[str, frozenset[str]]
 
 _SEE_WHY = "Run `claude --debug` in the project, and ask for the agent, to see why."
 _CAUSES = {
-    Hindrance.SKIPPED: "it was not found when it was tried",
-    Hindrance.SHADOWED: "another file with its name was launched when it was tried",
-    Hindrance.NO_TOOLS: "its launch was refused when it was tried",
+    LoadFailureKind.SKIPPED: "it was not found when it was tried",
+    LoadFailureKind.SHADOWED: "another file with its name was launched when it was tried",
+    LoadFailureKind.NO_TOOLS: "its launch was refused when it was tried",
 }
 
 
@@ -52,7 +52,7 @@ def _overlaid(predicted: Profile, sighting: Sighting, tools: _ByPlace, seen_tool
         return _hindered(profile, sighting.hindrance)
     if sighting.runs:
         can_wait = predicted.place.can_wait if sighting.can_wait is None else sighting.can_wait
-        profile = _with(replace(profile, obstacle=None), Aspect.LOADS, loads=True)
+        profile = _with(replace(profile, load_failure=None), Aspect.LOADS, loads=True)
         profile = _with(profile, Aspect.PLACE, place=replace(predicted.place, runs=sighting.runs, can_wait=can_wait))
         profile = _with(profile, Aspect.CALLS, calls=predicted.calls | sighting.calls)
     if sighting.model:
@@ -74,13 +74,13 @@ def _with(profile: Profile, aspect: Aspect, **value: object) -> Profile:
     return replace(profile, reasons=reasons, rehearsed=rehearsed, **value)  # type: ignore[arg-type]
 
 
-def _hindered(profile: Profile, hindrance: Hindrance) -> Profile:
-    if hindrance is Hindrance.NO_TOOLS and any(_is_untried(fate) for fate in profile.tools):
+def _hindered(profile: Profile, hindrance: LoadFailureKind) -> Profile:
+    if hindrance is LoadFailureKind.NO_TOOLS and any(_is_untried(fate) for fate in profile.tools):
         # At home it may have the tools of a server that is not the project's.
         return profile
-    is_foreseen = profile.obstacle is not None and profile.loads is False
-    obstacle = profile.obstacle if is_foreseen else Obstacle(hindrance, _CAUSES[hindrance], _SEE_WHY)
-    return _with(replace(profile, obstacle=obstacle), Aspect.LOADS, loads=False)
+    is_foreseen = profile.load_failure is not None and profile.loads is False
+    failure = profile.load_failure if is_foreseen else LoadFailure(hindrance, _CAUSES[hindrance], _SEE_WHY)
+    return _with(replace(profile, load_failure=failure), Aspect.LOADS, loads=False)
 
 
 def _is_untried(fate: ToolFate) -> bool:
@@ -114,7 +114,7 @@ def _fate(predicted: ToolFate, tools: _ByPlace, seen_tools: frozenset[str]) -> T
             foreground=False,
             background=background,
             reason="was not given when it was tried",
-            cause=Cause.NOT_OFFERED,
+            cause=ToolCause.NOT_OFFERED,
         )
     if background is False:
         return ToolFate(
@@ -122,7 +122,7 @@ def _fate(predicted: ToolFate, tools: _ByPlace, seen_tools: frozenset[str]) -> T
             foreground,
             background=False,
             reason="is lost in the background",
-            cause=Cause.BACKGROUND,
+            cause=ToolCause.BACKGROUND,
             rule=predicted.rule,
         )
     return ToolFate(predicted.tool, foreground, background, "was given when it was tried")

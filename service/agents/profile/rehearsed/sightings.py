@@ -14,7 +14,7 @@ from scrapers.release.transcripts import outcome_of, result_of
 from service.agents.files.definition import Definition
 from service.agents.profile.predicted import built_in_named
 from service.agents.profile.rehearsed.stage import SERVER_TOOL, WAYS, call_id, probe
-from service.agents.profile.types import BACKGROUND, FOREGROUND, Action, Hindrance
+from service.agents.profile.types import BACKGROUND, FOREGROUND, Action, LoadFailureKind
 from service.agents.reliance import RENAMED
 
 
@@ -24,7 +24,7 @@ class Sighting:
 
     # Where its launch ran when it named no place; or else what hindered it.
     runs: str | None = None
-    hindrance: Hindrance | None = None
+    hindrance: LoadFailureKind | None = None
     can_wait: bool | None = None
     model: str | None = None
     effort: str | None = None
@@ -52,12 +52,12 @@ def sighting_of(transcript: Json, number: int, file: Definition, skills: dict[st
     marks = _marks(next(iter(requests.values()))) if requests else frozenset[str]()
     is_another = any(name.startswith("file-") for name in marks) or built_in_named(file.name)
     if requests and f"file-{number}" not in marks and is_another:
-        return Sighting(hindrance=Hindrance.SHADOWED)
+        return Sighting(hindrance=LoadFailureKind.SHADOWED)
 
     tools = {str(outcomes[way]): _tools(transcript, request) for way, request in requests.items()}
     refused_in = tuple(way for way in (FOREGROUND, BACKGROUND) if outcomes.get(way) is Outcome.REFUSED)
     if "default" not in requests:
-        hindrance = {Outcome.SKIPPED: Hindrance.SKIPPED, Outcome.REFUSED: Hindrance.NO_TOOLS}
+        hindrance = {Outcome.SKIPPED: LoadFailureKind.SKIPPED, Outcome.REFUSED: LoadFailureKind.NO_TOOLS}
         outcome = outcomes.get("default")
         return Sighting(hindrance=hindrance.get(outcome) if outcome else None, tools=tools, refused_in=refused_in)
     waited = outcomes.get(FOREGROUND if file.is_agent else "default")

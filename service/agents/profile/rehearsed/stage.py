@@ -19,7 +19,7 @@ from service.agents.files.inventory import Inventory, skill_name, spelling
 from service.agents.files.paths import absolute
 from service.agents.files.plugins import plugin_names, plugin_servers, server_prefix
 from service.agents.files.project import Project
-from service.agents.profile.predicted.situation import CONCURRENT
+from service.agents.profile.predicted.setup import CONCURRENT
 from service.agents.profile.rehearsed.inert import inert_frontmatter
 from service.agents.profile.types import BACKGROUND, FOREGROUND, Action
 from service.agents.reliance import covers
@@ -66,14 +66,16 @@ class Stage:
     def has_room_for(self, file: Definition) -> bool:
         """Whether it fits. Files with one name share a stage only if they compete for it at home too."""
         rivals = [other for other in self.cast if spelling(launch_name(other)) == spelling(launch_name(file))]
-        is_at_home = all(own.is_agent and own.file.is_in_place and not own.file.plugin for own in (file, *rivals))
-        is_other_plugin = any(_is_namesake(file.file.plugin, other.file.plugin) for other in self.cast)
+        is_at_home = all(
+            own.is_agent and own.location.is_in_place and not own.location.plugin for own in (file, *rivals)
+        )
+        is_other_plugin = any(_is_namesake(file.location.plugin, other.location.plugin) for other in self.cast)
         return len(self.cast) < _MAX_AGENTS and (is_at_home or not rivals) and not is_other_plugin
 
     def sessions(self) -> tuple[Session, Session]:
         """Return the interactive session and the headless one."""
         files = self._files
-        plugins = list(dict.fromkeys(file.file.plugin for file in files if file.file.plugin))
+        plugins = list(dict.fromkeys(file.location.plugin for file in files if file.location.plugin))
         servers = {name: self._server(server_prefix(name), files) for name in sorted(self.project.mcp_servers)}
         laid_out = Scenario(CONTROL, "").own_files() | {"CLAUDE.md": mark("claude_md")} | self._settings()
         arguments = ["--mcp-config", json.dumps({"mcpServers": servers})] if servers else []
@@ -137,7 +139,7 @@ class Stage:
         """Return the path and the text of a file's inert copy. Its prompt says only which file it is."""
         head = inert_frontmatter(file.content, _inline_tools(file))
         prompt = f"{ANSWER} {mark(f'file-{number}')}"
-        home = f"plugin-{plugins.index(file.file.plugin)}" if file.file.plugin else ".claude"
+        home = f"plugin-{plugins.index(file.location.plugin)}" if file.location.plugin else ".claude"
         if file.is_agent:
             return self._place_of_agent(file, number, home), f"{head}\n{prompt}\n"
         if file in self.cast:
@@ -147,8 +149,8 @@ class Stage:
         return f"{home}/skills/{_safe_skill_name(file)}/SKILL.md", f"{head}\n{prompt}\n"
 
     def _place_of_agent(self, file: Definition, number: int, home: str) -> str:
-        path = absolute(file.file.path)
-        if file.file.plugin:
+        path = absolute(file.location.path)
+        if file.location.plugin:
             return f"{home}/agents/{path.name}"
         for rank, own in enumerate(self.project.homes):
             if path.is_relative_to(own / "agents"):
@@ -197,7 +199,7 @@ def call_id(launch: str, name: str) -> str:
 
 def launch_name(file: Definition) -> str:
     name = file.name if file.is_agent else _safe_skill_name(file)
-    return f"{plugin_names(file.file.plugin)[0]}:{name}" if file.file.plugin else name
+    return f"{plugin_names(file.location.plugin)[0]}:{name}" if file.location.plugin else name
 
 
 def _calls(launch: str) -> Iterator[Json]:
@@ -223,7 +225,7 @@ def _safe_skill_name(skill: Definition) -> str:
 
 
 def _competes_at_home(file: Definition, other: Definition) -> bool:
-    return all(own.file.is_in_place and not own.file.plugin for own in (file, other))
+    return all(own.location.is_in_place and not own.location.plugin for own in (file, other))
 
 
 def _is_namesake(plugin: Path | None, other: Path | None) -> bool:

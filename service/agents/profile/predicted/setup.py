@@ -24,7 +24,7 @@ FORK = "fork"
 
 
 @dataclass(frozen=True, eq=False)
-class Situation:
+class Setup:
     """`agent` gives the tools and the mode: the file's own, or that of the agent in which a forked skill runs."""
 
     file: Definition
@@ -63,7 +63,7 @@ class Situation:
         if self.file.is_forked and key in {"model", "effort"} and self.file.text(key):
             return self.file.text(key)
         file = self.agent.file
-        is_ignored = file.file.plugin and key in members(self.rules.value("frontmatter.ignored_in_plugins"))
+        is_ignored = file.location.plugin and key in members(self.rules.value("frontmatter.ignored_in_plugins"))
         return file.text(key) if file.is_agent and not is_ignored else ""
 
 
