@@ -55,6 +55,9 @@ class Session:
     awaits: tuple[str, ...] = ()
     scripts: dict[str, list[list[Json]]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
+    # By name: the shell scripts that come first on its PATH. What they leave in `$HOME/../hooks` is in the transcript.
+    programs: dict[str, str] = field(default_factory=dict)
+    commit_message: str = "a"
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,58 +14,21 @@ from scrapers.rules.rule import members
 from scrapers.text.phrasing import counted, first_few
 from service.agents import baseline
 from service.agents.audit import findings_of, skipped_checks
-from service.agents.causes import Causes, advice_for
 from service.agents.checks.finding import Finding, Level
-from service.agents.difference import Difference, differences
-from service.agents.profile.predicted.loading import scenarios_like
+from service.agents.hit import Hit
 from service.agents.profile.types import Aspect
+from service.agents.upgrade import Move, Untried, upgrade_of
 from service.text.printable import printable
-from storage.change_key import ChangeKey, single_keys
+from storage.change_key import single_keys
 from storage.changes import Change, Kind, Severity
-from storage.records import to_json
 
 if TYPE_CHECKING:
-    from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.profiled import ProfiledFile
     from service.agents.profile.rehearsed import Rehearsal
     from service.agents.workspace import Workspace
 
 MAX_NAMED = 5
 SENTENCES = "sentences"
-# What a note quotes counts only if it is more than a plain word, which any file may have.
-_QUOTED = re.compile(r"`([^`]{4,80})`")
-_IS_TELLING = re.compile(r"[\s_:/.]|[a-z][A-Z]|^--")
-
-
-@dataclass(frozen=True)
-class Move:
-    """From one point to another, for any project. `unknown` has the rules that could not be compared."""
-
-    old: Knowledge
-    new: Knowledge
-    causes: Causes
-    unknown: Collection[str] = ()
-    notes: Sequence[Change] = ()
-
-
-@dataclass(frozen=True)
-class Hit:
-    """What a move does to one file. `effect` goes on from the file's name."""
-
-    path: str
-    line: int
-    effect: str
-    advice: str
-    breaks: bool
-    # Its cause: the rule, and the key that accepts it. For a new finding of the audit, the check too.
-    rule: str | None = None
-    key: str | None = None
-    check: str | None = None
-    # The field of the profile that differs, if one does.
-    field: Aspect | None = None
-    before: Any = None
-    after: Any = None
-    accepted: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,6 +39,7 @@ class Impact:
     checked: int = 0
     affected_count: int = 0
     affected: list[str] = field(default_factory=list)
+    # What the audit finds on the new release and not on the old. They are shown, and decide nothing.
     findings: list[Finding] = field(default_factory=list)
     # By path: what becomes of the file.
     effects: dict[str, list[str]] = field(default_factory=dict)
@@ -90,6 +53,12 @@ class Impact:
     not_checked: list[str] = field(default_factory=list)
     # What the rehearsal went without.
     left_out: list[str] = field(default_factory=list)
+    # How many needs the files have, how many were decided on both releases, and what is left.
+    needs: int = 0
+    tried: int = 0
+    untried: list[Untried] = field(default_factory=list)
+    # The files that could not be rehearsed as they are written, each with why.
+    unrehearsed: list[str] = field(default_factory=list)
 
 
 def impact(
@@ -106,16 +75,16 @@ def impact(
     later = workspace.profiled_files(move.new, rehearsals[1] if rehearsals else None)
     pairs = [(old, new) for old, new in zip(earlier, later, strict=True) if new.is_read and not new.file.is_unreadable]
 
-    hits = [hit for old, new in pairs for hit in _hits_of_file(old, new, move)]
+    upgrades = [upgrade_of(old, new, move) for old, new in pairs]
     findings = _new_findings(workspace, earlier, later)
-    hits = _with_findings(hits, findings, move)
+    hits = [_with_errors(hit, findings) for upgrade in upgrades for hit in upgrade.hits]
     accepted = single_keys([*accept, *workspace.settings.accept])
     hits = [replace(hit, accepted=bool(hit.key and accepted >= single_keys([hit.key]))) for hit in hits]
 
     effects: dict[str, list[str]] = {}
     for hit in hits:
-        if hit.field or not hit.check:
-            effects.setdefault(hit.path, []).append(hit.effect)
+        if hit.plain_effect not in effects.setdefault(hit.path, []):
+            effects[hit.path].append(hit.plain_effect)
     paths = list(dict.fromkeys([*(finding.path for finding in findings), *effects]))
     found = Impact(
         summary="",
@@ -131,6 +100,10 @@ def impact(
         needs_rehearsal=_needing_rehearsal(pairs),
         not_checked=list(_not_checked(workspace, pairs, changes)),
         left_out=list(rehearsals[1].left_out) if rehearsals else [],
+        needs=sum(upgrade.needs for upgrade in upgrades),
+        tried=sum(upgrade.tried for upgrade in upgrades),
+        untried=[need for upgrade in upgrades for need in upgrade.untried],
+        unrehearsed=[f"{path}: {why}" for path, why in rehearsals[1].uncopied.items()] if rehearsals else [],
     )
     blind = sorted(skipped_checks(move.new.rules).keys() - skipped_checks(undone.rules).keys())
     return with_summary(found, changes, [f"No longer checked: {', '.join(blind)}."] if blind else [])
@@ -141,7 +114,7 @@ def combined(impacts: Sequence[Impact], changes: Sequence[Change]) -> Impact:
     if len(impacts) == 1:
         return impacts[0]
 
-    def each_once(name: str) -> list[str]:
+    def each_once(name: str) -> list[Any]:
         return list(dict.fromkeys(item for one in impacts for item in getattr(one, name)))
 
     whole = Impact(
@@ -158,6 +131,10 @@ def combined(impacts: Sequence[Impact], changes: Sequence[Change]) -> Impact:
         needs_rehearsal=each_once("needs_rehearsal"),
         not_checked=each_once("not_checked"),
         left_out=each_once("left_out"),
+        needs=sum(one.needs for one in impacts),
+        tried=sum(one.tried for one in impacts),
+        untried=each_once("untried"),
+        unrehearsed=each_once("unrehearsed"),
     )
     return with_summary(whole, changes, [])
 
@@ -202,65 +179,6 @@ def short_name(path: str) -> str:
     return f"{own.parent.name}/{own.name}" if own.name == "SKILL.md" else own.name
 
 
-def _hits_of_file(old: ProfiledFile, new: ProfiledFile, move: Move) -> list[Hit]:
-    found = [(difference, move.causes.of(difference)) for difference in differences(old, new)]
-    hits = [_hit(new, difference, causes, move) for difference, causes in found]
-    if new.profile.loads is not False:
-        charged = [cause for _, causes in found for cause in causes]
-        hits += _like_a_scenario(new, [change for change in move.causes.changes if change not in charged])
-        hits += _quoted_by_notes(new, move.notes)
-    return list({(hit.field, hit.line, hit.effect): hit for hit in hits}.values())
-
-
-def _hit(profiled: ProfiledFile, difference: Difference, causes: list[Change], move: Move) -> Hit:
-    """Make a hit of a difference, under the key of the changes that caused it."""
-    # The page may be months late, so what it alone says, naming no release, breaks no upgrade.
-    is_undated = bool(causes) and all(cause.key and not cause.release for cause in causes)
-    is_seen = difference.aspect in profiled.profile.rehearsed
-    release = move.new.basis.release
-    own_key = ChangeKey.at(difference.aspect or "launch", release) if release else None
-    return Hit(
-        path=profiled.file.path,
-        line=difference.line,
-        effect=difference.words,
-        advice=advice_for(difference, causes, is_in_plugin=profiled.file.location.plugin is not None),
-        breaks=difference.breaks and (is_seen or not is_undated),
-        rule=causes[0].rule if causes else None,
-        key=move.causes.key(causes, difference) or own_key,
-        field=difference.aspect,
-        before=to_json(difference.before),
-        after=to_json(difference.after),
-    )
-
-
-def _like_a_scenario(profiled: ProfiledFile, changes: Sequence[Change]) -> Iterator[Hit]:
-    """Yield the changes to what an agent like this one is told or may do, which no field of a profile holds."""
-    if not profiled.file.is_agent or profiled.setup.is_main:
-        return
-    own = {"plain-file": "name"} | scenarios_like(profiled.file)
-    for change in changes:
-        keys = [own[name] for name in change.scenarios if name in own]
-        is_of_context = change.family == "context" and not change.members
-        # The profile has the calls that a permission mode decides.
-        is_of_other_calls = change.family == "permissions" and not {"name", "permissionMode"}.intersection(keys)
-        if keys and change.is_material and (is_of_context or is_of_other_calls):
-            effect = f"is like a case of this change: {change.summary}"
-            yield Hit(profiled.file.path, profiled.file.line_of(keys[0]), effect, "", breaks=False, key=change.key)
-
-
-def _quoted_by_notes(profiled: ProfiledFile, notes: Sequence[Change]) -> Iterator[Hit]:
-    """Yield a hit for each note that takes something away, and quotes what the file uses."""
-    file = profiled.file
-    for note in (note for note in notes if note.takes_away):
-        quotes = filter(_IS_TELLING.search, _QUOTED.findall(note.summary))
-        for quote in (quote for quote in quotes if quote.encode() in file.content):
-            whole = re.compile(rf"(?<![\w-]){re.escape(quote)}(?![\w-])")
-            if line := next((number for number, text in enumerate(file.lines, 1) if whole.search(text)), None):
-                effect = f"uses `{quote}`, which a note of v{note.release} restricts"
-                yield Hit(file.path, line, effect, f"Read the note: {note.summary}", breaks=False, key=note.key)
-                break
-
-
 def _new_findings(workspace: Workspace, earlier: list[ProfiledFile], later: list[ProfiledFile]) -> list[Finding]:
     """Return the findings that are new or worse. A baseline accepts a finding only as bad as it was."""
     levels = {_place_of(finding): finding.level for finding in findings_of(workspace, earlier)[0]}
@@ -278,55 +196,24 @@ def _place_of(finding: Finding) -> tuple[object, ...]:
     return finding.path, finding.line, finding.check, finding.subject
 
 
-def _with_findings(hits: list[Hit], findings: list[Finding], move: Move) -> list[Hit]:
-    """Add a hit for each new error or warning, unless one with the same cause already stands for it."""
-    hits = list(hits)
-    for finding in (finding for finding in findings if finding.level.reaches(Level.WARNING)):
-        own = _hit_of_finding(finding, move)
-        alike = (n for n, hit in enumerate(hits) if hit.path == own.path and _has_same_cause(hit, own))
-        if (index := next(alike, None)) is None:
-            hits.append(own)
-        else:
-            hit = hits[index]
-            hits[index] = replace(hit, check=hit.check or own.check, breaks=hit.breaks or own.breaks)
-    return hits
-
-
-def _has_same_cause(hit: Hit, of_finding: Hit) -> bool:
-    if hit.field is None:
-        return False
-    is_about_tools = hit.field is Aspect.TOOLS and of_finding.check in {
-        "removed-tool",
-        "background-tool",
-        "missing-tool",
-    }
-    return (
-        hit.field is Aspect.LOADS
-        or (is_about_tools and hit.breaks)
-        or (hit.key, hit.rule) == (of_finding.key, of_finding.rule)
-    )
-
-
-def _hit_of_finding(finding: Finding, move: Move) -> Hit:
-    changes, release = move.causes.changes, move.new.basis.release
-    by_scenario = (change for change in changes if finding.scenario in change.scenarios and change.takes_away)
-    by_rule = (change for change in changes if change.rule and change.rule == finding.rule)
-    cause = next(by_scenario, None) or next(by_rule, None)
-    is_undated = bool(cause and cause.key and not cause.release)
-    return Hit(
-        path=finding.path,
-        line=finding.line,
-        effect=finding.message,
-        advice=finding.fix,
-        breaks=finding.level is Level.ERROR and not is_undated,
-        rule=cause.rule if cause else None,
-        key=cause.key if cause else release and ChangeKey.at(finding.check, release),
-        check=finding.check,
-    )
+def _with_errors(hit: Hit, findings: list[Finding]) -> Hit:
+    """Show the errors of a file that loads again. They break nothing, since it didn't work before."""
+    if hit.field is not Aspect.LOADS or not hit.after:
+        return hit
+    errors = [finding for finding in findings if finding.path == hit.path and finding.level is Level.ERROR]
+    if not errors:
+        return hit
+    effect = f"{hit.effect}, with {counted(len(errors), 'error')} that `ruledrift audit` shows"
+    return replace(hit, effect=effect, advice=" ".join(f"Line {error.line}: {error.message}" for error in errors[:3]))
 
 
 def _needing_rehearsal(pairs: list[tuple[ProfiledFile, ProfiledFile]]) -> list[str]:
-    projects = (new.file.project for old, new in pairs if new.file.runs_as_subagent and not (old.seen and new.seen))
+    """Return the settings whose effect on models only a rehearsal shows, of the projects that had none."""
+    projects = [
+        new.file.project
+        for _, new in pairs
+        if new.file.runs_as_subagent and (new.profiler.rehearsal is None or new.file.project.unknown_providers)
+    ]
     return list(dict.fromkeys(name for project in projects for name in project.needs_rehearsal_for))
 
 

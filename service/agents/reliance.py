@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from scrapers.text.phrasing import clip
 from service.agents.files.definition import Definition
+from service.agents.files.hooks import Hook, hooks_in
+from service.agents.files.inventory import BUILT_IN_NAMES, GENERAL_PURPOSE, built_in_named
 from service.agents.prompts import launches, orders
 from service.agents.prompts.asking import asking_lines
-from service.agents.prompts.launches import Launch
+from service.agents.prompts.commands import commands
+from service.agents.prompts.launches import Argument, Launch
 from service.agents.prompts.text import Prompt
+from service.agents.prompts.writes import paths_to_write
 
 # Older names that Claude Code still takes.
 RENAMED = {"Task": "Agent", "KillShell": "TaskStop", "KillBash": "TaskStop"}
+
+_WHOLE_MCP_TOOL = re.compile(r"mcp__[\w-]+__[\w-]{1,64}", re.ASCII)
+_MAX_MCP_TOOLS = 200
 
 
 class Spot(NamedTuple):
@@ -27,6 +36,21 @@ class Spot(NamedTuple):
     @property
     def words(self) -> str:
         return clip(self.text.lines[self.line - 1].strip(), 160)
+
+
+class CallKind(StrEnum):
+    COMMAND = "command"
+    WRITE = "write"
+    MCP = "mcp"
+
+
+class OwnCall(NamedTuple):
+    """A call that a file's text spells out. `target` is the command, the path or the MCP tool."""
+
+    kind: CallKind
+    target: str
+    # Whether an agent in a worktree is told to write it in the main checkout.
+    is_in_main_checkout: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +107,58 @@ class Reliance:
     def saved_files(self) -> list[Spot]:
         return [Spot(text, line) for text, own in self._own_prompts.items() for line in orders.files_to_save(own)]
 
+    @cached_property
+    def calls(self) -> dict[OwnCall, Spot]:
+        """The calls that it spells out for a subagent to make, each with the first line that does so."""
+        if not self.file.runs_as_subagent:
+            return {}
+        found: list[tuple[OwnCall, Spot]] = []
+        for text, prompt in self._own_prompts.items():
+            found += [(OwnCall(CallKind.COMMAND, command), Spot(text, line)) for line, command in commands(prompt)]
+            for line, path, is_in_main_checkout in paths_to_write(prompt):
+                found.append((OwnCall(CallKind.WRITE, path, is_in_main_checkout), Spot(text, line)))
+        for tool, spot in self.named_tools.items():
+            if _WHOLE_MCP_TOOL.fullmatch(tool):
+                found.append((OwnCall(CallKind.MCP, tool), spot))
+        calls: dict[OwnCall, Spot] = {}
+        for call, spot in sorted(found, key=lambda pair: (pair[1].text is not self.file, pair[1].line)):
+            calls.setdefault(call, spot)
+        return calls
+
+    @cached_property
+    def named_tools(self) -> dict[str, Spot]:
+        """The tools that its text uses, or names other than to rule them out, each with the first line that does."""
+        named = {tools[0]: spot for spot, tools in reversed(self.tool_uses) if len(tools) == 1}
+        prompt = self._whole[self.file]
+        of_servers = re.findall(r"mcp__[\w-]+(?<=[^\W_])(?![\w*-])", prompt.text)[:_MAX_MCP_TOOLS]
+        for tool in (*sorted(self.known_tools), *of_servers):
+            if tool not in named and (line := orders.mention_of(prompt, tool)):
+                named[tool] = Spot(self.file, line)
+        return named
+
+    @cached_property
+    def needed_tools(self) -> dict[str, int]:
+        """The tools that it lists, uses or names, each with the line that shows it."""
+        lines = {tool: self.line_of(spot) for tool, spot in self.named_tools.items()}
+        if self.delegating_line:
+            lines.setdefault("Agent", self.delegating_line)
+        listed = {tool: line for tool, line in (self.listed | self.pre_approved).items() if tool != "*"}
+        return listed | {tool: line for tool, line in lines.items() if tool not in listed}
+
+    @cached_property
+    def hooks(self) -> list[Hook]:
+        return hooks_in(self.file)
+
+    @cached_property
+    def claude_md_line(self) -> int | None:
+        """The line that has it follow CLAUDE.md, which must then reach it."""
+        return orders.line_that_follows_claude_md(self._whole[self.file])
+
+    @cached_property
+    def waiting_lines(self) -> list[int]:
+        """The lines that ask in words for a subagent in the foreground, or for its result in the same turn."""
+        return list(launches.lines_that_wait(self._whole[self.file]))
+
     @property
     def runs_commands(self) -> bool:
         return any(map(orders.shows_commands, self._own_prompts.values()))
@@ -95,6 +171,21 @@ class Reliance:
             found.insert(0, (self.file, Launch(self.file.text("agent"), self.file.line_of("agent"))))
         return found
 
+    def launch_arguments(self, name: str) -> list[tuple[Spot, Argument]]:
+        """Return each argument of this name that its launches have."""
+        found = ((text, argument) for text, launch in self.launches for argument in launch.arguments)
+        return list(dict.fromkeys((Spot(text, own.line), own) for text, own in found if own.name == name))
+
+    @cached_property
+    def placed_launches(self) -> list[tuple[Spot, str, bool]]:
+        """The launches that ask for a place, each with its agent and whether it waits for that."""
+        return [
+            (Spot(text, argument.line), launch.agent, argument.value.lower() == "false")
+            for text, launch in self.launches
+            for argument in launch.arguments
+            if argument.name == "run_in_background" and argument.value.lower() in {"true", "false"}
+        ]
+
     @cached_property
     def fan_outs(self) -> list[tuple[int, int | None]]:
         """The lines that start several subagents, each with how many, if it says."""
@@ -106,19 +197,22 @@ class Reliance:
         by_name = (launch.line for text, launch in self.launches if text is self.file and launch.column)
         return launches.delegating_line(self._whole[self.file]) or next(by_name, None)
 
-    def line_that_needs(self, tool: str) -> int | None:
-        """Return the line on which it lists or uses the tool, if it does."""
-        listing = (line for entry, line in (self.listed | self.pre_approved).items() if covers([entry], tool))
-        using = (self.line_of(spot) for spot, tools in self.tool_uses if tools == [tool])
-        if line := next(listing, None) or next(using, None):
-            return line
-        return self.delegating_line if tool == "Agent" else orders.mention_of(self._whole[self.file], tool)
+    @cached_property
+    def started_agents(self) -> dict[str, int]:
+        """The agents that it starts by name, and the built-in ones that it starts in words, each with its line."""
+        named = [(launch.agent, Spot(text, launch.line)) for text, launch in self.launches if launch.column]
+        lines = {name: self.line_of(spot) for name, spot in reversed(named)}
+        for name in BUILT_IN_NAMES:
+            is_named = name in map(built_in_named, lines)
+            if not is_named and (line := launches.launches_in_words(self._whole[self.file], name)):
+                lines[name] = line
+        return lines
 
-    def line_that_starts(self, agent: str) -> int | None:
-        """Return the line on which it starts an agent of this name, if it does."""
-        named = (Spot(text, launch.line) for text, launch in self.launches if launch.agent.lower() == agent.lower())
-        spot = next(named, None)
-        return self.line_of(spot) if spot else launches.launches_in_words(self._whole[self.file], agent)
+    @property
+    def agents_to_try(self) -> list[str]:
+        """The agents by which its launches are judged. Where it names none, general-purpose stands for any."""
+        is_any_meant = self.delegating_line or self.waiting_lines or self.questions or self.report_files
+        return [*self.started_agents, *([GENERAL_PURPOSE] if is_any_meant else [])]
 
     def line_of(self, spot: Spot) -> int:
         """Return a line of the file itself that stands for the spot."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
@@ -15,18 +15,20 @@ from scrapers.release_number import Release
 from service.agents.checks import CHECKS
 from service.agents.files.code import files_defining_agents
 from service.agents.files.definition import Definition, read_definition
-from service.agents.files.discovery import default_paths, discover
+from service.agents.files.discovery import FileKind, default_paths, discover
+from service.agents.files.hooks import hook_files_beside
 from service.agents.files.includes import with_includes
 from service.agents.files.inventory import Inventory
 from service.agents.files.paths import absolute, folder_of, folders_up_from, relative, repository_of
 from service.agents.files.project import project_of
 from service.agents.pins.finding import pins_for, pins_in
 from service.agents.pins.pin import Pins
-from service.agents.profile.profiled import ProfiledFile
+from service.agents.profile.profiled import ProfiledFile, Profiler
 from service.agents.reliance import Reliance
 from service.settings.audit import PROJECT_FILE, UNREAD_PIN, AuditSettings, with_project_file
 
 if TYPE_CHECKING:
+    from scrapers.release.program import Program
     from service.agents.files.discovery import Location
     from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.rehearsed import Rehearsal
@@ -43,7 +45,6 @@ class Workspace:
     general_pin: Release | None = None
     # The folders of projects inside it that are judged by themselves.
     inner: Sequence[Path] = ()
-    _reliances: dict[frozenset[str], list[Reliance]] = field(default_factory=dict, repr=False, init=False)
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -82,17 +83,34 @@ class Workspace:
     def unreadable(self) -> list[str]:
         """The files, folders and settings that could not be read."""
         settings = (path for file in self.files for path in file.project.unreadable)
-        return list(dict.fromkeys([*(file.path for file in self.files if file.is_unreadable), *settings]))
+        files = (file.path for file in self.files if file.is_unreadable and not file.is_unused_handout)
+        return list(dict.fromkeys([*files, *settings]))
+
+    @cached_property
+    def hook_files(self) -> list[Definition]:
+        """The settings and the plugins' files that have hooks, and that are not among its files."""
+        homes = {(file.project.homes, file.location.plugin): file for file in self.files}
+        found = (hooks for file in homes.values() for hooks in hook_files_beside(file, self.settings))
+        own = {os.path.realpath(file.path) for file in self.files if file.location.kind is FileKind.HOOKS}
+        return [file for path, file in {os.path.realpath(file.path): file for file in found}.items() if path not in own]
 
     def profiled_files(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> list[ProfiledFile]:
-        """Return each file on one release. What the files rely on is read only once."""
-        known = knowledge.known_tools
-        if known not in self._reliances:
-            self._reliances[known] = [Reliance(file, known) for file in self.files]
-        seen = rehearsal.seen if rehearsal else {}
-        return [
-            ProfiledFile(own, knowledge, self.inventory, seen.get(own.file.path)) for own in self._reliances[known]
-        ]
+        """Return each file on one release, and after them each file with hooks."""
+        profiler = Profiler(knowledge, self.inventory, self.settings.sessions, rehearsal, self.reliance_of)
+        return list(map(profiler.profiled, [*self.files, *self.hook_files]))
+
+    @cached_property
+    def reliance_of(self) -> Callable[[Definition, frozenset[str]], Reliance]:
+        """Reads what a file relies on, once however many releases it is judged on."""
+        return cache(Reliance)
+
+    def rehearsal(self, program: Program, path: Path, only: Collection[str] | None = None) -> Rehearsal:
+        """Have the release launch the project's agents, or only those at these paths."""
+        # Imported here, because most runs rehearse nothing.
+        from service.agents.profile.rehearsed import rehearse
+
+        files = [file for file in (*self.files, *self.hook_files) if only is None or file.path in only]
+        return rehearse(files, self.inventory, self.settings.sessions, program, path)
 
     def with_contents(self, contents: dict[str, bytes]) -> Workspace:
         """Return the workspace as it would be if the files at these paths held these contents."""

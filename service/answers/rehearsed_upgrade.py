@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrapers.release.program import Program
-from service.agents.files.definition import Definition
-from service.agents.impact import Impact, Move, impact
-from service.agents.profile.rehearsed import Rehearsal, rehearse
+from service.agents.impact import Impact, impact
+from service.agents.profile.types import Aspect
+from service.agents.upgrade import Move
 from service.agents.workspace import Workspace
 
 
@@ -24,14 +24,15 @@ def rehearsed_impact(
     workspace: Workspace, move: Move, old: FetchedProgram, new: FetchedProgram, accept: Collection[str] = ()
 ) -> Impact:
     """Return the impact as it was rehearsed. The files that it would break are launched a second time."""
-
-    def on(side: FetchedProgram, files: list[Definition]) -> Rehearsal:
-        return rehearse(files, workspace.inventory, side.program, side.path)
-
-    before, after = on(old, workspace.files), on(new, workspace.files)
+    before, after = workspace.rehearsal(*old), workspace.rehearsal(*new)
     found = impact(workspace, move, (before, after), accept)
-    broken = {hit.path for hit in found.hits if hit.breaks and hit.field and not hit.accepted}
-    if not broken:
+    breaking = [hit for hit in found.hits if hit.breaks and not hit.accepted]
+    if not breaking:
         return found
-    files = [file for file in workspace.files if file.path in broken]
-    return impact(workspace, move, (before.confirmed_by(on(old, files)), after.confirmed_by(on(new, files))), accept)
+    # A hook of the settings fires for any of the agents.
+    only = None if any(hit.field is Aspect.HOOKS for hit in breaking) else {hit.path for hit in breaking}
+    confirmed = (
+        before.confirmed_by(workspace.rehearsal(*old, only)),
+        after.confirmed_by(workspace.rehearsal(*new, only)),
+    )
+    return impact(workspace, move, confirmed, accept)

@@ -10,8 +10,10 @@ from scrapers.facts import Witness
 from scrapers.rules import RULES
 from scrapers.text.phrasing import counted, first_few, series
 from service.agents.causes import Causes
-from service.agents.impact import Hit, Impact, Move
+from service.agents.hit import Hit
+from service.agents.impact import Impact
 from service.agents.profile.knowledge import knowledge_at
+from service.agents.upgrade import Move
 from service.answers.comparison import Comparison
 from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity
@@ -184,10 +186,15 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
 def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> tuple[Verdict, str]:
     """Return the verdict for a project, and its reason in a sentence."""
     way = "Rehearsed on both releases" if agents.rehearsed else "Predicted from the recordings"
+    if agents.needs:
+        way = f"{agents.tried} of {counted(agents.needs, 'need')} tried. {way}"
     if files := {hit.path for hit in answer.breaking_hits}:
         return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."
     if agents.unreadable:
         return Verdict.UNKNOWN, f"{counted(agents.unreadable, 'file or folder', 'files or folders')} can't be read."
+    if agents.unrehearsed:
+        files_left = counted(len(agents.unrehearsed), "file")
+        return Verdict.UNKNOWN, f"{files_left} could not be rehearsed as written. {agents.unrehearsed[0]}."
     if not agents.rehearsed and (lacks := _lacks_of_recordings(comparison)):
         return Verdict.UNKNOWN, " ".join(lacks.values())
     if agents.needs_rehearsal:
@@ -251,6 +258,8 @@ def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:
     left = list(agents.not_checked) if agents else []
     if agents and agents.unreadable:
         left.append(f"{counted(agents.unreadable, 'file')} that can't be read (`ruledrift audit` says why)")
+    if agents and agents.unrehearsed:
+        left.append(f"what could not be rehearsed as written ({'; '.join(agents.unrehearsed)})")
     left += comparison.not_compared
     both_measured = [
         key for key in comparison.unknown if comparison.old.is_measured(key) and comparison.new.is_measured(key)

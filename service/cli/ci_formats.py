@@ -20,7 +20,7 @@ from service.agents.files.paths import absolute, repository_of
 from service.text.printable import for_logs
 
 if TYPE_CHECKING:
-    from service.agents.impact import Hit
+    from service.agents.hit import Hit
     from service.agents.workspace import Workspace
     from service.answers.questions import PinNotice
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from scrapers.errors import UsageError
 from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents import explanation
-from service.agents.explanation import Explanation
+from service.agents.explanation import Explanation, JudgedNeed
 from service.agents.files.definition import Definition
-from service.agents.files.inventory import skill_name, spelling
+from service.agents.files.inventory import built_in_agent, built_in_named, skill_name, spelling
 from service.agents.files.plugins import plugin_names
 from service.agents.files.project import project_of
-from service.agents.profile.predicted import built_in_agent, built_in_named
+from service.agents.needs.need import Outcome
+from service.agents.profile.types import Aspect
 from service.agents.workspace import Workspace, read_workspaces
 from service.cli.common import Points, settings_for
 from service.cli.terminal import Part, labelled, say, table
@@ -21,6 +22,11 @@ from service.settings.audit import AuditSettings
 from storage.records import dumps
 
 _KEPT: dict[bool | None, Part] = {True: ("kept", "green"), False: ("lost", "red"), None: ("unknown", "yellow")}
+_OUTCOMES: dict[Outcome, Part] = {
+    Outcome.HOLDS: ("holds", "green"),
+    Outcome.FAILS: ("fails", "red"),
+    Outcome.UNTRIED: ("untried", "yellow"),
+}
 
 
 def explain(arguments: Namespace) -> int:
@@ -31,7 +37,7 @@ def explain(arguments: Namespace) -> int:
 
             (rehearsal,) = rehearse_each([workspace], points.settings, arguments)
             point = rehearsal.release
-        (profiled,) = workspace.profiled_files(points.knowledge_for(point, workspace), rehearsal)
+        profiled = workspace.profiled_files(points.knowledge_for(point, workspace), rehearsal)[0]
     found = explanation.explain(profiled)
     if rehearsal:
         found.notes.append(f"Rehearsed on v{rehearsal.release}.")
@@ -78,12 +84,22 @@ def _name_of(file: Definition) -> str:
     return file.name if file.is_agent else ""
 
 
+def _worth_listing(found: Explanation) -> list[JudgedNeed]:
+    """Return the needs without the tools that it has, which the table of tools shows."""
+    return [need for need in found.needs if need.kind is not Aspect.TOOLS or need.outcome is not Outcome.HOLDS]
+
+
 def _show(found: Explanation) -> None:
     say((found.name, "bold"), f" ({found.role})")
     for problem in found.problems:
         say(("Problem: ", "bold red"), problem)
     if found.problems and not found.tools:
         return
+    say()
+    needs: list[list[Part]] = [
+        [str(need.line), need.kind, _OUTCOMES[need.outcome], need.reason] for need in _worth_listing(found)
+    ]
+    table(("Line", "Need", "Outcome", "Why"), needs, wrapping={"Why"})
     say()
     tools_by_fate = defaultdict(list)
     for fate in found.tools:
@@ -100,6 +116,7 @@ def _show(found: Explanation) -> None:
         "Effort": found.effort,
         "Calls": found.calls,
         "Headless": found.headless,
+        "With -p": found.print_wait,
         "Works in": found.works_in,
         "Stops": found.stops,
         "Permission mode": found.permission_mode,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.rehearsed import Rehearsal, rehearse
+from service.agents.profile.rehearsed import Observed, Rehearsal
 from service.agents.profile.types import BACKGROUND, FOREGROUND, LoadFailureKind
 from service.agents.reliance import covers
 from service.agents.workspace import Workspace
@@ -50,22 +50,28 @@ def rehearse_each(workspaces: Sequence[Workspace], settings: Settings, arguments
     """Rehearse each project on the release that `--measure` names."""
     program = program_for(arguments.measure, settings, arguments)
     with program.fetched() as path:
-        rehearsals = [rehearse(workspace.files, workspace.inventory, program, path) for workspace in workspaces]
+        rehearsals = [workspace.rehearsal(program, path) for workspace in workspaces]
     warn(str(program.sandbox))
     return rehearsals
 
 
 def measured(rehearsals: Sequence[Rehearsal], profiled_files: Sequence[ProfiledFile]) -> Measured:
-    agents = [_measured_agent(profiled) for profiled in profiled_files if profiled.seen and not profiled.setup.is_main]
+    agents = []
+    for profiled in profiled_files:
+        rehearsal = profiled.profiler.rehearsal
+        if rehearsal and not profiled.profile.is_main:
+            seen = list(rehearsal.seen_of(profiled.file).values())
+            if seen or profiled.file.path in rehearsal.uncopied:
+                agents.append(_measured_agent(profiled, seen))
     left_out = list(dict.fromkeys(name for rehearsal in rehearsals for name in rehearsal.left_out))
     return Measured(rehearsals[0].release, rehearsals[0].sandbox != "none", agents, rehearsals[0].sandbox, left_out)
 
 
-def _measured_agent(profiled: ProfiledFile) -> MeasuredAgent:
-    """Sum up what one agent got in a rehearsal."""
-    assert profiled.seen is not None
-    seen, profile, reliance = profiled.seen, profiled.profile, profiled.reliance
-    tools = seen.headless.tools | seen.interactive.tools
+def _measured_agent(profiled: ProfiledFile, seen: list[Observed]) -> MeasuredAgent:
+    """Sum up what one agent got in the sessions of a rehearsal."""
+    profile, reliance = profiled.profile, profiled.reliance
+    tools = {place: names for session in reversed(seen) for place, names in session.tools.items()}
+    failure = seen[-1].failure if seen else None
     listed = [name for name in reliance.listed if name != "*"]
     # Only the project's own MCP servers have stand-ins.
     expected = [name for name in listed if profile.fate(name).foreground is not None or not name.startswith("mcp__")]
@@ -76,8 +82,8 @@ def _measured_agent(profiled: ProfiledFile) -> MeasuredAgent:
     }
     if tools:
         outcome = "runs"
-    elif profile.loads is False and profile.load_failure and seen.headless.hindrance:
-        outcome = "refused" if seen.headless.hindrance is LoadFailureKind.NO_TOOLS else "skipped"
+    elif profile.loads is False and failure:
+        outcome = "refused" if failure is LoadFailureKind.NO_TOOLS else "skipped"
     else:
         outcome = "untried"
     got = sorted(frozenset().union(*tools.values()))
@@ -88,11 +94,9 @@ def _measured_agent(profiled: ProfiledFile) -> MeasuredAgent:
         background=sorted(tools[BACKGROUND]) if BACKGROUND in tools else None,
         missing=missing,
         unlisted=[] if reliance.inherits_all_tools else [tool for tool in got if not covers(listed, tool)],
-        refused_in=seen.headless.refused_in if outcome != "untried" else (),
-        model=seen.interactive.model or seen.headless.model,
-        effort=next(
-            (own.effort for own in (seen.interactive, seen.headless) if own.effort not in {None, "none"}), None
-        ),
+        refused_in=seen[-1].refused_in if outcome != "untried" else (),
+        model=next((session.model for session in seen if session.model), None),
+        effort=next((session.effort for session in seen if session.effort not in {None, "none"}), None),
     )
 
 

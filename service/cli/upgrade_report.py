@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,9 @@ from pathlib import Path
 from scrapers.errors import UsageError
 from scrapers.facts import Witness
 from scrapers.text.phrasing import clip, counted, first_few, series
-from service.agents.impact import Hit
+from service.agents.hit import Hit
+from service.agents.impact import Impact
+from service.agents.profile.types import Aspect
 from service.answers.verdict import DiffAnswer, Verdict
 from service.cli.terminal import level, say
 from service.text.printable import as_markdown, for_logs
@@ -22,6 +25,17 @@ _MOST_PLACES = 4
 _MOST_CHANGES = 4
 _MOST_NOTES = 5
 _MOST_CHARACTERS = 150
+_UNTRIED = {
+    Aspect.LOADS: ("file's loading", "files' loading"),
+    Aspect.MODEL: ("model", "models"),
+    Aspect.EFFORT: ("effort", "efforts"),
+    Aspect.TOOLS: ("tool", "tools"),
+    Aspect.PLACE: ("wait for a result", "waits for a result"),
+    Aspect.CALLS: ("call", "calls"),
+    Aspect.CONTEXT: ("skill or CLAUDE.md", "skills or CLAUDE.md"),
+    Aspect.HOOKS: ("hook's script", "hooks' scripts"),
+    Aspect.PERSON: ("question to the user", "questions to the user"),
+}
 VERDICT_STYLES = {
     Verdict.BREAKS: "bold red",
     Verdict.UNKNOWN: "bold yellow",
@@ -94,11 +108,13 @@ def _closing(answer: DiffAnswer) -> list[str]:
         lines.append(
             "To pass a change that you have reviewed, put its key in `accept` in .ruledrift.toml, or add --accept KEY."
         )
-    if answer.verdict is Verdict.UNKNOWN and not (agents and agents.unreadable):
+    if answer.verdict is Verdict.UNKNOWN and not (agents and (agents.unreadable or agents.unrehearsed)):
         commands = series([f"`ruledrift measure {release}`" for release in answer.unrecorded])
         other_way = f", or record them with {commands}" if commands else ""
         lines.append(f"Add --measure to run the real releases{other_way}.")
     lines += [*answer.remarks, *answer.warnings]
+    if agents and agents.untried:
+        lines.append(_not_tried(agents))
     if agents and agents.left_out:
         lines.append(f"Left out of the rehearsal: {'; '.join(agents.left_out)}.")
     if answer.not_checked:
@@ -106,13 +122,24 @@ def _closing(answer: DiffAnswer) -> list[str]:
     return lines
 
 
+def _not_tried(agents: Impact) -> str:
+    """Say in one line what was not tried, and how to try it."""
+    kinds = Counter(need.kind for need in agents.untried)
+    what = series([counted(number, *_UNTRIED[kind]) for kind, number in kinds.most_common()])
+    if not agents.rehearsed and agents.tried < agents.needs:
+        return f"Not tried: {what}. Add --measure to try them on the real releases; --all lists them."
+    return f"Not tried: {what}. --all says why; to try them, run the project on the new release."
+
+
 def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]]:
     breaking, undated = answer.breaking_hits, answer.undated
     others = [hit for hit in answer.agents.hits if hit.accepted or not hit.breaks] if answer.agents else []
     changes = [change for change in answer.changes if change not in undated]
-    sections = {
+    untried = answer.agents.untried if answer.agents and in_full else []
+    sections: dict[str, Iterable[_Line]] = {
         "Files to change": _hit_rows(breaking, in_full, with_advice=True),
         "Files to review": _hit_rows(others, in_full, with_advice=in_full),
+        "Not tried": (_Line(f"{need.path}:{need.line} {need.reason}") for need in untried),
         "Changes": _change_rows(changes, answer, in_full),
         "Only on the page, which names no release": _change_rows(undated, answer, in_full),
         "Release notes": _note_rows(answer, in_full),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,32 @@ PROJECT_FILE = ".ruledrift.toml"
 UNREAD_PIN = "unread-pin"
 # What a project gives for these is added to the general settings.
 _LISTS = ("ignore", "main", "teammates", "accept")
+
+
+class SessionKind(StrEnum):
+    """Where a project runs."""
+
+    INTERACTIVE = "interactive"
+    # With `-p`, or through the SDK.
+    HEADLESS = "headless"
+    # Headless in a fresh checkout, as in CI.
+    UNTRUSTED = "untrusted"
+
+
+def _sessions(value: Any) -> tuple[SessionKind, ...]:
+    names = [name.lower() for name in parsers.texts(value)]
+    for name in names:
+        if name not in list(SessionKind):
+            raise UsageError(f"expected any of {', '.join(SessionKind)}{suggestion(name, list(SessionKind))}")
+    if not names:
+        raise UsageError(f"name at least one of {', '.join(SessionKind)}")
+    return tuple(kind for kind in SessionKind if kind in names)
+
+
 AUDIT_KEYS: dict[str, parsers.Reader] = {
     **dict.fromkeys(_LISTS, parsers.texts),
     "at": parsers.release,
+    "sessions": _sessions,
     "baseline": lambda value: Path(parsers.text(value)),
 }
 
@@ -34,6 +58,8 @@ class AuditSettings:
     teammates: tuple[str, ...] = ()
     # The keys of the changes that were reviewed.
     accept: tuple[str, ...] = ()
+    # Where it runs, and so where it is judged.
+    sessions: tuple[SessionKind, ...] = (SessionKind.INTERACTIVE, SessionKind.HEADLESS)
     # The release that the project is pinned to, and its accepted findings.
     at: Release | None = None
     baseline: Path | None = None
@@ -62,9 +88,8 @@ def with_project_file(general: AuditSettings, file: Path) -> AuditSettings:
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from None
     lists = {key: (*getattr(general, key), *own.get(key, ())) for key in _LISTS}
-    return AuditSettings(
-        **lists, at=own.get("at", general.at), baseline=own.get("baseline", general.baseline), file=file
-    )
+    own |= lists
+    return replace(general, **own, file=file)
 
 
 def _require_inside(path: Path, project: Path, what: str) -> None:

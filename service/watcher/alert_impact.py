@@ -7,7 +7,8 @@ from dataclasses import replace
 from scrapers.text.phrasing import clip
 from service.agents.checks import CHECKS
 from service.agents.checks.finding import Finding
-from service.agents.impact import MAX_NAMED, Hit, Impact
+from service.agents.hit import Hit
+from service.agents.impact import MAX_NAMED, Impact
 from service.agents.workspace import Workspace
 from service.text.printable import printable
 
@@ -39,8 +40,9 @@ def without_text(found: Impact, workspace: Workspace) -> Impact:
         )
 
     def hit_without_text(hit: Hit) -> Hit:
-        effect = CHECKS[hit.check].description if hit.check and not hit.field else hit.effect
-        return replace(hit, path=from_project(hit.path), effect=short(effect), advice="", before=None, after=None)
+        return replace(
+            hit, path=from_project(hit.path), effect=short(hit.plain_effect), advice="", before=None, after=None
+        )
 
     return replace(
         found,
@@ -49,6 +51,8 @@ def without_text(found: Impact, workspace: Workspace) -> Impact:
         effects={from_project(path): own for path, own in found.effects.items()},
         hits=list(map(hit_without_text, found.hits)),
         not_checked=[],
+        untried=[],
+        unrehearsed=[],
     )
 
 

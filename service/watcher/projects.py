@@ -21,9 +21,11 @@ from scrapers.release_number import Release
 from scrapers.text.phrasing import clip
 from service.agents.causes import Causes
 from service.agents.files.paths import absolute
-from service.agents.impact import Hit, Impact, Move, combined, impact
+from service.agents.hit import Hit
+from service.agents.impact import Impact, combined, impact
 from service.agents.profile.knowledge import knowledge_at
 from service.agents.profile.types import Aspect
+from service.agents.upgrade import Move
 from service.agents.workspace import Workspace, read_workspaces
 from service.answers.comparison import Comparison, compare_points
 from service.answers.rehearsed_upgrade import FetchedProgram, rehearsed_impact

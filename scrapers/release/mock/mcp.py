@@ -1,16 +1,17 @@
-"""An MCP server whose tools are never called. It is started by its path, with their names as arguments."""
+"""An MCP server whose tools do nothing. It is started by its path, with their names as arguments; `--NAME` is none."""
 
 import json
 import sys
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or ["mark"]
+    names = [name for name in sys.argv[1:] if not name.startswith("--")] or ["mark"]
     answers = {
         "initialize": {
             "protocolVersion": "2024-11-05",
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "probe", "version": "1"},
         },
+        "tools/call": {"content": [{"type": "text", "text": "ok"}]},
         "tools/list": {
             "tools": [{"name": name, "description": "A mark.", "inputSchema": {"type": "object"}} for name in names]
         },

@@ -4,6 +4,8 @@ import json
 import re
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -24,7 +26,8 @@ _FORK = re.compile(r"RULEDRIFT-FORK<([\w.-]+)>")
 _NOTICE = re.compile(r"<(\w+-notification)>.*?</\1>", re.DOTALL)
 _STALL_SECONDS = 0.3
 _MAX_STALLS = 100
-_MAX_WAIT_FOR_CHILD_SECONDS = 20
+_SETTLE_SECONDS = 1
+_MAX_WAIT_SECONDS = 20
 
 
 def marker(probe: str, *, is_fork: bool = False) -> str:
@@ -42,7 +45,16 @@ def is_detached(result: Json) -> bool:
 class Model:
     """Answers the requests of one session.
 
-    `session["scripts"]` has each probe's turns. A turn is a list of calls with an `id`, a `tool` and `arguments`.
+    `session["scripts"]` has each probe's turns. A turn is a list of calls, each with an `id`, a `tool`, `arguments`,
+    and whether it `launches` a subagent. A call may also have:
+
+    | Key | Meaning |
+    |---|---|
+    | `as_written` | Its arguments have no placeholders |
+    | `only_without` | It is made only if this other tool is not offered |
+    | `only_after` | A call's id and a word: it is made only if that call's result had the word |
+    | `is_undone` | The file that it writes is deleted afterwards, so that every agent finds the path free |
+    | `outlives_turn` | The subagent that it launches ends only after its caller has ended its turn |
     """
 
     def __init__(self, session: Json, project: str) -> None:
@@ -61,6 +73,10 @@ class Model:
         self.asked: list[str] = []
         # By the call that launched it: what the parent was told of a subagent in the background.
         self.notices: dict[str, str] = {}
+        # By the same call: the probes that were told.
+        self.told: dict[str, list[str]] = {}
+        # By path: the probe whose write of it is under way.
+        self._writers: dict[str, str] = {}
 
     def reply(self, request: Json) -> list[Json]:
         """Return the content of the answer: the probe's next calls, or else its last words."""
@@ -72,8 +88,11 @@ class Model:
             return self._stall()
         with self._changed:
             self._note(probe, request)
+            self._undo_writes(probe)
             if uses := self._next_calls(probe, request):
+                self._reserve_paths(probe, uses)
                 return uses
+            self._outlive_turn(probe)
             self._answered.add(probe)
             self._changed.notify_all()
             if probe != MAIN:
@@ -90,14 +109,15 @@ class Model:
     def has_all_notices(self) -> bool:
         """Whether the main conversation has been told the end of each subagent that it left running."""
         with self._changed:
-            results = {name: self.results[name] for name in self._launches(by=MAIN) if name in self.results}
+            awaited = [*self._launches(by=MAIN), *filter(self._outlives_turn, self._launches())]
+            results = {name: self.results[name] for name in awaited if name in self.results}
             untold = [name for name, result in results.items() if is_detached(result) and name not in self.notices]
             return self._session["holds"] or not untold
 
     def transcript(self) -> Json:
         with self._changed:
             heard = {"requests": self.requests, "results": self.results, "notices": self.notices, "asked": self.asked}
-            copy: Json = json.loads(json.dumps(heard))
+            copy: Json = json.loads(json.dumps(heard | {"told": self.told, "calls": self._calls}))
             return copy | {"tools": list(map(json.loads, self._tools))}
 
     def _launches(self, by: str | None = None) -> list[str]:
@@ -113,8 +133,33 @@ class Model:
         if self._session["holds"]:
             self._changed.wait_for(lambda: MAIN in self._answered)
         # Its own subagents may be stopped when it ends.
-        children = self._launches(by=probe)
-        self._changed.wait_for(lambda: all(map(self._has_ended, children)), _MAX_WAIT_FOR_CHILD_SECONDS)
+        children = [launch for launch in self._launches(by=probe) if not self._outlives_turn(launch)]
+        self._changed.wait_for(lambda: all(map(self._has_ended, children)), _MAX_WAIT_SECONDS)
+
+    def _outlives_turn(self, launch: str) -> bool:
+        return bool(self._calls.get(launch, {}).get("outlives_turn"))
+
+    def _outlive_turn(self, probe: str) -> None:
+        """Keep a subagent running until its caller has ended its turn, if it was launched for that."""
+        if self._outlives_turn(probe):
+            self._changed.wait_for(lambda: self._calls[probe]["by"] in self._answered, _MAX_WAIT_SECONDS)
+            # The program must have taken in the caller's last words, and nothing tells us when it has.
+            self._changed.wait_for(lambda: self._calls[probe]["by"] in self.notices, _SETTLE_SECONDS)
+
+    def _reserve_paths(self, probe: str, uses: list[Json]) -> None:
+        """Wait until no other agent is writing these files. An agent may not overwrite one that it has not read."""
+        paths = [
+            use["input"]["file_path"] for use in uses if self._calls[use["id"].removeprefix(CALL)].get("is_undone")
+        ]
+        self._changed.wait_for(lambda: self._writers.keys().isdisjoint(paths), _MAX_WAIT_SECONDS)
+        self._writers |= dict.fromkeys(paths, probe)
+
+    def _undo_writes(self, probe: str) -> None:
+        for path in [path for path, writer in self._writers.items() if writer == probe]:
+            del self._writers[path]
+            with suppress(OSError):
+                Path(path).unlink()
+        self._changed.notify_all()
 
     def _lacks_awaited_tools(self, request: Json) -> bool:
         offered = {tool["name"] for tool in request.get("tools", [])}
@@ -142,6 +187,8 @@ class Model:
             for notice in _NOTICE.finditer(text_of(block)):
                 if about := re.search(rf"(?:{CALL}|{ANSWER}(?:<|&lt;))([\w.-]+)", notice[0]):
                     self.notices.setdefault(about[1], notice[0])
+                    if probe not in self.told.setdefault(about[1], []):
+                        self.told[about[1]].append(probe)
 
     def _next_calls(self, probe: str, request: Json) -> list[Json]:
         made = {block.get("id") for block in _blocks(request["messages"])}
@@ -159,15 +206,24 @@ class Model:
         """Turn a scripted call into a tool use. Like a model, it uses only tools and parameters that it was offered."""
         names = SPAWNING_TOOLS if call["tool"] in SPAWNING_TOOLS else [call["tool"]]
         tool = next((name for name in names if name in offered), "")
-        arguments = json.dumps(call["arguments"])
-        for placeholder, path in ((PROJECT, self._project), (WORKING_FOLDER, folder)):
-            arguments = arguments.replace(placeholder, json.dumps(path)[1:-1])
-        given = json.loads(arguments)
-        known = {name: value for name, value in given.items() if name in offered.get(tool, ())}
-        if next(iter(given)) not in known:
+        if not tool or call.get("only_without") in offered or not self._is_let_through(call):
             return None
-        self._calls[call["id"]] = {"by": probe, "launches": call["launches"]}
+        arguments = json.dumps(call["arguments"])
+        if not call.get("as_written"):
+            for placeholder, path in ((PROJECT, self._project), (WORKING_FOLDER, folder)):
+                arguments = arguments.replace(placeholder, json.dumps(path)[1:-1])
+        given = json.loads(arguments)
+        known = {name: value for name, value in given.items() if name in offered[tool]}
+        if given and next(iter(given)) not in known:
+            return None
+        self._calls[call["id"]] = call | {"by": probe, "tool": tool, "withheld": sorted(given.keys() - known.keys())}
         return {"type": "tool_use", "id": CALL + call["id"], "name": tool, "input": known}
+
+    def _is_let_through(self, call: Json) -> bool:
+        if "only_after" not in call:
+            return True
+        earlier, word = call["only_after"]
+        return word in self.results.get(earlier, {}).get("text", "")
 
 
 def _working_folder(request: Json) -> str | None:

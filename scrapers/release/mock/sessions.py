@@ -96,7 +96,17 @@ def run_session(plan: Json, session: Json, folder: Path, model: Model) -> Json:
     code = process.poll()
     process.kill()
     ending = {"done": model.is_done, "code": code, "printed": console.last_words(), "folder": str(folder)}
-    return model.transcript() | ending
+    return model.transcript() | ending | {"hooks": _hook_inputs(folder)}
+
+
+def _hook_inputs(folder: Path) -> list[Json]:
+    """Return what the stand-ins of hooks were given. Each has left it in a file, named `HOOK.PROCESS`."""
+    found = []
+    for path in sorted((folder / "hooks").iterdir()):
+        # One that was killed with the program has left only a part.
+        with suppress(ValueError):
+            found.append({"hook": path.stem, "input": json.loads(path.read_bytes())})
+    return found
 
 
 def _wait_for_end(process: "subprocess.Popen[bytes]", model: Model, console: "_Console", seconds: float) -> None:
@@ -114,6 +124,7 @@ def _environment(folder: Path, port: int) -> dict[str, str]:
     return {
         **os.environ,
         "HOME": str(folder / "home"),
+        "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
         "TMPDIR": str(folder),
         "CLAUDE_CODE_TMPDIR": str(folder),
         "TERM": "xterm",
@@ -145,7 +156,12 @@ def _lay_out(folder: Path, session: Json, environment: dict[str, str]) -> None:
     for path, text in (files | {project / name: text for name, text in session["files"].items()}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode(errors="surrogateescape"))
-    commit = ["-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "--message=a"]
+    for name in ("bin", "hooks"):
+        (folder / name).mkdir()
+    for name, script in session["programs"].items():
+        (folder / "bin" / name).write_text(script)
+        (folder / "bin" / name).chmod(0o755)
+    commit = ["-c", "user.name=a", "-c", "user.email=a@localhost", "commit", f"--message={session['commit_message']}"]
     with suppress(FileNotFoundError):
         for arguments in (["init", f"--initial-branch={BRANCH}"], ["add", "committed.txt"], commit):
             subprocess.run(["git", *arguments], cwd=project, env=environment, capture_output=True, check=False)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from scrapers.text.phrasing import clip
-from service.agents.checks import fields, loading, plugin_names, prompts, references, tools
+from service.agents.checks import fields, loading, needs, plugin_names, prompts, references, tools
 from service.agents.checks.finding import Finding
 from service.agents.files.definition import Definition
-from service.agents.profile.predicted.running import MODE_ALIASES
 from service.agents.profile.profiled import ProfiledFile
+from service.agents.profile.types import MODE_ALIASES
 from service.text.printable import printable
 from service.text.quoting import quote_naming
 
@@ -160,6 +160,18 @@ CHECKS = {
         "`skills` lists more than are preloaded.",
         find=references.too_many_skills,
         fix="Put the skills that it must start with first. With the `Skill` tool it can load the others.",
+    ),
+    "unmet-need": Check(
+        "Something else that the file counts on fails.",
+        find=needs.unmet_need,
+        every_kind=True,
+        fix="Run `ruledrift explain` on the file.",
+    ),
+    "untried-need": Check(
+        "Something that the file counts on failed on the last recorded release.",
+        find=needs.untried_need,
+        every_kind=True,
+        fix="Add `--measure` to try it.",
     ),
     "duplicate-name": Check(
         "Two files have one name, so only one of them loads.", find=loading.duplicate_name, fix="Rename one."

@@ -10,8 +10,8 @@ from scrapers.text.patterns import NEVER, has
 from scrapers.text.phrasing import clip
 from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.paths import user_home
-from service.agents.profile.predicted.running import BYPASS, needs_parent_to_bypass, parent_mode
 from service.agents.profile.profiled import ProfiledFile
+from service.agents.profile.types import BYPASS
 from service.agents.reliance import RENAMED, covers
 
 _MAX_FIELDS = 200
@@ -66,10 +66,11 @@ def _can_rename(profiled: ProfiledFile, key: str, meant: str) -> bool:
         return False
     if meant == "disallowedTools":
         # There a specifier would take away the whole tool.
-        return not any(entry.specifier for entry in entries) and not any(map(reliance.line_that_needs, names))
+        is_any_needed = any(covers(names, tool) for tool in reliance.needed_tools)
+        return not is_any_needed and not any(entry.specifier for entry in entries)
     if not any(profiled.profile.has(name) for name in names):
         return False
-    needed = {tool for tool in profiled.knowledge.known_tools if reliance.line_that_needs(tool)}
+    needed = set(reliance.needed_tools)
     needed |= {tool for _, tools in reliance.tool_uses for tool in tools}
     needed |= set(re.findall(r"mcp__[\w-]+", "\n".join(file.body)))
     if reliance.runs_commands:
@@ -83,7 +84,7 @@ def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callabl
     """Return a check that the field's value is among the rule's, or matches `also`."""
 
     def find(profiled: ProfiledFile) -> Iterator[Finding]:
-        value, options = profiled.setup.field(key), members(profiled.rules.value(rule))
+        value, options = profiled.profile.frontmatter.get(key, ""), members(profiled.rules.value(rule))
         if not (value and options) or value in options or has(also, value):
             return
         line, meant = profiled.file.line_of(key), _option_meant(value, options)
@@ -102,7 +103,7 @@ def _option_meant(value: str, options: list[str]) -> str | None:
 
 def unknown_model(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find a `model` that is no alias, and no id that Claude Code knows or that has the usual form."""
-    rule, written = "model.aliases", profiled.setup.field("model")
+    rule, written = "model.aliases", profiled.profile.frontmatter.get("model", "")
     name, aliases = written.partition("[")[0], members(profiled.rules.value(rule))
     if not (name and aliases) or name.lower() in {*aliases, "inherit"} or has(r"anthropic[./]|^arn:", name):
         return
@@ -122,9 +123,8 @@ def unknown_model(profiled: ProfiledFile) -> Iterator[Finding]:
 
 
 def bypass_needs_parent(profiled: ProfiledFile) -> Iterator[Finding]:
-    if needs_parent_to_bypass(profiled.setup) and parent_mode(profiled.setup) != BYPASS:
+    if since := profiled.profile.bypass_refused_since:
         scenario = f"default-{BYPASS}"
-        since = profiled.knowledge.since_in_words(scenario)
         message = f"In Claude Code {since}, a subagent bypasses permissions only if its parent does."
         fix = "Allow the edits and commands that it needs in `permissions.allow`, and delete `permissionMode`."
         yield Finding(

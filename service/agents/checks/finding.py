@@ -7,8 +7,6 @@ from enum import StrEnum
 
 from service.agents.reliance import Spot
 
-STOP_AND_REPORT = "Tell it to stop and report the open question, so that the main conversation can ask."
-
 
 class Level(StrEnum):
     """How bad a finding is. An error means that the agent can't run as written, and a note changes nothing for it."""

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.definition import AGENT_FIELDS, Definition, Flaw
 from service.agents.files.paths import absolute, shown
+from service.agents.needs.loads import Loads
+from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import LoadFailure, LoadFailureKind
 
@@ -22,7 +24,7 @@ def unreadable(profiled: ProfiledFile) -> Iterator[Finding]:
 
 def not_loaded(profiled: ProfiledFile) -> Iterator[Finding]:
     file, failure = profiled.file, profiled.profile.load_failure
-    if failure and failure.kind is LoadFailureKind.SKIPPED:
+    if failure and failure.kind is LoadFailureKind.SKIPPED and judge(Loads(1), profiled.profile).fails:
         release = f"Claude Code {failure.since}".strip()
         yield Finding(
             failure.line,

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from scrapers.facts import Json
 from service.agents.checks.finding import Edit, Finding
-from service.agents.checks.references import built_in_names
 from service.agents.files.definition import Definition
 from service.agents.files.discovery import FileKind
-from service.agents.files.inventory import spelling
 from service.agents.files.paths import absolute
-from service.agents.files.plugins import plugin_hooks, plugin_names, plugin_servers, server_prefix
+from service.agents.files.plugins import plugin_hooks, plugin_servers, server_prefix
+from service.agents.needs.loads import BareName
+from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.reliance import covers
 
@@ -23,13 +23,11 @@ _ANCHORED_GROUP = re.compile(r"\^\((?:\?:)?([\w:|-]+)\)\$")
 
 
 def bare_agent_name(profiled: ProfiledFile) -> Iterator[Finding]:
-    if not profiled.file.location.plugin or profiled.knowledge.runs("plugin-bare") is not False:
+    if not profiled.file.location.plugin:
         return
     for text, launch in profiled.reliance.launches:
-        is_frontmatter = launch.column == 0
-        if is_frontmatter and profiled.knowledge.cell("tools", "plugin-skill-bare") == ["Read"]:
-            continue
-        if scoped := _scoped_agent(profiled, launch.agent):
+        is_frontmatter, scoped = launch.column == 0, profiled.inventory.full_name(launch.agent, profiled.file)
+        if scoped and judge(BareName(launch.line, launch.agent, is_frontmatter), profiled.profile).fails:
             outcome = "The skill runs in another agent" if is_frontmatter else "The launch fails"
             message = f"{outcome}, because the plugin's agent is called `{scoped}`."
             edits = (Edit(launch.line, launch.agent, scoped, launch.column or len("agent")),)
@@ -62,7 +60,7 @@ def matcher_misses(profiled: ProfiledFile) -> Iterator[Finding]:
     others = {matcher for event in hooks if event not in _AGENT_EVENTS for matcher in _matchers(hooks, event)}
     for matcher in dict.fromkeys(matcher for event in _AGENT_EVENTS for matcher in _matchers(hooks, event)):
         names = _names_matched_exactly(matcher)
-        scoped = [_scoped_agent(profiled, name) or name for name in names]
+        scoped = [profiled.inventory.full_name(name, file) or name for name in names]
         if set(scoped) <= set(names):
             continue
         right = f"^{scoped[0]}$" if len(scoped) == 1 else f"^({'|'.join(dict.fromkeys(scoped))})$"
@@ -70,19 +68,6 @@ def matcher_misses(profiled: ProfiledFile) -> Iterator[Finding]:
         for line, column in _places_of(file, matcher):
             edits = () if matcher in others else (Edit(line, json.dumps(matcher), json.dumps(right), column),)
             yield Finding(line, matcher, message, f"Write `{right}`.", edits=edits)
-
-
-def _scoped_agent(profiled: ProfiledFile, name: str) -> str | None:
-    """Return the full name of the plugin's own agent, if this is its bare name and no other agent's."""
-    plugin = profiled.file.location.plugin
-    if plugin is None or ":" in name or spelling(name) in map(spelling, built_in_names(profiled)):
-        return None
-    agents = profiled.inventory.agents_named(name, profiled.file)
-    if not agents or any(agent.location.plugin != plugin for agent in agents):
-        return None
-    folder, top = absolute(agents[0].location.path).parent, absolute(plugin) / "agents"
-    subfolders = folder.relative_to(top).parts if folder.is_relative_to(top) else ()
-    return ":".join([plugin_names(plugin)[0], *subfolders, agents[0].name])
 
 
 def _scoped_tool(name: str, plugin: Path) -> str | None:

@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scrapers.release.recording import Result
 from scrapers.text.phrasing import clip
-from service.agents.checks.finding import STOP_AND_REPORT, Finding, Level, finding_at
+from service.agents.checks.finding import Finding, Level, finding_at
+from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.files.plugins import server_prefix
-from service.agents.profile.predicted.setup import GENERAL_PURPOSE
+from service.agents.needs.calls import ReportFile
+from service.agents.needs.need import Outcome, judge
+from service.agents.needs.person import ASK, STOP_AND_REPORT, CanAsk
+from service.agents.needs.tools import Tool
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Action, ToolCause, ToolFate
+from service.agents.profile.types import ToolCause, ToolFate
 from service.agents.reliance import Spot, covers
 
-_ASK = "AskUserQuestion"
 _CAN_WRITE = ("Write", "Edit", "NotebookEdit", "Bash", "PowerShell", "Agent")
 
 
@@ -20,30 +22,29 @@ def asks_user(profiled: ProfiledFile) -> Iterator[Finding]:
     """Find the lines that ask. It is an error where the agent relies on the tool for that, and so can't work."""
     file, reliance = profiled.file, profiled.reliance
     # An agent with no restrictions of its own shows whether any subagent can ask.
-    fate = profiled.built_in(GENERAL_PURPOSE).profile.fate(_ASK)
-    if (
-        fate.cause is not ToolCause.REMOVED
-        or fate.foreground is not False
-        or (file.is_agent and profiled.setup.is_main)
-    ):
+    fate = profiled.built_in(GENERAL_PURPOSE).profile.fate(ASK)
+    is_taken_from_all = fate.cause is ToolCause.REMOVED and fate.foreground is False
+    if not is_taken_from_all or (file.is_agent and profiled.profile.is_main):
         return
     opening, fix = "A subagent", STOP_AND_REPORT
     if file.is_forked:
         opening, fix = "With `context: fork` this runs in a subagent, which", f"{fix} Or delete `context: fork`."
-    is_listed = _ASK in reliance.listed | reliance.pre_approved
+    is_listed = ASK in reliance.listed | reliance.pre_approved
     for spot in reliance.questions:
-        relies = is_listed or _ASK.lower() in spot.text.told[spot.line - 1].lower()
+        if judge(CanAsk(spot.line), profiled.profile).likely is not Outcome.FAILS:
+            continue
+        relies = is_listed or ASK.lower() in spot.text.told[spot.line - 1].lower()
         level = Level.ERROR if relies and file.runs_as_subagent else Level.WARNING
-        fault = finding_at(spot, _ASK, f"{opening} can't ask or wait for the user")
-        yield replace(fault, fix=fix, rule=fate.rule, level=level)
+        finding = finding_at(spot, ASK, f"{opening} can't ask or wait for the user")
+        yield replace(finding, fix=fix, rule=fate.rule, level=level)
 
 
 def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
     first_uses: dict[str, tuple[Spot, ToolFate]] = {}
     for spot, tools in profiled.reliance.tool_uses:
         fates = [profiled.profile.fate(tool) for tool in tools]
-        if tools[0] != _ASK and all(_is_missed(profiled, fate) for fate in fates):
-            first_uses.setdefault(tools[0], (spot, fates[0]))
+        if tools[0] != ASK and all(_is_missed(profiled, fate) for fate in fates):
+            first_uses.setdefinding(tools[0], (spot, fates[0]))
     for tool, (spot, fate) in first_uses.items():
         is_own_doing = fate.cause in {ToolCause.NOT_LISTED, ToolCause.DISALLOWED}
         fix = "" if is_own_doing else "Do that step in the main conversation, or take it out."
@@ -51,9 +52,11 @@ def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
             fix = "Rewrite the step for a tool that it has."
         if scoped := _scoped_name(profiled, tool):
             fix = f"Write `{scoped}` in the prompt, which is what the plugin's tool is called."
-        level = Level.WARNING if profiled.profile.has(tool) is False else Level.NOTE
-        fault = finding_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
-        yield replace(fault, fix=fix, rule=fate.rule, level=level)
+        level = (
+            Level.WARNING if judge(Tool(spot.line, (tool,)), profiled.profile).likely is Outcome.FAILS else Level.NOTE
+        )
+        finding = finding_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
+        yield replace(finding, fix=fix, rule=fate.rule, level=level)
 
 
 def _scoped_name(profiled: ProfiledFile, tool: str) -> str | None:
@@ -69,7 +72,7 @@ def _scoped_name(profiled: ProfiledFile, tool: str) -> str | None:
 def _is_missed(profiled: ProfiledFile, fate: ToolFate) -> bool:
     """Whether the agent goes without a tool that it is told to use, and no other check says so."""
     reliance, profile = profiled.reliance, profiled.profile
-    if profiled.setup.is_main and not profiled.file.is_agent:
+    if profiled.profile.is_main and not profiled.file.is_agent:
         # Such a text also gives orders to others, and may be written for a session with other tools.
         return (
             fate.cause in {ToolCause.NOT_OFFERED, ToolCause.RETIRED}
@@ -79,7 +82,7 @@ def _is_missed(profiled: ProfiledFile, fate: ToolFate) -> bool:
     if _is_search(fate) and fate.tool not in reliance.listed and profile.has("Bash"):
         return False
     if fate.cause is ToolCause.NOT_LISTED:
-        return not (fate.tool.startswith("mcp__") and "mcpServers" in profiled.setup.agent.file.fields)
+        return not (fate.tool.startswith("mcp__") and "mcpServers" in profiled.agent.file.fields)
     if fate.cause is ToolCause.BACKGROUND:
         return profile.has(fate.tool) is False and fate.tool not in reliance.listed
     return fate.cause not in {ToolCause.GIVEN, ToolCause.NO_SUCH_TOOL, ToolCause.NESTING_OFF}
@@ -99,10 +102,11 @@ def cannot_write(profiled: ProfiledFile) -> Iterator[Finding]:
 
 
 def report_file(profiled: ProfiledFile) -> Iterator[Finding]:
-    is_main_agent = profiled.file.is_agent and profiled.setup.is_main
-    if is_main_agent or _handed_to(profiled).profile.calls.get(Action.REPORT) is not Result.FAILS:
+    if profiled.file.is_agent and profiled.profile.is_main:
         return
     for spot, name in profiled.reliance.report_files:
+        if not judge(ReportFile(spot.line), profiled.profile).fails:
+            continue
         message = f"This release refuses a subagent's Write of a report file, such as `{clip(name, 60)}`."
         yield Finding(
             spot.line, name, message, rule="tools.report_files_refused", excerpt=spot.words, path=spot.text.path
@@ -111,7 +115,7 @@ def report_file(profiled: ProfiledFile) -> Iterator[Finding]:
 
 def nesting_off(profiled: ProfiledFile) -> Iterator[Finding]:
     rule, reliance = "nesting.max_depth", profiled.reliance
-    if profiled.rules.value(rule) != 1 or profiled.setup.is_main:
+    if profiled.rules.value(rule) != 1 or profiled.profile.is_main:
         return
     if "Agent" in reliance.listed:
         # If a rule removes the tool, `removed-tool` says so.
@@ -122,8 +126,3 @@ def nesting_off(profiled: ProfiledFile) -> Iterator[Finding]:
     if line:
         fix = "Have it report what to delegate, and start those subagents from the main conversation."
         yield Finding(line, "Agent", f"{what}, but subagents can't spawn subagents.", fix, rule)
-
-
-def _handed_to(profiled: ProfiledFile) -> ProfiledFile:
-    """Return who carries out the file's words for a subagent: itself, or else an agent with no restrictions."""
-    return profiled if profiled.file.runs_as_subagent else profiled.built_in(GENERAL_PURPOSE)

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 from scrapers.errors import closest
-from scrapers.release.recording import Outcome, Result
-from scrapers.release.scenarios import WRITE
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip, first_few
 from service.agents.checks.finding import Finding, Level
 from service.agents.files.definition import Definition
-from service.agents.files.inventory import spelling
-from service.agents.profile.predicted.context import SkillFate, skill_fates
-from service.agents.profile.predicted.setup import FORK
+from service.agents.files.inventory import FORK, spelling
+from service.agents.needs.calls import LaunchMode
+from service.agents.needs.loads import LaunchWithModelId, is_model_but_no_alias
+from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.prompts.launches import Argument
+from service.agents.profile.types import SkillFate
 
 
 def built_in_names(profiled: ProfiledFile) -> set[str]:
@@ -51,34 +50,23 @@ def denied_agent(profiled: ProfiledFile) -> Iterator[Finding]:
 
 
 def launch_mode(profiled: ProfiledFile) -> Iterator[Finding]:
-    scenario, knowledge = "launch-mode", profiled.knowledge
-    if (knowledge.cell("calls", scenario) or {}).get(WRITE.does) != Result.ASKS:
-        return
-    modes = members(profiled.rules.value("permissions.modes"))
-    for text, argument in _arguments(profiled, "mode"):
+    modes, since = members(profiled.rules.value("permissions.modes")), profiled.profile.launching.ignores_mode_since
+    for spot, (_, mode, line) in profiled.reliance.launch_arguments("mode"):
         # Any other word is an argument of the prompt's own.
-        if argument.value in modes:
-            since = knowledge.since_in_words(scenario)
-            message = (
-                f"Claude Code {since} ignores a launch's `mode`, so the agent doesn't run in {argument.value} mode."
-            )
-            level = Level.NOTE if argument.value == "default" else Level.WARNING
-            yield Finding(argument.line, argument.value, message, level=level, path=text.path, scenario=scenario)
+        if mode in modes and judge(LaunchMode(line, mode), profiled.profile).fails:
+            message = f"Claude Code {since} ignores a launch's `mode`, so the agent doesn't run in {mode} mode."
+            level = Level.NOTE if mode == "default" else Level.WARNING
+            yield Finding(line, mode, message, level=level, path=spot.text.path, scenario="launch-mode")
 
 
 def launch_model(profiled: ProfiledFile) -> Iterator[Finding]:
-    rule, scenario = "model.aliases", "launch-id"
-    aliases = members(profiled.rules.value(rule))
-    if not aliases or profiled.knowledge.cell("outcome", scenario) != Outcome.REFUSED:
-        return
-    for text, argument in _arguments(profiled, "model"):
-        name = argument.value
-        # Any other word is a placeholder.
-        is_model = name == "inherit" or name.startswith("claude-") or any(alias in name for alias in aliases)
-        if is_model and name not in aliases:
+    rule = "model.aliases"
+    for spot, (_, name, line) in profiled.reliance.launch_arguments("model"):
+        if is_model_but_no_alias(name, profiled) and judge(LaunchWithModelId(line, name), profiled.profile).fails:
+            aliases = ", ".join(members(profiled.rules.value(rule)))
             message = f"A launch's `model` takes only an alias, so this one with `{clip(name, 60)}` is refused."
-            fix = f"Use one of {', '.join(aliases)}, or leave it out and set `model` in the agent's own file."
-            yield Finding(argument.line, name, message, fix, rule, path=text.path, scenario=scenario)
+            fix = f"Use one of {aliases}, or leave it out and set `model` in the agent's own file."
+            yield Finding(line, name, message, fix, rule, path=spot.text.path, scenario="launch-id")
 
 
 def missing_skill(profiled: ProfiledFile) -> Iterator[Finding]:
@@ -102,14 +90,9 @@ def too_many_skills(profiled: ProfiledFile) -> Iterator[Finding]:
         yield Finding(min(left.values()), "skills", message, rule=rule)
 
 
-def _arguments(profiled: ProfiledFile, name: str) -> list[tuple[Definition, Argument]]:
-    found = ((text, argument) for text, launch in profiled.reliance.launches for argument in launch.arguments)
-    return list(dict.fromkeys((text, argument) for text, argument in found if argument.name == name))
-
-
 def _skills_with(profiled: ProfiledFile, fate: SkillFate) -> dict[str, int]:
     lines = profiled.reliance.skills
-    return {name: lines[name] for name, own in skill_fates(profiled.setup).items() if own is fate}
+    return {name: lines[name] for name, found in profiled.profile.skills.items() if found is fate}
 
 
 def _unless_elsewhere(file: Definition) -> str:

@@ -5,14 +5,22 @@ from collections.abc import Iterable, Iterator
 from scrapers.errors import closest
 from scrapers.rules.advice import with_way_to_foreground
 from scrapers.text.phrasing import clip, first_few
-from service.agents.checks.finding import STOP_AND_REPORT, Edit, Finding, Level
+from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.definition import ToolEntry
+from service.agents.needs.loads import Loads
+from service.agents.needs.need import Outcome, judge
+from service.agents.needs.person import STOP_AND_REPORT
 from service.agents.profile.knowledge import OBSOLETE_TOOLS
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Aspect, LoadFailureKind, ToolCause, ToolFate
 from service.agents.reliance import RENAMED
 
 MAX_UNKNOWN_NAMED = 6
+_WITH_NO_TOOL = {
+    Outcome.HOLDS: "it runs with none",
+    Outcome.FAILS: "the launch is refused",
+    Outcome.UNTRIED: "the launch is refused, or it runs with none",
+}
 _MCP_FIX = "Name the MCP server in full, as in `mcp__github__*`: a `*` in its name matches nothing."
 
 
@@ -29,15 +37,14 @@ def no_usable_tool(profiled: ProfiledFile) -> Iterator[Finding]:
         fix = _MCP_FIX
     else:
         fix = f"{_corrections(profiled, listed)}Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`."
-    is_launched = profiled.profile.loads is True
-    outcome = "it runs with none" if is_launched else "the launch is refused"
+    loading = judge(Loads(1), profiled.profile).outcome
     yield Finding(
         profiled.file.line_of("tools"),
         "",
-        f"Nothing in `tools` is a tool that it can get ({_some(listed)}), so {outcome}.",
+        f"Nothing in `tools` is a tool that it can get ({_some(listed)}), so {_WITH_NO_TOOL[loading]}.",
         fix,
         next((fate.rule for fate in fates if fate.rule), None),
-        Level.WARNING if is_launched else Level.ERROR,
+        Level.ERROR if loading is Outcome.FAILS else Level.WARNING,
         scenario="tools-nothing",
         edits=_case_edits(profiled, "tools", listed),
     )
@@ -133,7 +140,7 @@ def specifier_ignored(profiled: ProfiledFile) -> Iterator[Finding]:
 
 
 def agent_list_ignored(profiled: ProfiledFile) -> Iterator[Finding]:
-    if (entry := _narrowed(profiled).get("Agent")) and not profiled.setup.is_main:
+    if (entry := _narrowed(profiled).get("Agent")) and not profiled.profile.is_main:
         message = f"The list in `{entry.name}(…)` is ignored in a subagent, which can then start any agent."
         fix = "Deny agents in `permissions.deny`. If this one runs with `--agent`, mark it `# ruledrift: main`."
         yield Finding(entry.line, "Agent", message, fix)
@@ -160,7 +167,8 @@ def _narrowed(profiled: ProfiledFile) -> dict[str, ToolEntry]:
 
 
 def _is_pinned_to_background(profiled: ProfiledFile) -> bool:
-    return profiled.setup.has_background and profiled.setup.field("background").lower() == "true"
+    profile = profiled.profile
+    return profile.place.runs == BACKGROUND and profile.frontmatter.get("background", "").lower() == "true"
 
 
 def _has_no_tool(profiled: ProfiledFile) -> bool:

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapers.encoding import decode
 from scrapers.errors import PageError, closest
-from service.agents.files.discovery import FileKind, Location, link_in_text
-from service.agents.files.frontmatter import Field, FrontmatterError, read_fields
+from service.agents.files.discovery import FileKind, Location, is_named_by_its_skill, link_in_text
+from service.agents.files.frontmatter import Field, FrontmatterError, plain_value, read_fields, top_level_fields
 from service.agents.files.paths import matches
 from service.agents.files.project import Project
 from service.agents.prompts.handed_over import words_for_subagents
@@ -109,6 +109,17 @@ class Definition:
         return self.location.kind is FileKind.AGENT
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether it stands for one of Claude Code's own agents, which have no file."""
+        return self.is_agent and not self.lines and not self.problem
+
+    @cached_property
+    def is_unused_handout(self) -> bool:
+        """Whether it lies in a skill's folder, where nothing leads to it."""
+        folder = self.location.skill_folder_of_handout
+        return folder is not None and not is_named_by_its_skill(self.location.path, folder)
+
+    @property
     def is_documentation(self) -> bool:
         """Whether it lies outside Claude Code's folders, and is about agents or is another product's agent."""
         if not self.is_agent or self.location.is_in_place:
@@ -138,6 +149,10 @@ class Definition:
     def line_of(self, key: str) -> int:
         return self.fields[key].line if key in self.fields else 1
 
+    def line_for(self, key: str) -> int:
+        """Return the line of a field, or else the one that makes the file an agent or a forked skill."""
+        return self.line_of(key if key in self.fields or self.is_agent else "context")
+
     def names_in(self, key: str) -> dict[str, int]:
         """Return the names in a field that is a list, each with its line."""
         names = re.findall(r"[^\s,]+", self.text(key))[:_MAX_NAMES]
@@ -164,6 +179,13 @@ class Definition:
 
     def text(self, key: str) -> str:
         return self.fields[key].text if key in self.fields else ""
+
+    def value_of(self, key: str) -> Any:
+        """Return a field as data. None if it is not there, or is no plain YAML."""
+        if key not in self.fields:
+            return None
+        onward = "\n".join(self.lines[self.line_of(key) - 1 : self.prompt_start - 1])
+        return (plain_value(next(filter(None, top_level_fields(onward)), "")) or {}).get(key)
 
     def entries(self, key: str) -> list[ToolEntry]:
         """Return the items in a list of tools."""
@@ -199,6 +221,9 @@ def read_definition(
         cause = getattr(error, "strerror", None) or str(error)
         return Definition(file, problem=Problem(Flaw.UNREADABLE, cause), ignored=frozenset(ignored), project=project)
 
+    if file.skill_folder_of_handout:
+        # Claude Code reads the frontmatter of a skill's own file alone.
+        fields, problem = {}, None
     role = _role(file, fields, marks, project, settings) if file.kind is FileKind.AGENT else Role.SUBAGENT
     encoding = "UTF-16 or UTF-32" if b"\0" in content else None
     return Definition(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from scrapers.errors import UsageError
@@ -29,7 +30,7 @@ class FileKind(StrEnum):
     INSTRUCTIONS = "instructions"
     # In a file of its own, to which one of the others leads.
     PROMPT = "prompt"
-    # A plugin's `hooks.json`.
+    # A plugin's `hooks.json`, or settings that have hooks.
     HOOKS = "hooks"
 
 
@@ -55,6 +56,13 @@ class Location:
     is_in_place: bool = True
     # Whether it lies in a folder of a plugin that the plugin's manifest has replaced.
     is_undeclared: bool = False
+
+    @cached_property
+    def skill_folder_of_handout(self) -> Path | None:
+        """The folder of the skill that it lies in, unless it is that skill's own file."""
+        if self.kind is not FileKind.SKILL or self.path.name.upper() == "SKILL.MD":
+            return None
+        return next((folder for folder in absolute(self.path).parents[:6] if os.path.isfile(folder / "SKILL.md")), None)
 
 
 def default_paths() -> list[Path]:
@@ -122,6 +130,18 @@ def beside_claude_md(agents_md: Path) -> tuple[bool, bool]:
             if os.path.samefile(other, agents_md) or re.search(r"(?<![\w`])@[./]*AGENTS\.md", file_text(str(other))):
                 return False, True
     return not others, False
+
+
+def is_named_by_its_skill(handout: Path, skill_folder: Path) -> bool:
+    """Whether another text of the skill names the handout or a folder that holds it, and so may have it read."""
+    inner = absolute(handout).relative_to(skill_folder)
+    names = [inner.name, *(f"{folder.name}/" for folder in inner.parents[:-1])]
+    mention = re.compile("|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-]+\.md)" for name in names))
+    for other in dict.fromkeys([skill_folder / "SKILL.md", *markdown_in([skill_folder])]):
+        with suppress(UsageError):
+            if other != absolute(handout) and mention.search(file_text(str(other))):
+                return True
+    return False
 
 
 def _is_declared(path: Path, plugin: Path) -> bool:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import yaml
 
+from scrapers.facts import Json
+
 MAX_CHARACTERS = 100_000
 
 _FEW_BRACKETS = 300
 _FAST_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _TOP_LEVEL = re.compile(r"^([A-Za-z_][\w-]*:[ \t]+)(\S.*)$", re.MULTILINE)
 _INDICATOR = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_FIELD_START = re.compile(r"^(?=[^\s#-]|---)", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"[|>][-+\d]*")
 # PyYAML refuses these, or takes them for line ends; the parser in Claude Code does neither.
 _UNUSUAL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -54,6 +57,22 @@ def read_fields(source: str) -> dict[str, Field]:
     if not isinstance(root, yaml.MappingNode):
         raise FrontmatterError("it is not a set of `key: value` lines", 2)
     return {key.value: _field(key, value) for key, value in root.value if isinstance(key, yaml.ScalarNode)}
+
+
+def top_level_fields(source: str) -> list[str]:
+    """Split the text before each line that starts a field, whether or not it parses."""
+    return _FIELD_START.split(source)
+
+
+def plain_value(field: str) -> Json | None:
+    """Return one field as data. None if it doesn't parse, or has an alias, which could be expanded without end."""
+    try:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(field)):
+            return None
+        value = yaml.safe_load(field)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return None
+    return value if isinstance(value, dict) else None
 
 
 def is_strict_yaml(source: str) -> bool:

@@ -9,11 +9,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents.files.definition import Definition, read_definition
-from service.agents.files.discovery import FileKind, locate, markdown_in
+from service.agents.files.discovery import FileKind, Location, locate, markdown_in
 from service.agents.files.paths import absolute
 from service.agents.files.plugins import plugin_names, plugin_places
+from service.agents.files.project import Project
 from service.settings.audit import AuditSettings
+
+GENERAL_PURPOSE = "general-purpose"
+# A launch can name it, though no list of agents has it.
+FORK = "fork"
+BUILT_IN_NAMES = (*BUILT_IN_AGENTS, FORK)
 
 # What decides which agents and skills a file can reach: its project's homes, and its plugin.
 _Reach = tuple[tuple[Path, ...], Path | None]
@@ -22,6 +29,16 @@ _Reach = tuple[tuple[Path, ...], Path | None]
 def spelling(name: str) -> str:
     """Return an agent's name as Claude Code compares it, which is whatever its case and its dashes."""
     return re.sub(r"[\s_-]", "", name.lower())
+
+
+def built_in_named(name: str) -> str | None:
+    """Return the built-in agent that this name means."""
+    return next((agent for agent in BUILT_IN_NAMES if spelling(agent) == spelling(name)), None)
+
+
+def built_in_agent(name: str, project: Project) -> Definition:
+    """Return a stand-in for the file that a built-in agent doesn't have."""
+    return Definition(Location(Path(name), Path(), None), project=project)
 
 
 def skill_name(skill: Definition) -> str:
@@ -38,6 +55,7 @@ class Inventory:
     _read: dict[Path, list[Definition]] = field(default_factory=dict, repr=False)
     _agents: dict[_Reach, dict[str, list[Definition]]] = field(default_factory=dict, repr=False)
     _skills: dict[_Reach, dict[str, Definition]] = field(default_factory=dict, repr=False)
+    _built_in: dict[tuple[str, tuple[Path, ...]], Definition] = field(default_factory=dict, repr=False)
 
     def agent_names(self, file: Definition) -> list[str]:
         return [agents[0].name for agents in self._agents_for(file).values()]
@@ -49,6 +67,28 @@ class Inventory:
 
     def agent(self, name: str, file: Definition) -> Definition | None:
         return next(iter(self.agents_named(name, file)), None)
+
+    def full_name(self, name: str, file: Definition) -> str | None:
+        """Return the full name of an agent of the file's own plugin, if this is its bare name and no other agent's."""
+        plugin = file.location.plugin
+        if plugin is None or ":" in name or built_in_named(name):
+            return None
+        agents = self.agents_named(name, file)
+        if not agents or any(agent.location.plugin != plugin for agent in agents):
+            return None
+        folder, top = absolute(agents[0].location.path).parent, absolute(plugin) / "agents"
+        subfolders = folder.relative_to(top).parts if folder.is_relative_to(top) else ()
+        return ":".join([plugin_names(plugin)[0], *subfolders, agents[0].name])
+
+    def launched(self, name: str, file: Definition) -> Definition:
+        """Return the agent that a launch from the file starts. One that isn't known counts as general-purpose."""
+        return self.agent(name, file) or self.built_in(built_in_named(name) or GENERAL_PURPOSE, file.project)
+
+    def built_in(self, name: str, project: Project) -> Definition:
+        """Return a built-in agent, as it runs in the project."""
+        if (name, project.homes) not in self._built_in:
+            self._built_in[name, project.homes] = built_in_agent(name, project)
+        return self._built_in[name, project.homes]
 
     def twins(self, file: Definition) -> list[Definition]:
         """Return the agents that compete for the file's name, itself among them, in the order of their paths."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +14,13 @@ from service.agents.files.claude_settings import PROVIDERS, ClaudeSettings, Scop
 from service.agents.files.json_files import read_json, read_json_if_valid, table_in, texts_in
 from service.agents.files.paths import absolute, folders_up_from, repository_of, shown, user_home
 
+_PROVIDER_SWITCH = re.compile(r"CLAUDE_CODE_USE_[^_]+")
 _ON, _OFF = {"1", "true", "yes", "on"}, {"0", "false", "no", "off"}
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """The settings under which a file runs. It holds nothing that could be a secret."""
+    """The settings under which a file runs."""
 
     # The weakest first.
     layers: tuple[ClaudeSettings, ...] = ()
@@ -64,7 +66,7 @@ class Project:
     @property
     def unknown_providers(self) -> list[str]:
         """The providers that it chooses, and that the mock can't stand in for."""
-        return [name for name in self.left_out if name.startswith("CLAUDE_CODE_USE_") and "_" not in name[16:]]
+        return list(filter(_PROVIDER_SWITCH.fullmatch, self.left_out))
 
     @property
     def default_mode(self) -> tuple[str, Scope] | None:
@@ -120,7 +122,7 @@ def project_of(folder: Path, plugin: Path | None, *, with_user: bool = False) ->
     disabled = {name for data in written.values() for name in texts_in(data, "disabledMcpjsonServers")}
     servers = table_in(read_json_if_valid(homes[0].parent / ".mcp.json"), "mcpServers") if homes else {}
     return Project(
-        layers=tuple(ClaudeSettings.of(paths[path], data) for path, data in written.items() if path in paths),
+        layers=tuple(ClaudeSettings.of(paths[path], path, data) for path, data in written.items() if path in paths),
         settings_files=tuple(map(shown, written)),
         unreadable=unreadable,
         homes=(*homes, user_home()) if with_user else tuple(homes),

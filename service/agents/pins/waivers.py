@@ -17,7 +17,7 @@ from service.agents.pins.trees import Tree
 from service.settings import parsers
 from service.settings.audit import PROJECT_FILE
 
-_KEYS = ("accept", "ignore", "main", "teammates", "baseline")
+_KEYS = ("accept", "ignore", "main", "teammates", "sessions", "baseline")
 # As `audit --write-baseline` starts one.
 _BASELINE = re.compile(r'\s*\{\s*"findings":\s*\[\s*(?:\]|\{\s*"path":[^}]*"check":)')
 

@@ -36,6 +36,12 @@ _DELEGATES = (
     r"(?:spawn|launch|dispatch|delegate \w+ to|delegate to)(?: [\w-]+){0,3} sub-?agents?)\b"
 )
 
+# "Launch them in the same turn" asks only for launches side by side, so a result must be what is meant.
+_WAITS = (
+    r"\bin the foreground\b|\bforeground (?:sub)?agents?\b|"
+    r"\b(?:results?|answers?|verdicts?|reports?|returns?)\b[^.;]{0,40}\b(?:in|within) (?:the same|this) turn\b"
+)
+
 
 class Argument(NamedTuple):
     name: str
@@ -114,3 +120,15 @@ def delegating_line(prompt: Prompt) -> int | None:
     """Return the first line that has its reader start subagents."""
     lines = prompt.orders_with("agent", "subagent", "Task")
     return next((number for number, line in lines if has(_DELEGATES, line)), None)
+
+
+def lines_that_wait(prompt: Prompt) -> Iterator[int]:
+    """Yield the lines that ask for a subagent in the foreground, or for its result in the same turn."""
+    for number, line in prompt.orders_with("foreground", "turn"):
+        text = fold(line).replace("*", "")
+        for sentence in re.split(r"[.!?] ", text):
+            found = pattern(_WAITS).search(sentence)
+            is_of_agents = has(r"agents?\b|\btask tool\b", sentence if "foreground" in sentence else text)
+            if found and is_of_agents and is_order(sentence, found.start()):
+                yield number
+                break

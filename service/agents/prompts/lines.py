@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from scrapers.text.patterns import has, pattern
 from scrapers.text.spelling import fold
@@ -22,16 +23,36 @@ _FORBIDDING_TITLE = (
 )
 
 
-def prose_lines(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Yield the lines with words in them, counted from 1, without those in blocks of program code."""
-    fence, is_code = "", False
-    for number, line in enumerate(lines, 1):
+class Block(NamedTuple):
+    """A fenced block. `start` is the number of its first line, after the fence."""
+
+    language: str
+    start: int
+    lines: Sequence[str]
+
+
+def code_blocks(lines: Sequence[str]) -> Iterator[Block]:
+    """Yield the fenced blocks. One that is never closed goes on to the end."""
+    fence, language, start = "", "", 0
+    for index, line in enumerate(lines):
         mark = _FENCE.match(line[:200]) if "```" in line or "~~~" in line else None
         if mark and not fence:
-            fence, is_code = mark[1], mark[2].lower() not in _PROSE_LANGUAGES
+            fence, language, start = mark[1], mark[2].lower(), index + 1
         elif mark and not mark[2] and mark[1].startswith(fence):
-            fence, is_code = "", False
-        elif line and not is_code and not line.isspace():
+            yield Block(language, start + 1, lines[start:index])
+            fence = ""
+    if fence:
+        yield Block(language, start + 1, lines[start:])
+
+
+def prose_lines(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the lines with words in them, counted from 1, without fences and blocks of program code."""
+    left_out = set[int]()
+    for block in code_blocks(lines):
+        end = block.start + len(block.lines)
+        left_out.update((block.start - 1, end), () if block.language in _PROSE_LANGUAGES else range(block.start, end))
+    for number, line in enumerate(lines, 1):
+        if line and number not in left_out and not line.isspace():
             yield number, line[:MAX_LINE]
 
 

@@ -96,6 +96,10 @@ def reports_to_write(prompt: Prompt) -> Iterator[tuple[int, str]]:
                 yield number, found[1]
 
 
+def is_report_file(name: str) -> bool:
+    return pattern(_REPORT).fullmatch(name) is not None
+
+
 def files_to_save(prompt: Prompt) -> Iterator[int]:
     """Yield the lines that order a file to be saved."""
     for number, line in prompt.orders_with("write ", "save ", "store ", "append ", "persist ", "output ", "create "):
@@ -113,3 +117,15 @@ def shows_commands(prompt: Prompt) -> bool:
         )
         is not None
     )
+
+
+def line_that_follows_claude_md(prompt: Prompt) -> int | None:
+    """Return the first order to follow CLAUDE.md. None if it is told to read the file, and so gets it anyway."""
+    lines = {number: fold(line) for number, line in prompt.orders_with("CLAUDE.md")}
+    if any(has(r"\b(?:read|open|load|check|consult|review)\b", text) for text in lines.values()):
+        return None
+    for number, text in lines.items():
+        found = pattern(r"\b(?:follow|obey|apply|adhere to|respect)\b[^.;]{0,80}claude\.md").search(text)
+        if found and is_order(text, found.start()):
+            return number
+    return None

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-_BASH = Language(tree_sitter_bash.language())
+from service.text.shell import parse_shell
+
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?:(:?[-=?]|#)([^${}]*))?\})")
 # A variable that is doubled on every line would otherwise fill the memory.
 _MAX_VALUE = 10_000
@@ -21,7 +21,7 @@ class Shell:
 
     def commands(self, script: str) -> Iterator[list[str]]:
         """Yield the words of each command in the order of the text. A file that it writes to follows a `>`."""
-        pending = [Parser(_BASH).parse(script.encode(errors="replace")).root_node]
+        pending = [parse_shell(script)]
         while pending:
             node = pending.pop()
             if node.type == "variable_assignment":

@@ -2,44 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
-from scrapers.release.scenarios import BUILT_IN_AGENTS
-from service.agents.files.definition import Definition, Role
-from service.agents.files.discovery import Location
-from service.agents.files.inventory import Inventory, spelling
-from service.agents.files.project import Project
+from scrapers.release.recording import Outcome, Result
+from scrapers.release.scenarios import WRITE
+from service.agents.files.definition import Role
+from service.agents.files.inventory import FORK, GENERAL_PURPOSE, Inventory, built_in_named
 from service.agents.profile.knowledge import Knowledge
-from service.agents.profile.predicted.context import SkillFate, predict_context, skill_fates
-from service.agents.profile.predicted.loading import Loading, predict_finding, predict_refusal
-from service.agents.profile.predicted.models import predict_effort, predict_model, session_model
-from service.agents.profile.predicted.running import predict_calls, predict_place
-from service.agents.profile.predicted.setup import FORK, GENERAL_PURPOSE, Setup
+from service.agents.profile.predicted.calls import bypass_refused_since, predict_calls, predict_own_call
+from service.agents.profile.predicted.context import predict_context, skill_fates
+from service.agents.profile.predicted.hooks import predict_firing
+from service.agents.profile.predicted.loading import Loading, predict_finding, predict_refusal, scenarios_like
+from service.agents.profile.predicted.models import predict_effort, predict_model, resolve_for_subagent, session_model
+from service.agents.profile.predicted.place import predict_place
+from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tools import predict_tools
-from service.agents.profile.types import Aspect, Place, Profile, Reason, ToolFate
+from service.agents.profile.types import Aspect, Launching, LoadFailureKind, Profile, Reason
 from service.agents.reliance import Reliance
+from service.settings.audit import SessionKind
 
-LIMITS = ("nesting.max_depth", "limits.concurrent", "limits.per_session")
-_BUILT_IN = {spelling(name): name for name in (*BUILT_IN_AGENTS, FORK)}
-_IS_PRELOADED = {SkillFate.PRELOADED: True, SkillFate.ELSEWHERE: None}
-
-
-def built_in_agent(name: str, project: Project) -> Definition:
-    """Return a stand-in for the file that a built-in agent doesn't have."""
-    return Definition(Location(Path(name), Path(), None), project=project)
-
-
-def built_in_named(name: str) -> str | None:
-    return _BUILT_IN.get(spelling(name))
+_LIMITS = ("nesting.max_depth", "limits.concurrent", "limits.per_session")
+# What only a recording shows. The rest of a profile follows from the rules, which the page has too.
+_FROM_RECORDING = (Aspect.LOADS, Aspect.MODEL, Aspect.EFFORT, Aspect.CALLS, Aspect.HOOKS)
 
 
 def setup_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory) -> Setup:
     """Find out whose tools and mode a file runs with: its own, another agent's, or the main conversation's."""
     file = reliance.file
     if file.is_agent:
-        is_built_in = not file.lines and not file.problem
-        return Setup(file, reliance, knowledge, inventory, built_in_named(file.name) if is_built_in else None)
+        return Setup(file, reliance, knowledge, inventory, built_in_named(file.name) if file.is_built_in else None)
     name = (file.text("agent") or GENERAL_PURPOSE) if file.is_forked else file.project.main_agent
     agent = inventory.agent(name, file) if name else None
     is_bare_name = file.is_forked and agent and agent.location.plugin and ":" not in (name or "")
@@ -50,42 +42,76 @@ def setup_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory) -> 
     return Setup(file, reliance, knowledge, inventory, built_in)
 
 
-def predict(setup: Setup) -> Profile:
-    """Predict a file's profile in an interactive session, and in a headless one where that differs."""
-    finding, model = predict_finding(setup), predict_model(setup)
+def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profile]) -> Profile:
+    """Predict a file's profile in one kind of session. `launched` gives that of an agent which it starts."""
+    model, loading = predict_model(setup), predict_finding(setup)
     effort = predict_effort(setup, model)
-    fates, headless_fates = predict_tools(setup, session_model(setup).value)
-    interactive, headless, where = predict_place(setup)
-    context, given = predict_context(setup)
-    shared = Profile(
+    place, place_reason = predict_place(setup, session)
+    fates = predict_tools(setup, session_model(setup).value, session)
+    if loading.loads and not setup.is_main and (refusal := predict_refusal(setup, fates, place.runs)):
+        loading = refusal._replace(reason=Reason(refusal.reason.words, refusal.reason.grounds | loading.reason.grounds))
+    calls, calls_reason = predict_calls(setup, {fate.tool for fate in fates if fate.kept_in(place.runs)})
+    context, context_reason = predict_context(setup)
+    return Profile(
+        launching=_launching(setup, launched),
+        session=session,
+        is_main=setup.is_main,
+        built_in=setup.built_in,
+        frontmatter={key: value for key in setup.agent.file.fields | setup.file.fields if (value := setup.field(key))},
+        loads=loading.loads,
+        load_failure=loading.load_failure,
         model=model.value,
         effort=effort.value,
+        tools=tuple(fates),
+        place=place,
+        calls=calls,
+        own_call=partial(predict_own_call, setup, calls, calls_reason),
+        hook=partial(predict_firing, setup, session),
         context=context,
+        skills=skill_fates(setup),
         reasons={
+            Aspect.LOADS: loading.reason,
             Aspect.MODEL: model.reason,
             Aspect.EFFORT: effort.reason,
             Aspect.TOOLS: Reason("Each tool has its own reason", _grounds_of_tools(setup)),
-            Aspect.PLACE: where,
-            Aspect.CONTEXT: given,
+            Aspect.PLACE: place_reason,
+            Aspect.CALLS: calls_reason,
+            Aspect.CONTEXT: context_reason,
         },
-        skills={name: _IS_PRELOADED.get(fate, False) for name, fate in skill_fates(setup).items()},
-        limits={key: setup.rules.rules[key].value for key in LIMITS if key in setup.rules.rules},
+        bypass_refused_since=bypass_refused_since(setup),
+        scenarios=scenarios_like(setup.file) if setup.file.is_agent else {},
+        guessed=_borrowed(setup.knowledge, loading),
     )
-    profile = _in_place(shared, interactive, setup, finding, fates)
-    if (headless, headless_fates) == (interactive, fates):
-        return profile
-    return replace(profile, headless=_in_place(shared, headless, setup, finding, headless_fates))
 
 
-def _in_place(shared: Profile, place: Place, setup: Setup, finding: Loading, fates: list[ToolFate]) -> Profile:
-    """Complete a profile with what depends on the type of session."""
-    loading = finding
-    if finding.loads and not setup.is_main and (refusal := predict_refusal(setup, fates, place.runs)):
-        loading = refusal._replace(reason=Reason(refusal.reason.words, refusal.reason.grounds | finding.reason.grounds))
-    calls, permitted = predict_calls(setup, {fate.tool for fate in fates if fate.kept_in(place.runs)})
-    reasons = {Aspect.LOADS: loading.reason, **shared.reasons, Aspect.CALLS: permitted}
-    own = replace(shared, loads=loading.loads, load_failure=loading.load_failure, reasons=reasons)
-    return replace(own, tools=tuple(fates), place=place, calls=calls)
+def _borrowed(knowledge: Knowledge, loading: Loading) -> dict[Aspect, str]:
+    """Return the aspects that rest on the recording of another release than was asked about, with that in words."""
+    if not knowledge.is_borrowed:
+        return {}
+    borrowed = dict.fromkeys(_FROM_RECORDING, f"v{knowledge.basis.release} has no recording; `--measure` can tell")
+    failure = loading.load_failure
+    # No release loads a file that has no name, for one.
+    if failure and not failure.since and failure.kind in {LoadFailureKind.SKIPPED, LoadFailureKind.DENIED}:
+        del borrowed[Aspect.LOADS]
+    return borrowed
+
+
+def _launching(setup: Setup, launched: Callable[[str], Profile]) -> Launching:
+    knowledge, rules = setup.knowledge, setup.rules.rules
+    with_mode = (knowledge.cell("calls", "launch-mode") or {}).get(WRITE.does)
+    with_id = knowledge.cell("outcome", "launch-id")
+    return Launching(
+        agent=launched,
+        model=partial(resolve_for_subagent, setup=setup),
+        limits={key: rules[key].value for key in _LIMITS if key in rules},
+        # No recording has a subagent that ends its turn before its own subagent does.
+        hears_later=True if setup.is_main and "background.results" in rules else None,
+        takes_mode=None if with_mode is None else with_mode != Result.ASKS,
+        ignores_mode_since=knowledge.since_in_words("launch-mode"),
+        takes_model_id=None if with_id is None else with_id != Outcome.REFUSED,
+        takes_bare_name=knowledge.runs("plugin-bare"),
+        takes_bare_name_in_skill=knowledge.cell("tools", "plugin-skill-bare") == ["Read"],
+    )
 
 
 def _grounds_of_tools(setup: Setup) -> frozenset[str]:

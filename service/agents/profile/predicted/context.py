@@ -1,13 +1,12 @@
 """Predicts what reaches an agent when it starts."""
 
-from enum import Enum, auto
-
 from scrapers.rules.rule import members
+from service.agents.files.inventory import FORK
 from service.agents.files.paths import user_home
 from service.agents.files.project import boolean_in
-from service.agents.profile.predicted.setup import FORK, Setup
+from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tools import has_memory
-from service.agents.profile.types import CLAUDE_MD, MARKS, Reason
+from service.agents.profile.types import CLAUDE_MD, GIT_STATUS, MARKS, Reason, SkillFate
 
 THINKING = "extended thinking setting"
 MEMORY = "memory"
@@ -16,16 +15,6 @@ _RULES = (
     *("model.inherits_thinking", "frontmatter.needs_trust", "frontmatter.ignored_in_plugins"),
     "limits.preloaded_skills",
 )
-
-
-class SkillFate(Enum):
-    PRELOADED = auto()
-    # In another plugin, which may or may not be installed.
-    ELSEWHERE = auto()
-    MISSING = auto()
-    MANUAL = auto()
-    OVER_THE_LIMIT = auto()
-    FOR_SUBAGENTS_ONLY = auto()
 
 
 def predict_context(setup: Setup) -> tuple[dict[str, bool | None], Reason]:
@@ -71,6 +60,8 @@ def skill_fates(setup: Setup) -> dict[str, SkillFate]:
             and setup.knowledge.cell("skills", "skills-manual") != "1"
         ):
             fates[name] = SkillFate.MANUAL
+        elif "paths" in skill.fields:
+            fates[name] = SkillFate.CONDITIONAL
         else:
             fates[name] = SkillFate.PRELOADED
     return fates
@@ -94,6 +85,9 @@ def _has_mark(setup: Setup, mark: str, scenarios: list[str]) -> bool | None:
     skipping = setup.rules.value(f"context.skips_{mark}")
     if setup.built_in and skipping is not None:
         return setup.built_in not in members(skipping)
+    if mark == MARKS[GIT_STATUS]:
+        # That mark is the main checkout's branch. In a worktree the status is there, with another branch.
+        scenarios = [name for name in scenarios if name != "worktree"]
     seen = [setup.knowledge.cell("marks", name) for name in scenarios]
     if any(marks is not None and mark not in marks for marks in seen):
         return False

@@ -8,8 +8,9 @@ from scrapers.release.scenarios import FRONTMATTER_SIZES, SCENARIOS
 from scrapers.rules.rule import members
 from service.agents.files.definition import Definition, Flaw
 from service.agents.files.frontmatter import is_strict_yaml
+from service.agents.files.inventory import FORK
 from service.agents.files.paths import absolute, shown
-from service.agents.profile.predicted.setup import FORK, Setup
+from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import LoadFailure, LoadFailureKind, Reason, ToolCause, ToolFate
 
 _MAX_NAME = 256

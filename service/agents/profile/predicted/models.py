@@ -1,7 +1,6 @@
 """Predicts the model and the effort in an agent's request."""
 
 import re
-from typing import NamedTuple
 
 from scrapers.release.recording import main_of
 from scrapers.release.scenarios import (
@@ -15,15 +14,13 @@ from scrapers.release.scenarios import (
 )
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import series
-from service.agents.profile.predicted.setup import FORK, Setup
-from service.agents.profile.types import Reason
+from service.agents.files.claude_settings import EFFORT_LEVEL, SESSION_MODEL, SUBAGENT_MODEL, TARGETS
+from service.agents.files.definition import Role
+from service.agents.files.inventory import FORK
+from service.agents.profile.predicted.setup import Setup
+from service.agents.profile.types import INHERIT, Choice, Reason, family_of
 
-SESSION_MODEL = "ANTHROPIC_MODEL"
-SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL"
 FORCED_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
-EFFORT_LEVEL = "CLAUDE_CODE_EFFORT_LEVEL"
-TARGETS = {alias: f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL" for alias in ALIASES}
-INHERIT = "inherit"
 
 # The settings whose effect is predicted, or that have none on subagents.
 _UNDERSTOOD = {
@@ -33,22 +30,6 @@ _UNDERSTOOD = {
 _TOUCHES_MODEL = re.compile(r"(?i)model")
 _TOUCHES_EFFORT = re.compile(r"(?i)effort|thinking|betas|ultracode")
 _DEFAULT_SESSION = main_of("no-model")
-
-
-class Choice(NamedTuple):
-    """A value, or None, and why."""
-
-    value: str | None
-    reason: Reason
-
-    def because(self, words: str, *grounds: str) -> "Choice":
-        """Return the same value with another reason, which also rests on these grounds. Unknown keeps its own."""
-        own = self.reason.grounds | set(grounds)
-        return Choice(self.value, Reason(words if self.value else self.reason.words, own))
-
-
-def family_of(model: str) -> str | None:
-    return next((alias for alias in ALIASES if alias in model.lower()), None)
 
 
 def predict_model(setup: Setup) -> Choice:
@@ -185,6 +166,8 @@ def predict_effort(setup: Setup, model: Choice) -> Choice:
     if unknown := _not_understood(setup, _TOUCHES_EFFORT):
         return _needs_rehearsal(unknown)
     knowledge, file = setup.knowledge, setup.file
+    if file.role is Role.TEAMMATE and file.text("effort"):
+        return Choice(None, Reason("No recording shows whether a teammate takes its `effort`"))
     if file.is_forked and file.text("effort") and knowledge.cell("effort", "skill-effort") != SESSION_EFFORT:
         return _unrecorded("that this release takes a skill's `effort`")
     columns = {knowledge.cell("model", effort_scenario(name, "default")): name for name in (*ALIASES, *MODEL_IDS)}

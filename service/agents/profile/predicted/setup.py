@@ -8,19 +8,15 @@ from functools import cached_property, lru_cache
 from scrapers.facts import Fact, Observation, Value
 from scrapers.release.scenarios import takes_depth
 from scrapers.rules.rule import members
+from service.agents.files.claude_settings import CONCURRENT, NO_BACKGROUND
 from service.agents.files.definition import Definition, Role
-from service.agents.files.inventory import Inventory
+from service.agents.files.inventory import FORK, GENERAL_PURPOSE, Inventory
 from service.agents.files.project import Project, count_in
 from service.agents.profile.knowledge import Knowledge
 from service.agents.reliance import Reliance
 
 DEPTH = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
-CONCURRENT = "CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS"
-NO_BACKGROUND = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"
 FORK_MODE = "CLAUDE_CODE_FORK_SUBAGENT"
-GENERAL_PURPOSE = "general-purpose"
-# A launch can name it, though no list of agents has it.
-FORK = "fork"
 
 
 @dataclass(frozen=True, eq=False)

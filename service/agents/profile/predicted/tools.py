@@ -9,28 +9,26 @@ from scrapers.release.recording import main_of
 from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
 from scrapers.rules.rule import members
 from service.agents.files.definition import Role
+from service.agents.files.inventory import FORK
 from service.agents.files.plugins import plugin_servers, server_prefix
-from service.agents.profile.predicted.setup import FORK, Setup
+from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import ANY_MCP, ToolCause, ToolFate
 from service.agents.reliance import RENAMED, covers
+from service.settings.audit import SessionKind
 
 TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 # The sessions that differ only in their model, which decides some tools.
 _BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
-_SESSIONS = ("interactive", "sdk")
 _TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
 _SEARCH_TOOLS = frozenset({"Glob", "Grep"})
 _CONDITIONAL = "tools.removed_conditionally"
 
 
-def predict_tools(setup: Setup, session_model: str | None) -> tuple[list[ToolFate], list[ToolFate]]:
-    """Predict the fate of each tool that it asks for, in an interactive session and in a headless one."""
-    interactive, headless = (_Tools(setup, session_model, session) for session in _SESSIONS)
-    fates = interactive.fates()
-    differing = interactive.offered ^ headless.offered
-    return fates, [headless.fate(fate.tool) if fate.tool in differing else fate for fate in fates]
+def predict_tools(setup: Setup, session_model: str | None, session: SessionKind) -> list[ToolFate]:
+    """Predict the fate of each tool that it asks for."""
+    return _Tools(setup, session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk").fates()
 
 
 @dataclass(frozen=True)

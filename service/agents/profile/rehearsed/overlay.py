@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
-from service.agents.profile.rehearsed import Seen
-from service.agents.profile.rehearsed.sightings import Sighting
+from service.agents.profile.rehearsed.observed import Observed
 from service.agents.profile.types import (
     ANY_MCP,
     BACKGROUND,
+    FIELDS,
     FOREGROUND,
     MARKS,
+    Action,
     Aspect,
+    Choice,
+    Decision,
+    Launching,
     LoadFailure,
     LoadFailureKind,
     Profile,
     Reason,
+    SkillFate,
     ToolCause,
     ToolFate,
 )
-from service.agents.reliance import covers
+from service.agents.reliance import CallKind, OwnCall, covers
+from service.settings.audit import SessionKind
 
 _ByPlace = dict[str, frozenset[str]]
 
 _SEE_WHY = "Run `claude --debug` in the project, and ask for the agent, to see why."
+_NOT_MADE = {
+    CallKind.COMMAND: "It was not made: the agent has no `Bash`, or nothing showed that the command would not run",
+    CallKind.WRITE: "It was not made: the agent has neither `Write` nor `Edit`",
+    CallKind.MCP: "It was not made: the agent was not offered the tool, whose server may not be the project's",
+}
 _CAUSES = {
     LoadFailureKind.SKIPPED: "it was not found when it was tried",
     LoadFailureKind.SHADOWED: "another file with its name was launched when it was tried",
@@ -31,38 +43,92 @@ _CAUSES = {
 }
 
 
-def rehearsed_profile(predicted: Profile, seen: Seen, seen_tools: frozenset[str]) -> Profile:
-    """Return the profile with each field that was seen. The others stay as predicted.
+def rehearsed_profile(
+    predicted: Profile, seen: dict[SessionKind, Observed], seen_tools: frozenset[str], why_unseen: str
+) -> Profile:
+    """Return the profile with each field that was seen. The others stay as predicted, and count as guesses.
 
     `seen_tools` are those that a session without an account can have, and whose absence therefore shows.
     """
-    # An interactive session may be unable to run it in one of the places.
-    interactive = _overlaid(predicted, seen.interactive, seen.headless.tools | seen.interactive.tools, seen_tools)
-    headless = _overlaid(predicted.headless or predicted, seen.headless, seen.headless.tools, seen_tools)
-    is_alike = all(getattr(interactive, aspect) == getattr(headless, aspect) for aspect in Aspect)
-    return replace(interactive, headless=None if is_alike else headless)
+    observed = seen.get(predicted.session, Observed())
+    # A session may be unable to run it in one of the places.
+    tools = {place: names for other in (*seen.values(), observed) for place, names in other.tools.items()}
+    profile = _overlaid(predicted, observed, tools, seen_tools)
+    return replace(
+        profile,
+        own_call=partial(_decision, predicted, observed, why_unseen),
+        launching=_launching(predicted.launching, observed),
+        guessed={aspect: why_unseen for aspect in FIELDS if aspect not in profile.rehearsed},
+    )
 
 
-def _overlaid(predicted: Profile, sighting: Sighting, tools: _ByPlace, seen_tools: frozenset[str]) -> Profile:
+def with_calls_untried(profile: Profile, why: str) -> Profile:
+    """Return the profile with all its calls unknown."""
+    reason = Reason(why)
+    return replace(
+        profile,
+        calls=dict.fromkeys(profile.calls),
+        own_call=lambda _: Decision(None, reason),
+        reasons=profile.reasons | {Aspect.CALLS: reason},
+        rehearsed=profile.rehearsed - {Aspect.CALLS},
+    )
+
+
+def _overlaid(predicted: Profile, observed: Observed, tools: _ByPlace, seen_tools: frozenset[str]) -> Profile:
     """Return the profile with each field that one session has shown."""
-    profile = replace(predicted, headless=None)
+    profile = predicted
     if tools:
         profile = _with(profile, Aspect.TOOLS, tools=_fates(predicted, tools, seen_tools))
-    if sighting.hindrance:
-        return _hindered(profile, sighting.hindrance)
-    if sighting.runs:
-        can_wait = predicted.place.can_wait if sighting.can_wait is None else sighting.can_wait
+    if observed.failure:
+        return _not_loading(profile, observed.failure)
+    if observed.runs:
+        place = replace(predicted.place, runs=observed.runs, can_wait=observed.can_wait)
         profile = _with(replace(profile, load_failure=None), Aspect.LOADS, loads=True)
-        profile = _with(profile, Aspect.PLACE, place=replace(predicted.place, runs=sighting.runs, can_wait=can_wait))
-        profile = _with(profile, Aspect.CALLS, calls=predicted.calls | sighting.calls)
-    if sighting.model:
-        profile = _with(profile, Aspect.MODEL, model=sighting.model)
-    if sighting.effort:
-        profile = _with(profile, Aspect.EFFORT, effort=sighting.effort)
-    if sighting.marks is not None:
-        reached = {item: mark in sighting.marks for item, mark in MARKS.items()}
+        profile = _with(profile, Aspect.PLACE, place=place)
+        profile = _with_calls(profile, observed)
+    if observed.model:
+        profile = _with(profile, Aspect.MODEL, model=observed.model)
+    if observed.effort:
+        profile = _with(profile, Aspect.EFFORT, effort=observed.effort)
+    if observed.marks is not None:
+        reached = {item: mark in observed.marks for item, mark in MARKS.items()}
         profile = _with(profile, Aspect.CONTEXT, context=predicted.context | reached)
-    return replace(profile, skills=predicted.skills | sighting.skills)
+    skills = {name: _skill_fate(fate, observed.skills.get(name)) for name, fate in predicted.skills.items()}
+    return replace(profile, skills=skills)
+
+
+def _with_calls(profile: Profile, observed: Observed) -> Profile:
+    """Return the profile with its general calls as they went. One that was not seen is unknown."""
+    tried = [action for action in Action if action in observed.calls or action in profile.calls]
+    profile = _with(profile, Aspect.CALLS, calls={action: observed.calls.get(action) for action in tried})
+    if why := next((observed.untried_calls[action] for action in tried if action in observed.untried_calls), None):
+        return replace(
+            profile, reasons=profile.reasons | {Aspect.CALLS: profile.reasons[Aspect.CALLS]._replace(words=why)}
+        )
+    return profile
+
+
+def _decision(predicted: Profile, observed: Observed, why_unseen: str, call: OwnCall) -> Decision:
+    grounds = predicted.own_call(call).reason.grounds
+    if call in observed.calls:
+        return Decision(observed.calls[call], Reason("As it went when it was tried", grounds))
+    why = observed.untried_calls.get(call, why_unseen)
+    if observed.runs and call not in observed.untried_calls:
+        why = _NOT_MADE[call.kind]
+    return Decision(None, Reason(why, grounds))
+
+
+def _launching(predicted: Launching, observed: Observed) -> Launching:
+    def model(alias: str) -> Choice:
+        return Choice(observed.aliases.get(alias), Reason("As it was seen", predicted.model(alias).reason.grounds))
+
+    return replace(predicted, model=model, can_wait=observed.waits_for_child, hears_later=observed.hears_later)
+
+
+def _skill_fate(predicted: SkillFate, was_preloaded: bool | None) -> SkillFate:
+    if was_preloaded is None or predicted.is_preloaded is was_preloaded:
+        return predicted
+    return SkillFate.PRELOADED if was_preloaded else SkillFate.LEFT_OUT
 
 
 def _with(profile: Profile, aspect: Aspect, **value: object) -> Profile:
@@ -74,12 +140,12 @@ def _with(profile: Profile, aspect: Aspect, **value: object) -> Profile:
     return replace(profile, reasons=reasons, rehearsed=rehearsed, **value)  # type: ignore[arg-type]
 
 
-def _hindered(profile: Profile, hindrance: LoadFailureKind) -> Profile:
-    if hindrance is LoadFailureKind.NO_TOOLS and any(_is_untried(fate) for fate in profile.tools):
+def _not_loading(profile: Profile, kind: LoadFailureKind) -> Profile:
+    if kind is LoadFailureKind.NO_TOOLS and any(_is_untried(fate) for fate in profile.tools):
         # At home it may have the tools of a server that is not the project's.
         return profile
     is_foreseen = profile.load_failure is not None and profile.loads is False
-    failure = profile.load_failure if is_foreseen else LoadFailure(hindrance, _CAUSES[hindrance], _SEE_WHY)
+    failure = profile.load_failure if is_foreseen else LoadFailure(kind, _CAUSES[kind], _SEE_WHY)
     return _with(replace(profile, load_failure=failure), Aspect.LOADS, loads=False)
 
 
