@@ -62,6 +62,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(body)))
+        # Unless it is told, the program may use the closed connection again. A probe of a model that fails in this way
+        # is not repeated, and the program falls back on an older model.
+        self.send_header("connection", "close")
         self.end_headers()
         self.wfile.write(body)
 

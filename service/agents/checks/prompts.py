@@ -44,7 +44,7 @@ def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
     for spot, tools in profiled.reliance.tool_uses:
         fates = [profiled.profile.fate(tool) for tool in tools]
         if tools[0] != ASK and all(_is_missed(profiled, fate) for fate in fates):
-            first_uses.setdefinding(tools[0], (spot, fates[0]))
+            first_uses.setdefault(tools[0], (spot, fates[0]))
     for tool, (spot, fate) in first_uses.items():
         is_own_doing = fate.cause in {ToolCause.NOT_LISTED, ToolCause.DISALLOWED}
         fix = "" if is_own_doing else "Do that step in the main conversation, or take it out."
