@@ -9,7 +9,7 @@ from scrapers.facts import UNLIMITED
 from scrapers.text.phrasing import counted, first_few
 from service.agents.files.definition import Definition
 from service.agents.hit import Hit
-from service.agents.needs import calls, context, effort, loads, model, place, tools
+from service.agents.needs import calls, context, effort, hooks, loads, model, place, tools
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BACKGROUND, CLAUDE_MD, FOREGROUND, Aspect, Profile
@@ -48,7 +48,10 @@ def _of_fields(file: Definition, before: Profile, after: Profile, hit_needs: Seq
     found.append(_of_tools(file, before, after, told_tools))
     if place.CallerWaits not in told:
         found.append(place.move_of_place(file.line_for("background"), before, after, is_forked=file.is_forked))
-    found.append(_of_context(before, after, [CLAUDE_MD] if context.FollowsClaudeMd in told else []))
+    told_items = [CLAUDE_MD] if context.FollowsClaudeMd in told else []
+    if hooks.HookFires in told:
+        told_items += [item for item in after.context if "`hooks`" in item]
+    found.append(_of_context(before, after, told_items))
     return (hit for hit in found if hit and hit.field and _is_comparable(hit.field, before, after))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from scrapers.release.program import Program
     from service.agents.files.discovery import Location
     from service.agents.profile.knowledge import Knowledge
-    from service.agents.profile.rehearsed import Rehearsal
+    from service.agents.profile.rehearsed import Lines, Rehearsal
 
 
 @dataclass(frozen=True)
@@ -104,13 +104,13 @@ class Workspace:
         """Reads what a file relies on, once however many releases it is judged on."""
         return cache(Reliance)
 
-    def rehearsal(self, program: Program, path: Path, only: Collection[str] | None = None) -> Rehearsal:
-        """Have the release launch the project's agents, or only those at these paths."""
+    def rehearsal(self, program: Program, path: Path, only_lines: Lines | None = None) -> Rehearsal:
+        """Have the release launch the project's agents; or only the files with these lines, and those lines' calls."""
         # Imported here, because most runs rehearse nothing.
         from service.agents.profile.rehearsed import rehearse
 
-        files = [file for file in (*self.files, *self.hook_files) if only is None or file.path in only]
-        return rehearse(files, self.inventory, self.settings.sessions, program, path)
+        files = [file for file in (*self.files, *self.hook_files) if only_lines is None or file.path in only_lines]
+        return rehearse(files, self.inventory, self.settings.sessions, program, path, only_lines)
 
     def with_contents(self, contents: dict[str, bytes]) -> Workspace:
         """Return the workspace as it would be if the files at these paths held these contents."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -23,16 +24,17 @@ class FetchedProgram(NamedTuple):
 def rehearsed_impact(
     workspace: Workspace, move: Move, old: FetchedProgram, new: FetchedProgram, accept: Collection[str] = ()
 ) -> Impact:
-    """Return the impact as it was rehearsed. The files that it would break are launched a second time."""
+    """Return the impact as it was rehearsed. What would break is tried a second time."""
     before, after = workspace.rehearsal(*old), workspace.rehearsal(*new)
     found = impact(workspace, move, (before, after), accept)
     breaking = [hit for hit in found.hits if hit.breaks and not hit.accepted]
     if not breaking:
         return found
-    # A hook of the settings fires for any of the agents.
-    only = None if any(hit.field is Aspect.HOOKS for hit in breaking) else {hit.path for hit in breaking}
-    confirmed = (
-        before.confirmed_by(workspace.rehearsal(*old, only)),
-        after.confirmed_by(workspace.rehearsal(*new, only)),
-    )
-    return impact(workspace, move, confirmed, accept)
+    lines: dict[str, set[int]] = defaultdict(set)
+    for hit in breaking:
+        lines[hit.path].add(hit.line)
+    # A hook may fire for any call of any agent.
+    only_lines = None if any(hit.field is Aspect.HOOKS for hit in breaking) else lines
+    before = before.confirmed_by(workspace.rehearsal(*old, only_lines))
+    after = after.confirmed_by(workspace.rehearsal(*new, only_lines))
+    return impact(workspace, move, (before, after), accept)

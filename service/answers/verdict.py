@@ -18,7 +18,6 @@ from service.answers.comparison import Comparison
 from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity
 from storage.history.versions import History
-from storage.records import INTERNAL
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
 
@@ -68,7 +67,7 @@ class DiffAnswer:
     # What the reader should know of how the two releases were arrived at.
     remarks: list[str] = field(default_factory=list)
     # Those of the two releases that have no whole recording.
-    unrecorded: list[str] = field(default_factory=list, metadata=INTERNAL)
+    unrecorded: list[str] = field(default_factory=list)
 
     def is_accepted(self, key: str | None) -> bool:
         return key in self.accepted

@@ -21,7 +21,7 @@ from service.agents.profile.rehearsed.inert import why_unfaithful
 from service.agents.profile.rehearsed.observed import Observed, observed_launch, observed_main
 from service.agents.profile.rehearsed.overlay import rehearsed_profile, with_calls_untried
 from service.agents.profile.rehearsed.script import CONTROL
-from service.agents.profile.rehearsed.stage import Stage, stages_for
+from service.agents.profile.rehearsed.stage import Lines, Stage, stages_for
 from service.agents.profile.types import Firing, Profile, Reason
 from service.agents.reliance import Reliance
 from service.settings.audit import SessionKind
@@ -29,7 +29,7 @@ from service.settings.audit import SessionKind
 if TYPE_CHECKING:
     from scrapers.release.program import Program
 
-__all__ = ["Observed", "Rehearsal", "rehearse"]
+__all__ = ["Lines", "Observed", "Rehearsal", "rehearse"]
 
 # A built-in agent has the same path in every project, so the project's folders are a part of what it is known by.
 _FileKey = tuple[str, tuple[Path, ...]]
@@ -88,13 +88,21 @@ class Rehearsal:
 
 
 def rehearse(
-    files: Sequence[Definition], inventory: Inventory, sessions: Sequence[SessionKind], program: Program, path: Path
+    files: Sequence[Definition],
+    inventory: Inventory,
+    sessions: Sequence[SessionKind],
+    program: Program,
+    path: Path,
+    only_lines: Lines | None = None,
 ) -> Rehearsal:
-    """Launch the agents and forked skills among the files, and those that they start, in each kind of session."""
+    """Launch the agents and forked skills among the files, and those that they start, in each kind of session.
+
+    With `only_lines`, only the calls on those lines are made.
+    """
     files = list(filter(_is_loadable, files))
     left_out = dict.fromkeys(name for file in files for name in _left_out(file))
     files = [file for file in files if not file.project.unknown_providers]
-    stages = _stages(files, inventory, is_sandboxed=bool(program.sandbox))
+    stages = _stages(files, inventory, only_lines, is_sandboxed=bool(program.sandbox))
     plans = {
         f"rehearsal-{number}-{kind}": stage.session(kind) for number, stage in enumerate(stages) for kind in sessions
     }
@@ -121,7 +129,9 @@ def rehearse(
     return Rehearsal(run.release, run.sandbox.name, dict(observed), hooks, tuple(left_out), uncopied)
 
 
-def _stages(files: Sequence[Definition], inventory: Inventory, *, is_sandboxed: bool) -> list[Stage]:
+def _stages(
+    files: Sequence[Definition], inventory: Inventory, only_lines: Lines | None, *, is_sandboxed: bool
+) -> list[Stage]:
     """Return the stages for these files. Each project has one at least, which shows its main conversation."""
     reliances = {file: Reliance(file, BUILT_IN_TOOLS) for file in files}
     for reliance in list(reliances.values()):
@@ -129,7 +139,7 @@ def _stages(files: Sequence[Definition], inventory: Inventory, *, is_sandboxed: 
             if _is_loadable(agent):
                 reliances.setdefault(agent, Reliance(agent, BUILT_IN_TOOLS))
     cast = [reliance for file, reliance in reliances.items() if _is_launched(file)]
-    stages = stages_for(cast, inventory, is_sandboxed=is_sandboxed)
+    stages = stages_for(cast, inventory, is_sandboxed=is_sandboxed, only_lines=only_lines)
     for file in files:
         if not any(stage.is_for(file.project) for stage in stages):
             stages.append(Stage(file.project, inventory, is_sandboxed))

@@ -49,12 +49,12 @@ class Observed:
     hears_later: bool | None = None
 
     def agreed_with(self, other: Observed) -> Observed:
-        """Return only what a second run has shown too."""
+        """Return only what a second run has shown too. That run makes only some of the calls again."""
         alike: dict[str, Any] = {}
         for name, value in vars(self).items():
             again = getattr(other, name)
             if isinstance(value, dict):
-                alike[name] = {key: item for key, item in value.items() if again.get(key) == item}
+                alike[name] = {key: item for key, item in value.items() if again.get(key, item) == item}
             elif value == again:
                 alike[name] = value
         return Observed(**alike)

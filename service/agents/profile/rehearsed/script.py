@@ -42,12 +42,19 @@ class Script:
 
     def turns(self) -> list[list[Json]]:
         """Return its turns. The mock makes those calls that the agent has a tool for."""
-        turns = [list(self._general_calls()), [use for call in self.own_calls for use in self._uses_for(call)]]
-        if self.delegates and self.has_background:
-            child = Scenario(CONTROL, "", waits=False).launch_call(self.background_child) | {"outlives_turn": True}
-            turns.append([child])
+        uses = [use for call in self.own_calls for use in self._uses_for(call)]
+        # The writes have a turn of their own, since agents that write one path must wait for each other.
+        turns = [
+            list(self._general_calls()),
+            [use for use in uses if not use.get("is_undone")],
+            [use for use in uses if use.get("is_undone")],
+        ]
         if self.delegates:
-            turns.insert(2, [Scenario(CONTROL, "").launch_call(self.waited_child)])
+            turns.append([Scenario(CONTROL, "").launch_call(self.waited_child)])
+        if self.delegates and self.has_background:
+            turns.append(
+                [Scenario(CONTROL, "", waits=False).launch_call(self.background_child) | {"outlives_turn": True}]
+            )
         return turns
 
     def _general_calls(self) -> Iterator[Json]:

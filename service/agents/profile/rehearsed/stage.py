@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -27,6 +27,8 @@ from service.settings.audit import SessionKind
 WAYS = {"default": None, FOREGROUND: True, BACKGROUND: False}
 CONTROL_IN_BACKGROUND = f"{CONTROL}-background"
 
+Lines = Mapping[str, Collection[int]]
+
 _MAX_AGENTS = 30
 _NO_SANDBOX = "With no sandbox, none of a file's own calls is made"
 
@@ -38,6 +40,8 @@ class Stage:
     project: Project
     inventory: Inventory
     is_sandboxed: bool
+    # In a second run: by path, the lines whose calls are made again.
+    only_lines: Lines | None = None
     cast: list[Reliance] = field(default_factory=list)
 
     def is_for(self, project: Project) -> bool:
@@ -74,6 +78,9 @@ class Stage:
         if not self.is_sandboxed:
             return dict.fromkeys(member.calls, _NO_SANDBOX)
         calls = {call: why_not_made(call, self.project.left_out, self.copy.files) for call in member.calls}
+        if self.only_lines is not None:
+            lines = self.only_lines.get(member.file.path, ())
+            calls = {call: why for call, why in calls.items() if member.line_of(member.calls[call]) in lines}
         too_many = f"Only the first {MAX_OWN_CALLS} calls of a file are made"
         return calls | dict.fromkeys(list(calls)[MAX_OWN_CALLS:], too_many)
 
@@ -128,13 +135,15 @@ class Stage:
         return [together, *([launch] for launch in one_by_one)]
 
 
-def stages_for(cast: Sequence[Reliance], inventory: Inventory, *, is_sandboxed: bool) -> list[Stage]:
+def stages_for(
+    cast: Sequence[Reliance], inventory: Inventory, *, is_sandboxed: bool, only_lines: Lines | None = None
+) -> list[Stage]:
     stages: list[Stage] = []
     for member in cast:
         of_project = (stage for stage in stages if stage.is_for(member.file.project))
         stage = next((stage for stage in of_project if stage.has_room_for(member.file)), None)
         if stage is None:
-            stages.append(stage := Stage(member.file.project, inventory, is_sandboxed))
+            stages.append(stage := Stage(member.file.project, inventory, is_sandboxed, only_lines))
         stage.cast.append(member)
     return stages
 
