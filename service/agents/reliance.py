@@ -15,7 +15,7 @@ from service.agents.files.hooks import Hook, hooks_in
 from service.agents.files.inventory import BUILT_IN_NAMES, GENERAL_PURPOSE, built_in_named
 from service.agents.prompts import launches, orders
 from service.agents.prompts.asking import asking_lines
-from service.agents.prompts.commands import commands
+from service.agents.prompts.commands import commands, inline_commands
 from service.agents.prompts.launches import Argument, Launch
 from service.agents.prompts.text import Prompt
 from service.agents.prompts.writes import paths_to_write
@@ -42,6 +42,8 @@ class CallKind(StrEnum):
     COMMAND = "command"
     WRITE = "write"
     MCP = "mcp"
+    # In a skill's text, after a `!`. Claude Code runs it before the subagent starts.
+    INLINE = "inline"
 
 
 class OwnCall(NamedTuple):
@@ -115,6 +117,8 @@ class Reliance:
         found: list[tuple[OwnCall, Spot]] = []
         for text, prompt in self._own_prompts.items():
             found += [(OwnCall(CallKind.COMMAND, command), Spot(text, line)) for line, command in commands(prompt)]
+            if text.is_forked:
+                found += [(OwnCall(CallKind.INLINE, command), Spot(text, n)) for n, command in inline_commands(prompt)]
             for line, path, is_in_main_checkout in paths_to_write(prompt):
                 found.append((OwnCall(CallKind.WRITE, path, is_in_main_checkout), Spot(text, line)))
         for tool, spot in self.named_tools.items():

@@ -22,7 +22,12 @@ from service.settings.audit import SessionKind
 
 _ACTIONS = {Action.WRITE: "write a file", Action.COMMAND: "run a command", Action.REPORT: "write its report file"}
 _KINDS = {Action.WRITE: CallKind.WRITE, Action.COMMAND: CallKind.COMMAND}
-_VERBS = {CallKind.COMMAND: ("run", "a command"), CallKind.WRITE: ("write", "a file"), CallKind.MCP: ("call", "a tool")}
+_VERBS = {
+    CallKind.COMMAND: ("run", "a command"),
+    CallKind.WRITE: ("write", "a file"),
+    CallKind.MCP: ("call", "a tool"),
+    CallKind.INLINE: ("start with", "an inline command"),
+}
 _RESULTS = {Result.WORKS: "It goes through", Result.ASKS: "It needs approval", Result.FAILS: "It is refused"}
 _RENAME_REPORT = "Have it return its report, or give the file another name."
 

@@ -26,6 +26,10 @@ _SPAN = r"(?<!`)`([^`]+)`(?!`)"
 _PROGRAM = r"^(?:[A-Z_]+=\S* +)*((?:[\w.${}~\"-]*/)*[a-z][\w.+-]*)\"?(?: |$)"
 _RUNS = r"(?i)\b(?:re-?)?(?:run|runs|running|execute|executes|executing)\b"
 _RUNS_NEXT = rf"{_RUNS}(?: the)?(?: command| script)?[*:]* +\**$"
+_LEADS_TO_COMMAND = (
+    r"(?i)(?:^|[:|→]|\b(?:use|using|with|via|then|and|or|by|try|first|call|check|do)|\bcode ?[,/]?)[*:]*\s*\**$"
+)
+_ONLY_FLAGS = r"^\S+(?: +-\S*)+(?: ''| \"\")?$"
 _WARNS = r"(?i)[❌🚫✗]|\b(?:bad|wrong|incorrect|never|don't|do not|avoid|forbidden)\b"
 _NO_COMMAND = {"comment", "variable_assignment", "variable_assignments", "declaration_command", "function_definition"}
 
@@ -37,8 +41,15 @@ def commands(prompt: Prompt) -> Iterator[tuple[int, str]]:
             yield from _in_block(block)
     for number, line in prompt.orders_with("`"):
         for span in pattern(_SPAN).finditer(line):
-            if _is_to_run(span[1].strip(), line[: span.start()], prompt.lead_in(number)):
+            is_inline = line[: span.start()].endswith("!")
+            if not is_inline and _is_to_run(span[1].strip(), line[: span.start()], prompt.lead_in(number)):
                 yield from ((number, command) for command in _statements(span[1].removeprefix("$ ")) or ())
+
+
+def inline_commands(prompt: Prompt) -> Iterator[tuple[int, str]]:
+    """Yield the commands that Claude Code itself runs when it starts a skill, each with its line."""
+    for number in prompt.numbers_with("!`"):
+        yield from ((number, command) for command in pattern(f"!{_SPAN}").findall(prompt.lines[number - 1][:MAX_LINE]))
 
 
 def _is_warning(prompt: Prompt, block: Block) -> bool:
@@ -116,7 +127,9 @@ def _is_to_run(code: str, before: str, lead_in: str) -> bool:
         return True
     if verbs:
         return " " in code or program[1] in _COMMON_PROGRAMS or code.startswith("./")
-    return _starts_with_common_program(code) or has(r"^for \w+ in .*; do |^\./\S+ ", code)
+    # With no "run", it may only be spoken of, as in "the warnings of `go vet`" or "prefer `curl -s`".
+    is_whole = _starts_with_common_program(code) or has(r"^for \w+ in .*; do |^\./\S+ ", code)
+    return is_whole and not has(_ONLY_FLAGS, code) and (has(_LEADS_TO_COMMAND, sentence) or not sentence.isascii())
 
 
 def _starts_with_common_program(code: str) -> bool:

@@ -31,6 +31,8 @@ _COUNT = (
     r"\b(?:max(?:imum)?\.?(?: of)?:?|up to|at most|no more than) (\d{1,5})\b|"
     r"\b(\d{1,5}) (?:[\w-]+ ){0,3}(?:sub)?agents\b"
 )
+# As in "use the Office 365 Agents Toolkit".
+_NUMBER_IN_A_NAME = r"(?<=[a-z] )(?!Max)[A-Z][a-z]+ \d+(?= [A-Z])"
 _DELEGATES = (
     r"(?i)^(?!.*\b(?:not|never|cannot|don't|can't)\b).*\b(?:(?:use|call|via|with) the `?(?:Agent|Task)`? tool|"
     r"(?:spawn|launch|dispatch|delegate \w+ to|delegate to)(?: [\w-]+){0,3} sub-?agents?)\b"
@@ -106,7 +108,7 @@ def launches_in_words(prompt: Prompt, agent: str) -> int | None:
 def fan_outs(prompt: Prompt) -> Iterator[tuple[int, int | None]]:
     """Yield the lines that start several subagents, each with how many, if it says."""
     for number, line in prompt.orders_with("agent", "subagent"):
-        text = fold(line)
+        text = fold(pattern(_NUMBER_IN_A_NAME).sub("", line))
         launch = pattern(LAUNCHES).search(text.replace("agents", "agent"))
         if launch is None or not is_order(text, launch.start()):
             continue

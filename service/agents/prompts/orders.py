@@ -17,7 +17,7 @@ _USES = (
 )
 # Before an order: it is withdrawn, or is somebody else's.
 NOT_AN_ORDER = (
-    r"\b(?:not|never|no|avoid|without|instead of|rather than|unable)\b[^.;:]*$|"
+    r"\b(?:not|never|no|avoid|without|instead of|rather than|unable|refuses? to)\b[^.;:]*$|"
     r"\b(?:orchestrator|parent|caller|main (?:conversation|agent|session)|user|(?:other|each|that|those) agents?)"
     r"(?: \w+){0,2} $|\b(?:if|when) you $"
 )

@@ -20,7 +20,7 @@ _LEADS_TO_PATH = (
     r"[*:]* +(?:(?:the|a|an|your|new|file|named|called)[*:]* +)*[*\"']*$"
 )
 _QUOTED_OR_BARE = r"`(?P<quoted>[^`]*)`|(?<![^\s\"'*(])(?P<bare>[\w./${}<>~*\[\]-]+\.[a-z]{1,6})(?![\w/(])"
-_FILE = r"^[\w./${}~*@+-]*(?:\.[A-Za-z][\w-]{0,11}|/[A-Z]\w+|(?:Make|Docker)file)$"
+_FILE = r"^[\w./${}~*@+-]*(?:\.[a-z][a-z\d]{0,4}|(?<![^/])\.[\w.-]+|/[A-Z]\w+|(?:Make|Docker)file)$"
 _PLACEHOLDER = r"(?<!\$)\{|YYYY|\bXX|\bNNN"
 _PROJECT_ROOT = r"^(?:\$\{?CLAUDE_PROJECT_DIR\}?/|\./)"
 

@@ -81,6 +81,8 @@ def predict_own_call(setup: Setup, general: dict[Action, Result | None], reason:
     """Predict a call that the file spells out. Only a write that is like a recorded one is decided."""
     grounds = reason.grounds | ({"worktree"} if setup.field("isolation") == "worktree" else set())
     untried = Decision(None, Reason("No recording has this call; `--measure` can tell", grounds))
+    if call.kind is CallKind.INLINE:
+        return Decision(None, Reason("A skill's inline command is never tried"))
     if call.kind is not CallKind.WRITE:
         return untried
     if is_report_file(PurePosixPath(call.target).name) and general.get(Action.REPORT) is not Result.WORKS:

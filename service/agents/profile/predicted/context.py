@@ -108,11 +108,8 @@ def _own_fields(setup: Setup) -> dict[str, tuple[str, bool]]:
     if file.location.plugin:
         rule, where = "frontmatter.ignored_in_plugins", "in a plugin"
     keys = [key for key in ("hooks", "mcpServers") if key in file.fields and file.fields[key].has_mapping]
-    if (
-        not (keys and file.is_agent)
-        or rule not in rules.rules
-        or file.location.scope.absolute().is_relative_to(user_home())
-    ):
+    is_users_own = file.location.scope.absolute().is_relative_to(user_home())
+    if not file.is_agent or rule not in rules.rules or is_users_own:
         return {}
     return {key: (f"its `{key}` {where}", key not in members(rules.value(rule))) for key in keys}
 

@@ -93,6 +93,8 @@ def path_in_copy(call: OwnCall) -> str:
 
 def why_not_made(call: OwnCall, left_out: Collection[str], taken_paths: Collection[str]) -> str:
     """Say why a rehearsal can't tell how this call goes at home. Empty if it can."""
+    if call.kind is CallKind.INLINE:
+        return "A skill's inline command is left out of the copy"
     if call.kind is CallKind.COMMAND:
         if "sandbox" in left_out:
             return SANDBOX_DECIDES
