@@ -2,17 +2,21 @@ import base64
 import json
 import logging
 import os
+import shutil
 import uuid
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 from sqlalchemy import create_engine
 
 from service.cli import main
 from storage.db.database import parse_url
+from tests.support.downloads import download
 from tests.support.pages import CAPTURES
 from tests.support.processes import Serve
 from tests.support.rig import Rig
+from tests.support.sandboxes import has_bubblewrap
 from tests.support.servers import Server
 
 
@@ -154,3 +158,13 @@ def write(tmp_path):
         return path
 
     return write_
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """Gives the file of a real release, which is downloaded only once."""
+    if not (shutil.which("npm") and has_bubblewrap()):
+        pytest.skip("this needs npm, and a bubblewrap that works")
+    scratch = tmp_path_factory.mktemp("releases")
+    yield cache(lambda release: download(release, scratch / release))
+    shutil.rmtree(scratch)

@@ -3,10 +3,8 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,22 +17,12 @@ from service.settings import load_settings
 from storage.diff import diff
 from storage.history.recordings import read_bundle
 from tests.support.agents import agent
-from tests.support.downloads import download
 from tests.support.mends import MENDS
 from tests.support.pages import ROOT, small
 from tests.support.processes import COMMAND
-from tests.support.sandboxes import has_bubblewrap, isolated, with_only
+from tests.support.sandboxes import isolated, with_only
 
 pytestmark = pytest.mark.release
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    if not (shutil.which("npm") and has_bubblewrap()):
-        pytest.skip("this needs npm, and a bubblewrap that works")
-    scratch = tmp_path_factory.mktemp("releases")
-    yield cache(lambda release: download(release, scratch / release))
-    shutil.rmtree(scratch)
 
 
 @pytest.mark.parametrize(

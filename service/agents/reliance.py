@@ -136,7 +136,8 @@ class Reliance:
         prompt = self._whole[self.file]
         of_servers = re.findall(r"mcp__[\w-]+(?<=[^\W_])(?![\w*-])", prompt.text)[:_MAX_MCP_TOOLS]
         for tool in (*sorted(self.known_tools), *of_servers):
-            if tool not in named and (line := orders.mention_of(prompt, tool)):
+            is_used = any(tool in tools for _, tools in self.tool_uses)
+            if not is_used and (line := orders.mention_of(prompt, tool)):
                 named[tool] = Spot(self.file, line)
         return named
 

@@ -42,7 +42,7 @@ def commands(prompt: Prompt) -> Iterator[tuple[int, str]]:
     for number, line in prompt.orders_with("`"):
         for span in pattern(_SPAN).finditer(line):
             is_inline = line[: span.start()].endswith("!")
-            if not is_inline and _is_to_run(span[1].strip(), line[: span.start()], prompt.lead_in(number)):
+            if not is_inline and _is_to_run(span[1].strip(), line[: span.start()], prompt.announcement(number)):
                 yield from ((number, command) for command in _statements(span[1].removeprefix("$ ")) or ())
 
 
@@ -64,7 +64,7 @@ def _in_block(block: Block) -> Iterator[tuple[int, str]]:
         return
     lines, index, is_warned_of = _without_prompt_signs(block.lines), 0, False
     while index < len(lines):
-        line, length = lines[index].strip(), 1
+        line, length = lines[index].strip(" \t\\"), 1
         if line.startswith("#"):
             is_warned_of = has(_WARNS, line)
         elif line and (block.language or _starts_with_common_program(line)):

@@ -106,6 +106,11 @@ class Prompt:
         _, previous = next(self.above(number), (0, ""))
         return previous if previous.rstrip(" *").endswith(":") else ""
 
+    def announcement(self, number: int) -> str:
+        """Return the line that announces this one, or the list that it is in, with a colon."""
+        title = self._titles.get(number, "")
+        return self.lead_in(number) or (title if title.rstrip(" *").endswith(":") else "")
+
     def is_forbidden(self, number: int) -> bool:
         """Whether the line is crossed out, or is an item in a list of things not to do."""
         line = self.lines[number - 1]

@@ -41,7 +41,7 @@ def paths_to_write(prompt: Prompt) -> Iterator[WrittenPath]:
             is_name = found["bare"] and "/" not in path and not path.endswith((".md", ".txt", ".json"))
             if is_name or not has(_FILE, path) or has(_PLACEHOLDER, path):
                 continue
-            if _is_to_write(line[: found.start()], prompt.lead_in(number)):
+            if _is_to_write(line[: found.start()], prompt.announcement(number)):
                 is_in_main_checkout = has(r"^[^.;`]{0,20}\bmain (?:checkout|repo|work)", line[found.end() :])
                 yield WrittenPath(number, pattern(_PROJECT_ROOT).sub("", path), is_in_main_checkout)
 

@@ -18,7 +18,7 @@ from service.agents.reliance import RENAMED
 from service.agents.workspace import read_workspaces
 from service.installation import open_installation
 from service.settings import load_settings
-from service.settings.audit import AuditSettings
+from service.settings.audit import AuditSettings, SessionKind
 from storage.history.recordings import read_bundle
 from storage.views.project_rules import view_to_judge
 
@@ -63,10 +63,10 @@ def stages(tmp_path, monkeypatch):
     return found
 
 
-def claims(profile, scenario, recording, seen_tools):
+def claims(profiled, scenario, recording, seen_tools):
     """Yield each predicted value beside the recorded one."""
     session, outcome = SESSIONS[scenario.session], recording.get("outcome", scenario.name)
-    profile = profile if session.interactive else profile.headless or profile
+    profile = profiled.profile_in(SessionKind.INTERACTIVE if session.interactive else SessionKind.HEADLESS)
     is_in_default_place = scenario.waits is None or scenario.is_skill or outcome == profile.place.runs
     is_launched_by_its_name = scenario.path.startswith(PLUGIN) == scenario.agent.startswith(PLUGIN)
     if is_launched_by_its_name and scenario.waits is not False and scenario.name != "twins":
@@ -103,8 +103,9 @@ def test_a_prediction_agrees_with_the_recording_or_is_unknown(stages, monkeypatc
                     if profiled_files[place].file.role is Role.MAIN:
                         # It is taken for the main conversation, and was recorded as a subagent.
                         continue
-                    profile = profiled_files[place].profile
-                    for what, said, seen in claims(profile, SCENARIOS[name], release.recording, knowledge.seen_tools):
+                    for what, said, seen in claims(
+                        profiled_files[place], SCENARIOS[name], release.recording, knowledge.seen_tools
+                    ):
                         answered.append(said is not None)
                         if said not in {None, seen}:
                             wrong.setdefault(f"{name}: {what} is {seen}, not {said}", []).append(release.release)

@@ -32,7 +32,6 @@ _KEY = re.compile(r"""(["']?)([A-Za-z_][\w-]{0,60})\1[ \t]*:""")
 _COULD_RUN = re.compile(
     r"""\b(?:hooks|mcpServers|command|url)["']?\s*(?:#.*\s*)*:(?!\*)|\\[xuU\r\n]|!!|(?<![^\s\[,{])&+[^\s&]|\*&"""
 )
-_COMMENT = re.compile(r"(?<!\S)#.*")
 _MASKED = re.compile(r"(?P<escape>\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|U[\da-fA-F]{8}))|\\.|(?P<word>[\w/$;()<~.=&]+)")
 _MEANINGFUL = re.compile(r"(?i)true|false|null|~|\d{1,4}")
 # No program's name is made of these alone.
@@ -76,10 +75,10 @@ def _inert_field(field: str, hook_command: HookCommand, server: Server) -> str:
     if key is None:
         return _masked(field)
     name, value = key[2], field[key.end() :]
-    if name == "maxTurns" and 0 < count_in(turns := _COMMENT.sub("", value).strip()) < _ENOUGH_TURNS:
+    if name == "maxTurns" and 0 < count_in(turns := value.partition("#")[0].strip()) < _ENOUGH_TURNS:
         value = value.replace(turns, str(_ENOUGH_TURNS), 1)
     if name in _INERT_FIELDS and not _COULD_RUN.search(value):
-        return key[0] + _COMMENT.sub(lambda comment: _masked(comment[0]), value)
+        return key[0] + value
     if name in {"hooks", "mcpServers"} and (data := plain_value(field)) and name in data:
         inert = _inert_hooks(data[name], hook_command) if name == "hooks" else _inert_servers(data[name], server)
         return _written_like(field, name, inert)

@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support.agents import agent
+
+COMMAND = ".claude/commands/a.md"
+
+
+@pytest.mark.parametrize(
+    ("text", "breaks"),
+    [
+        ("Launch the planner agent in the foreground.", True),
+        ("Launch a subagent. You need its result in the same turn.", True),
+        ("Launch the planner agent, and wait for its plan.", False),
+        ("Launch all three agents in the same turn.", False),
+        ("Do not run the agent in the foreground.", False),
+        ("Run the server in the foreground.", False),
+    ],
+)
+def test_waiting_for_a_later_turn_is_fine_and_needing_the_same_one_is_not(write, hits, text, breaks):
+    write(COMMAND, text)
+    assert hits("2.1.231", "2.1.232") == ["None breaks 1"] * breaks
+
+
+def test_a_headless_project_is_not_stopped_for_an_interactive_change(write, hits):
+    write(COMMAND, "Launch the planner agent in the foreground.")
+    write(".claude/skills/a/SKILL.md", "---\ncontext: fork\n---\nOutline it.")
+    write(".ruledrift.toml", '[audit]\nsessions = ["headless"]')
+    assert [hit for hit in hits("2.1.217", "2.1.232") if "breaks" in hit] == []
+
+
+def test_a_number_in_a_products_name_is_no_count_of_subagents(found):
+    assert found("Build it using the Office 365 Agents Toolkit.", name=COMMAND) == []
+
+
+def test_explain_says_how_long_a_print_session_waits(cli, write):
+    path = write(".claude/agents/a.md", agent())
+    assert "ten minutes" in cli("explain", path).out
+    write(".claude/settings.json", '{"env": {"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "90000"}}')
+    assert "at most 90 s" in cli("explain", path, "--json").json["print_wait"]
