@@ -59,7 +59,11 @@ def upgrade_of(old: ProfiledFile, new: ProfiledFile, move: Move) -> FileUpgrade:
     sides = list(zip(old.profiles, new.profiles, strict=True))
     loading = [(before, after) for before, after in sides if False not in (before.loads, after.loads)]
     needs = needs_of(new) if loading else [Loads(1)]
-    by_session = {after.session: list(_hits_in_session(new, needs, before, after)) for before, after in sides}
+    of_needs = {after.session: dict(_hits_of_needs(needs, before, after)) for before, after in sides}
+    by_session = {session: list(own.values()) for session, own in of_needs.items()}
+    hit_needs = [need for own in of_needs.values() for need in own]
+    for before, after in loading:
+        by_session[after.session] += differences(new, before, after, hit_needs)
     hits = [_with_cause(hit, new, move) for hit in _of_all_sessions(by_session)]
 
     untried, tried, path = [], 0, new.file.path
@@ -76,16 +80,12 @@ def upgrade_of(old: ProfiledFile, new: ProfiledFile, move: Move) -> FileUpgrade:
     )
 
 
-def _hits_in_session(profiled: ProfiledFile, needs: Sequence[Need], before: Profile, after: Profile) -> Iterator[Hit]:
-    """Yield the hits of the needs, and then the other differences. Of a file that doesn't load, only that is told."""
+def _hits_of_needs(needs: Sequence[Need], before: Profile, after: Profile) -> Iterator[tuple[Need, Hit]]:
+    """Yield each need that is hit in one kind of session. Of a file that doesn't load, only that is told."""
     is_loading = False not in (before.loads, after.loads)
-    hit_needs = []
     for need in needs:
         if (is_loading or isinstance(need, Loads)) and (hit := need.hit(before, after)):
-            hit_needs.append(need)
-            yield _as_far_as_tried(hit, need, before, after)
-    if is_loading:
-        yield from differences(profiled, before, after, hit_needs)
+            yield need, _as_far_as_tried(hit, need, before, after)
 
 
 def _as_far_as_tried(hit: Hit, need: Need, before: Profile, after: Profile) -> Hit:

@@ -158,6 +158,7 @@ class LaunchMode(Need):
 
     kind = Aspect.CALLS
     check = "launch-mode"
+    is_of_a_launch = True
 
     mode: str
 

@@ -72,6 +72,7 @@ class BuiltInStarts(Need):
     """A built-in agent that it delegates to can be launched. One of the project's has a need of its own for that."""
 
     kind = Aspect.LOADS
+    is_of_a_launch = True
 
     agent: str
 
@@ -97,6 +98,7 @@ class LaunchWithModelId(Need):
 
     kind = Aspect.LOADS
     check = "launch-model"
+    is_of_a_launch = True
 
     model: str
 

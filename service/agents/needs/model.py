@@ -51,6 +51,7 @@ class LaunchedModel(Need):
     """A launch that names an alias gets that model."""
 
     kind = Aspect.MODEL
+    is_of_a_launch = True
 
     alias: str
     # The alias, or the id that the settings give it.

@@ -49,6 +49,8 @@ class Need(ABC):
     kind: ClassVar[Aspect]
     # The check of the audit that reports it in words of its own, and offers a mend. Others are `unmet-need`.
     check: ClassVar[str | None] = None
+    # Whether it is about a launch that the file's own reader makes.
+    is_of_a_launch: ClassVar[bool] = False
 
     line: int
     # Whether it only follows from what the file is, and isn't written in it. It then matters only to an upgrade.
@@ -93,6 +95,8 @@ class Need(ABC):
 
 def judge(need: Need, profile: Profile) -> Judgement:
     """Return whether the need holds, fails or is untried. What rests on a guess is untried."""
+    if need.is_of_a_launch and profile.has("Agent") is False:
+        return Judgement(Outcome.UNTRIED, "It has no `Agent` tool, and so launches nothing")
     holds, reason = need.held_by(profile)
     doubt = need.doubt(profile)
     if holds is None or doubt is None:

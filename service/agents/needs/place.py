@@ -47,6 +47,7 @@ class Foreground(Need):
     """It can wait for an agent that it launches, and so has the result in the same turn."""
 
     kind = Aspect.PLACE
+    is_of_a_launch = True
 
     agent: str
 
@@ -78,6 +79,7 @@ class ResultArrives(Need):
     """What it launches reports back to it: in the same turn, or in a later one."""
 
     kind = Aspect.PLACE
+    is_of_a_launch = True
 
     # Whether it asks for the background, so that waiting is no way out.
     is_in_background: bool = False
@@ -119,6 +121,7 @@ class WithinLimit(Need):
     """It may start this many subagents, or nest this deep. `rule` is the limit's."""
 
     kind = Aspect.PLACE
+    is_of_a_launch = True
 
     rule: str
     count: int

@@ -59,6 +59,7 @@ class ToolOfLaunched(Need):
     """An agent that it launches in a place of its choice keeps a tool there that this agent needs."""
 
     kind = Aspect.TOOLS
+    is_of_a_launch = True
 
     agent: str
     place: str

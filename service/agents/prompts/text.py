@@ -21,7 +21,8 @@ class Prompt:
     """Few lines of a prompt hold anything of interest, so readers ask for those that have a cue."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
+        # Text that is pasted from a web page often has no-break spaces.
+        self.lines = [line.replace("\N{NO-BREAK SPACE}", " ") for line in lines]
 
     @cached_property
     def text(self) -> str:

@@ -23,7 +23,7 @@ def settings(event, command):
 def test_an_agents_guard_that_stops_firing_breaks_only_where_the_project_runs(write, hits):
     write(AGENT, agent(GUARD))
     assert hits("2.1.217", "2.1.218", "hooks") == []
-    write(".ruledrift.toml", '[audit]\nsessions = ["untrusted"]')
+    write(".ruledrift.toml", '[audit]\nsessions = ["interactive", "untrusted"]')
     assert hits("2.1.217", "2.1.218", "hooks", "context") == ["hooks breaks 9"]
 
 

@@ -37,3 +37,9 @@ def test_explain_says_how_long_a_print_session_waits(cli, write):
     assert "ten minutes" in cli("explain", path).out
     write(".claude/settings.json", '{"env": {"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "90000"}}')
     assert "at most 90 s" in cli("explain", path, "--json").json["print_wait"]
+
+
+def test_an_agent_that_could_launch_nothing_loses_no_foreground(write, hits):
+    write(".claude/agents/a.md", agent("tools: Agent", 'Agent(subagent_type="Plan", run_in_background=false)'))
+    assert "None breaks 6" in hits("2.1.219", "2.1.232")
+    assert "None breaks 6" not in hits("2.1.217", "2.1.232")

@@ -18,6 +18,7 @@ def read(text):
         ("Run `npm test`, then `npm run lint`.", ["npm test", "npm run lint"]),
         ("1. Execute `./scripts/check.sh`.", ["./scripts/check.sh"]),
         ("Run `tox`.", ["tox"]),
+        ("Run\xa0`make\xa0lint`.", ["make lint"]),
         ("Find the commit with `git bisect run make`.", ["git bisect run make"]),
         ("If there is no lock file, run `npm install`.", ["npm install"]),
         ("Loop with `for f in src/*.py; do python3 $f; done`.", ["for f in src/*.py; do python3 $f; done"]),
