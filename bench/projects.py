@@ -19,6 +19,7 @@ SMALL = 12
 # Two runs fill the database and the caches.
 _WARM_UP = 2
 _UPGRADE = ("v2.1.299", "v2.1.358")
+_PROGRAMS = ("ls", "cat", "git log", "npm run", "make", "mkdir", "pytest -k")
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,21 @@ class ProjectBench:
         """The downloads need a registry, and are not timed."""
         with ExitStack() as downloads:
             paths = [downloads.enter_context(Program(release).fetched()) for release in _UPGRADE]
-            variables, project = environment(self.scratch / "rehearsing", self.site), str(self._project(20))
+            variables, project = environment(self.scratch / "rehearsing", self.site), str(self._project_with_calls())
             command = [RULEDRIFT, "audit", project, "--fail-on", "never", "--measure"]
             took = median(sum(timed([*command, str(path)], variables) for path in paths) for _ in range(3))
-        yield "Rehearsing 20 agents on two releases", f"{took:.0f} s", "", "30 s", took <= 30
+        yield "Rehearsing 20 agents with 200 calls on two releases", f"{took:.0f} s", "", "30 s", took <= 30
+
+    def _project_with_calls(self) -> Path:
+        """Return a project of 20 agents, each of which spells out seven commands and three writes."""
+        folder = self.scratch / "project-with-calls/.claude/agents"
+        folder.mkdir(parents=True)
+        for name in (f"agent-{number}" for number in range(20)):
+            steps = [f"Run `{program} {name}`." for program in _PROGRAMS]
+            steps += [f"Write it to `out/{name}.{ending}`." for ending in ("txt", "json", "csv")]
+            head = f"---\nname: {name}\ndescription: Does its steps.\ntools: Read, Write, Bash\n---\n"
+            (folder / f"{name}.md").write_text(head + "\n".join(steps))
+        return folder.parents[1]
 
     def _project(self, size: int) -> Path:
         """Return a project with so many of the agents, evenly picked, in one `.claude/agents`."""
