@@ -76,6 +76,13 @@ def test_a_hook_that_stops_firing_or_loses_a_field_breaks_the_file_that_declares
     ]
 
 
+def test_a_hook_that_reads_a_field_of_another_tool_is_not_stopped(write, upgrade):
+    guard = """jq -e '.tool_name == "Bash" and .tool_input.run_in_background'"""
+    write(SETTINGS, json.dumps({"hooks": hooks("PreToolUse", guard)}))
+    write(AGENT, agent("tools: Bash"))
+    assert breaks(upgrade("2.1.217", "2.1.358")) == []
+
+
 def test_a_launch_is_judged_by_what_was_seen(write, upgrade):
     write(".claude/commands/go.md", 'Agent(subagent_type="Plan", run_in_background=false)')
     assert len(breaks(upgrade("2.1.217", "2.1.358"))) == 1

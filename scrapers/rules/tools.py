@@ -147,7 +147,7 @@ RULES = (
         gained="Subagents now get {}",
         lost="Subagents no longer get {}",
         caution=LIMIT_TOOLS,
-        advice="Rewrite the steps that use a lost tool, and take it out of `tools`.",
+        advice="Rewrite the steps that use a lost tool, and take it out of any list of tools.",
     ),
     Rule(
         key="tools.report_files_refused",

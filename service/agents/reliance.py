@@ -77,6 +77,11 @@ class Reliance:
         return {} if self.file.is_agent else self._names_in("allowed-tools")
 
     @property
+    def rules_out_launches(self) -> bool:
+        """Whether it is a skill that does without `Agent`, so that a launch in its text is only an example."""
+        return not self.file.is_agent and "Agent" in self._names_in("disallowed-tools")
+
+    @property
     def inherits_all_tools(self) -> bool:
         return not self.file.is_agent or "tools" not in self.file.fields or "*" in self.listed
 
@@ -114,13 +119,7 @@ class Reliance:
         """The calls that it spells out for a subagent to make, each with the first line that does so."""
         if not self.file.runs_as_subagent:
             return {}
-        found: list[tuple[OwnCall, Spot]] = []
-        for text, prompt in self._own_prompts.items():
-            found += [(OwnCall(CallKind.COMMAND, command), Spot(text, line)) for line, command in commands(prompt)]
-            if text.is_forked:
-                found += [(OwnCall(CallKind.INLINE, command), Spot(text, n)) for n, command in inline_commands(prompt)]
-            for line, path, is_in_main_checkout in paths_to_write(prompt):
-                found.append((OwnCall(CallKind.WRITE, path, is_in_main_checkout), Spot(text, line)))
+        found = [(call, spot) for call, spot, is_spelled_out in self._calls_in_text if is_spelled_out]
         for tool, spot in self.named_tools.items():
             if _WHOLE_MCP_TOOL.fullmatch(tool):
                 found.append((OwnCall(CallKind.MCP, tool), spot))
@@ -128,6 +127,24 @@ class Reliance:
         for call, spot in sorted(found, key=lambda pair: (pair[1].text is not self.file, pair[1].line)):
             calls.setdefault(call, spot)
         return calls
+
+    @property
+    def loose_calls(self) -> list[tuple[CallKind, Spot]]:
+        """The other commands and writes in its words for a subagent: those that are unfinished, or not ordered."""
+        return [(call.kind, spot) for call, spot, _ in self._calls_in_text if call not in self.calls]
+
+    @cached_property
+    def _calls_in_text(self) -> list[tuple[OwnCall, Spot, bool]]:
+        """Each command and write in its words for a subagent, with whether it is to be made as it stands."""
+        found = []
+        for text, prompt in self._for_subagents.items():
+            for line, code, is_to_run in commands(prompt):
+                found.append((OwnCall(CallKind.COMMAND, code), Spot(text, line), is_to_run))
+            for line, code in inline_commands(prompt) if text.is_forked else ():
+                found.append((OwnCall(CallKind.INLINE, code), Spot(text, line), True))
+            for line, path, is_whole, is_in_main_checkout in paths_to_write(prompt):
+                found.append((OwnCall(CallKind.WRITE, path, is_in_main_checkout), Spot(text, line), is_whole))
+        return found
 
     @cached_property
     def named_tools(self) -> dict[str, Spot]:

@@ -127,7 +127,7 @@ def _not_tried(agents: Impact) -> str:
     kinds = Counter(need.kind for need in agents.untried)
     what = series([counted(number, *_UNTRIED[kind]) for kind, number in kinds.most_common()])
     if not agents.rehearsed and agents.tried < agents.needs:
-        return f"Not tried: {what}. Add --measure to try them on the real releases; --all lists them."
+        return f"Not tried: {what}. --measure tries more, on the real releases; --all says why."
     return f"Not tried: {what}. --all says why; to try them, run the project on the new release."
 
 

@@ -238,7 +238,7 @@ def _role(file: Location, fields: dict[str, Field], marks: set[str], project: Pr
     is_declared = "main" in marks or any(matches(file.path, glob) or glob == name for glob in settings.main)
     description = fields["description"].text if "description" in fields else ""
     says_so = re.search(rf"--agent[ =]{re.escape(name[:300])}(?![\w-])", description)
-    looks_main = says_so or project.main_agent == name or ("initialPrompt" in fields and file.plugin is None)
+    looks_main = says_so or project.main_agent == name or "initialPrompt" in fields
     return Role.MAIN if is_declared or looks_main else Role.SUBAGENT
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,8 +25,10 @@ from service.settings.parsers import file_text
 
 _MAX_HOOKS = 200
 _MAX_SCRIPTS = 5
+_MAX_NAMES = 100
 _ROOT_VARIABLE = re.compile(r"\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|SKILL_DIR)\}?/|\$\([^()]*\)/")
-_COMMENT_LINE = re.compile(r"^\s*(?:#|//|\* ).*", re.MULTILINE)
+_COMMENT = re.compile(r'''^[ \t]*(?:#|//|\* ).*|(?s:""".*?""")''', re.MULTILINE)
+_SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb")
 # A plain word such as `mode` is a field only where it is looked up. One with an underscore is no plain word.
 _FIELD = re.compile(r"""(?<=\.)[A-Za-z]\w*|(?<=["'])[A-Za-z]\w*(?=\\?["'])|\b[a-z]+_[a-z_]+\b""")
 _APPROVES = re.compile(r"""["'](?:allow|approve)\\?["']""")
@@ -68,13 +70,16 @@ class Hook:
 
     @cached_property
     def _script(self) -> str:
-        """Its own text, with that of the project's files that it names. They are only read."""
-        words = re.findall(r"[^\s;|&]+", _ROOT_VARIABLE.sub("", re.sub(r"[\"']", "", self.text[:2000])))
-        paths = (folder / word for word in words for folder in self.folders if _is_file_in(folder, word))
+        """Its own text, with that of the project's files that it names, and of the scripts that those name in turn."""
         texts = [self.text]
-        for path in islice(paths, _MAX_SCRIPTS):
+        paths = _files_named(self.text[:2000], self.folders, self.folders)
+        for number, path in enumerate(paths):
+            if number == _MAX_SCRIPTS:
+                break
             with suppress(UsageError):
-                texts.append(_COMMENT_LINE.sub("", file_text(str(path))))
+                texts.append(_COMMENT.sub("", file_text(str(path))))
+                onward = _files_named(texts[-1], [path.parent, *self.folders], self.folders, _SCRIPT_ENDINGS)
+                paths += [other for other in onward if other not in paths]
         return "\n".join(texts)
 
 
@@ -135,5 +140,16 @@ def _line_of(file: Definition, event: str, text: str) -> int:
     return next((number for number, line in numbered if any(spelling in line for spelling in spellings)), start + 1)
 
 
-def _is_file_in(folder: Path, name: str) -> bool:
-    return os.path.isfile(folder / name) and is_inside(folder / name, folder)
+def _files_named(
+    text: str, folders: Sequence[Path], roots: Sequence[Path], endings: tuple[str, ...] = ("",)
+) -> list[Path]:
+    """Return the files inside the roots that code names by a path, or as a module of Python."""
+    code = _ROOT_VARIABLE.sub("", re.sub(r"[\"']", "", text))
+    entered = [folder / name for name in re.findall(r"\bcd ([\w./-]+)", code)[:1] for folder in folders]
+    modules = re.findall(r"(?:-m|\bfrom|\bimport) (\w[\w.]*)", code)
+    names = [name for name in re.findall(r"[^\s;|&()]+", code) if name.endswith(endings)]
+    names += [f"{module.replace('.', '/')}.py" for module in modules]
+    paths = (folder / name for name in list(dict.fromkeys(names))[:_MAX_NAMES] for folder in (*entered, *folders))
+    return list(
+        dict.fromkeys(path for path in paths if os.path.isfile(path) and any(is_inside(path, root) for root in roots))
+    )

@@ -26,4 +26,7 @@ def needs_of(profiled: ProfiledFile, kinds: Collection[Aspect] = _READERS) -> li
     """Return a file's needs of these kinds. One that Claude Code never reads has none."""
     if not profiled.is_read or profiled.file.is_unreadable:
         return []
-    return list(dict.fromkeys(need for kind in kinds for need in _READERS[kind](profiled)))
+    needs = list(dict.fromkeys(need for kind in kinds for need in _READERS[kind](profiled)))
+    if profiled.reliance.rules_out_launches:
+        return [need for need in needs if not need.is_of_a_launch]
+    return needs

@@ -13,6 +13,7 @@ from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip
 from scrapers.text.spelling import tidy
 from service.agents.hit import Hit
+from service.agents.needs import loose_calls
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import REPORT_RULE, Action, Aspect, Decision, Profile, Reason
@@ -107,6 +108,10 @@ class SpelledCall(_Call):
             return _RENAME_REPORT
         if profile.frontmatter.get("isolation") == "worktree":
             return "Write that step in another way, or have it done outside the worktree."
+        if self.call.kind is CallKind.WRITE:
+            return (
+                "Write elsewhere, or narrow the rule in `permissions.deny` that covers the path. One for `Read` counts."
+            )
         return "Check the project's `permissions` and the agent's `permissionMode`, or write that step in another way."
 
 
@@ -192,6 +197,7 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
     for action, kind in _KINDS.items():
         if action in profile.calls and all(call.kind is not kind for call in reliance.calls):
             yield GeneralCall(file.line_for("permissionMode"), action, is_implied=True)
+    yield from loose_calls.read(profiled)
 
 
 def general_calls_for_review(profiled: ProfiledFile) -> Iterator[GeneralCall]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from scrapers.text.phrasing import series
@@ -12,6 +12,7 @@ from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Aspect, Profile
+from service.agents.reliance import RENAMED
 from service.settings.audit import SessionKind
 
 _WORK_WITHOUT = "Make its script work without that field."
@@ -35,7 +36,8 @@ class HookFires(Need):
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         firing = profile.hook(self.hook)
-        if withheld := firing.withheld & self.hook.named_fields:
+        withheld = firing.withheld & self.hook.named_fields
+        if withheld and "Agent" in self._tools_meant(firing.fields):
             return False, f"It fires, but never gets {_quoted(withheld)}, which its script names"
         return firing.fires, firing.reason.words
 
@@ -78,8 +80,13 @@ class HookFires(Need):
     def _lost_fields(self, before: Profile, after: Profile) -> frozenset[str]:
         """Return the fields that its script names, and that it got for some tool and no longer gets for that."""
         old, new = before.hook(self.hook).fields, after.hook(self.hook).fields
-        lost = frozenset[str]().union(*(old[tool] - new[tool] for tool in old.keys() & new.keys()))
+        lost = frozenset[str]().union(*(old[tool] - new[tool] for tool in self._tools_meant(old) & new.keys()))
         return lost and lost & self.hook.named_fields
+
+    def _tools_meant(self, fired_for: Collection[str]) -> set[str]:
+        """Return the tools whose input its script reads: those that it picks out by name, or else all."""
+        named = {RENAMED.get(word, word) for word in self.hook.named_fields}
+        return named.intersection(fired_for) or set(fired_for)
 
 
 def read(profiled: ProfiledFile) -> Iterator[Need]:

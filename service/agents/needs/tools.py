@@ -41,10 +41,11 @@ class Tool(Need):
         return is_any_lost and all(after.has(tool) is False for tool in self.tools)
 
     def loss(self, before: Profile, after: Profile) -> Hit:
+        other_way = "" if after.is_main else ", or do them in the main conversation"
         return Hit(
             self.line,
             f"loses {' and '.join(self.tools)}",
-            "Do those steps in the main conversation, or rewrite them for the tools that it has.",
+            f"Rewrite those steps for the tools that it has{other_way}.",
             breaks=True,
             field=Aspect.TOOLS,
             before=tools_of(before),

@@ -40,7 +40,7 @@ _DELEGATES = (
 
 # "Launch them in the same turn" asks only for launches side by side, so a result must be what is meant.
 _WAITS = (
-    r"\bin the foreground\b|\bforeground (?:sub)?agents?\b|"
+    r"\bin the foreground\b|\bforeground (?:sub)?agents?\b|\bsynchronously\b|\brun_in_background\W{1,4}false\b|"
     r"\b(?:results?|answers?|verdicts?|reports?|returns?)\b[^.;]{0,40}\b(?:in|within) (?:the same|this) turn\b"
 )
 
@@ -126,11 +126,11 @@ def delegating_line(prompt: Prompt) -> int | None:
 
 def lines_that_wait(prompt: Prompt) -> Iterator[int]:
     """Yield the lines that ask for a subagent in the foreground, or for its result in the same turn."""
-    for number, line in prompt.orders_with("foreground", "turn"):
+    for number, line in prompt.orders_with("foreground", "synchronously", "run_in_background", "turn"):
         text = fold(line).replace("*", "")
         for sentence in re.split(r"[.!?] ", text):
             found = pattern(_WAITS).search(sentence)
-            is_of_agents = has(r"agents?\b|\btask tool\b", sentence if "foreground" in sentence else text)
+            is_of_agents = has(r"agents?\b|\btask tool\b", text if has(r"\bturn\b", sentence) else sentence)
             if found and is_of_agents and is_order(sentence, found.start()):
                 yield number
                 break

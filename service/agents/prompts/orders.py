@@ -15,9 +15,12 @@ _USES = (
     rf"(?P<names>{_MARKED}(?:(?:,? (?:and|or) |, | ?/ ?){_MARKED})*)(?![\w.-]*\w)"
     r"(?P<after> tools?\b| (?:to|for|on|with|first|the)\b|[.:](?!\S))?"
 )
+# Two negations make an order.
+INSISTS = r"\b(?:not|never) (?:forget|hesitate|fail|neglect|skip)\b"
 # Before an order: it is withdrawn, or is somebody else's.
 NOT_AN_ORDER = (
-    r"\b(?:not|never|no|avoid|without|instead of|rather than|unable|refuses? to)\b[^.;:]*$|"
+    rf"(?!{INSISTS})\b(?:not|never|no|avoid|without|instead of|rather than|unable|refuses? to)\b[^.;:]*$|"
+    r"\b(?:tell|ask|remind|advise|instruct) (?:the )?(?:user|developer|author|person|human|them) to\b[^.;,]*$|"
     r"\b(?:orchestrator|parent|caller|main (?:conversation|agent|session)|user|(?:other|each|that|those) agents?)"
     r"(?: \w+){0,2} $|\b(?:if|when) you $"
 )

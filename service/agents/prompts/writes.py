@@ -21,7 +21,8 @@ _LEADS_TO_PATH = (
 )
 _QUOTED_OR_BARE = r"`(?P<quoted>[^`]*)`|(?<![^\s\"'*(])(?P<bare>[\w./${}<>~*\[\]-]+\.[a-z]{1,6})(?![\w/(])"
 _FILE = r"^[\w./${}~*@+-]*(?:\.[a-z][a-z\d]{0,4}|(?<![^/])\.[\w.-]+|/[A-Z]\w+|(?:Make|Docker)file)$"
-_PLACEHOLDER = r"(?<!\$)\{|YYYY|\bXX|\bNNN"
+_PLACEHOLDER = r"(?<!\$)\{|[<\[]|YYYY|\bXX|\bNNN"
+_ONLY_LOOKS = r"(?i)\b(?:verify|check|confirm) (?:that|whether|if)\b|\bwhat(?:['’]s| is| was) \w+ed\b"
 _PROJECT_ROOT = r"^(?:\$\{?CLAUDE_PROJECT_DIR\}?/|\./)"
 
 
@@ -30,20 +31,23 @@ class WrittenPath(NamedTuple):
 
     line: int
     path: str
+    # False for a folder, and for a path with a placeholder.
+    is_whole: bool
     is_in_main_checkout: bool
 
 
 def paths_to_write(prompt: Prompt) -> Iterator[WrittenPath]:
-    """Yield each file that its reader is to write, if its path is spelled out."""
+    """Yield each file that its reader is to write, or the folder for it."""
     for number, line in prompt.orders_with(".", "/"):
         for found in pattern(_QUOTED_OR_BARE).finditer(line):
             path = found["quoted"] or found["bare"] or ""
             is_name = found["bare"] and "/" not in path and not path.endswith((".md", ".txt", ".json"))
-            if is_name or not has(_FILE, path) or has(_PLACEHOLDER, path):
+            is_open = " " not in path and (path.endswith("/") or has(_PLACEHOLDER, path))
+            if is_name or not (is_open or has(_FILE, path)):
                 continue
             if _is_to_write(line[: found.start()], prompt.announcement(number)):
                 is_in_main_checkout = has(r"^[^.;`]{0,20}\bmain (?:checkout|repo|work)", line[found.end() :])
-                yield WrittenPath(number, pattern(_PROJECT_ROOT).sub("", path), is_in_main_checkout)
+                yield WrittenPath(number, pattern(_PROJECT_ROOT).sub("", path), not is_open, is_in_main_checkout)
 
 
 def _is_to_write(before: str, lead_in: str) -> bool:
@@ -55,4 +59,6 @@ def _is_to_write(before: str, lead_in: str) -> bool:
     if not verbs or not verbs[-1]["writing"]:
         return False
     clause = sentence[sentence.rfind(",", 0, verbs[-1].start()) + 1 :]
+    if has(_ONLY_LOOKS, clause):
+        return False
     return has(_LEADS_TO_PATH, sentence[verbs[-1].end() :]) and is_order(clause, len(clause))

@@ -45,3 +45,23 @@ def test_a_report_quotes_the_call_and_what_an_alert_carries_does_not(write, upgr
 def test_a_launch_needs_its_mode_to_be_taken(write, needs):
     write(AGENT, agent("tools: Agent", 'Agent(subagent_type="Plan", mode="acceptEdits")'))
     assert needs(AGENT, "calls", "--at", "2.1.340") == ["fails 6"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "prompt", "source"),
+    [
+        ("tools: Bash", "Run `mv <plan> done/`.", "line 6"),
+        ("tools: Bash", "Put old plans away with `mv`.", "line 6"),
+        ("tools: Write", "Save the dumps under `out/`.", "line 6"),
+        ("tools: Bash\nskills: [tidy]", "Tidy up.", "the skill `tidy`"),
+        ("tools: WebFetch, mcp__shop__order", "Restock.", "`WebFetch`, `mcp__shop__order`"),
+        ("tools: Read", "Run `mv <plan> done/`.", None),
+        ("tools: Bash", "Run `make all`. Look at what `make all` prints.", None),
+    ],
+)
+def test_calls_that_are_not_spelled_out_are_named_as_untried(write, upgrade, fields, prompt, source):
+    write(".claude/skills/tidy/SKILL.md", "---\ndescription: Tidies.\n---\nRun `make clean`.")
+    write(AGENT, agent(fields, prompt))
+    untried = upgrade("2.1.356", "2.1.357")["agents"]["untried"]
+    reasons = [need["reason"] for need in untried if (need["line"], need["kind"]) == (4, "calls")]
+    assert [reason.partition(" come of ")[2].partition(". ")[0] for reason in reasons] == ([source] if source else [])

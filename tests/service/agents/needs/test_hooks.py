@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from service.agents.files.hooks import hooks_in
 from service.agents.workspace import read_workspaces
 from service.settings.audit import AuditSettings
@@ -61,3 +63,16 @@ def test_the_fields_that_a_script_names_are_read_inside_the_project_only(write):
         "tool_input",
         "resume",
     }
+
+
+@pytest.mark.parametrize(
+    "command", ['cd "$CLAUDE_PROJECT_DIR/hooks" && python3 guard.py', "python3 -m hooks.guard", "sh hooks/wrapper.sh"]
+)
+def test_a_script_is_found_however_it_is_started(write, command):
+    write(AGENT, agent())
+    write(".claude/settings.json", settings("PreToolUse", command))
+    write("hooks/wrapper.sh", 'python3 "$(dirname "$0")/guard.py"')
+    write("hooks/guard.py", '"""Ignores\nagent_type."""\nevent["tool_input"]')
+    (workspace,) = read_workspaces([Path()], AuditSettings())
+    (hook,) = hooks_in(workspace.hook_files[0])
+    assert hook.named_fields & {"tool_input", "agent_type"} == {"tool_input"}

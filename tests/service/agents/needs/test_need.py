@@ -35,7 +35,7 @@ def test_the_headline_counts_the_needs_and_one_line_says_what_was_not_tried(cli,
     write(AGENT, agent("tools: Bash", "Run `make check`."))
     report = cli("diff", "2.1.356", "2.1.357", "--agents", ".").out
     assert "2 of 3 needs tried." in report.partition("\n")[0]
-    assert "Not tried: 1 call. Add --measure" in report
+    assert "Not tried: 1 call. --measure" in report
     (untried,) = upgrade("2.1.356", "2.1.357")["agents"]["untried"]
     assert (untried["path"], untried["line"], untried["kind"]) == (AGENT, 6, "calls")
     assert f"{AGENT}:6 It needs to run `make check`" in cli("diff", "2.1.356", "2.1.357", "--agents", ".", "--all").out

@@ -10,6 +10,10 @@ COMMAND = ".claude/commands/a.md"
     [
         ("Launch the planner agent in the foreground.", True),
         ("Launch a subagent. You need its result in the same turn.", True),
+        ("Launch the planner agent with `run_in_background: false`.", True),
+        ("Launch the planner agent synchronously.", True),
+        ("Call Bash with `run_in_background: false`.", False),
+        ("---\ndisallowed-tools: Task\n---\nAgent(subagent_type='Plan', run_in_background=false)", False),
         ("Launch the planner agent, and wait for its plan.", False),
         ("Launch all three agents in the same turn.", False),
         ("Do not run the agent in the foreground.", False),

@@ -9,7 +9,7 @@ from service.agents.prompts.text import Prompt
 
 
 def read(text):
-    return [command for _, command in commands(Prompt(text.split("\n")))]
+    return [found.code for found in commands(Prompt(text.split("\n"))) if found.is_to_run]
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,10 @@ def read(text):
         ("Run these:\n- `just fmt --check`\n- `just lint all`", ["just fmt --check", "just lint all"]),
         ("Run `ls src/[a-z]*.py ${HOME} src/*.{ts,tsx}`.", ["ls src/[a-z]*.py ${HOME} src/*.{ts,tsx}"]),
         ("Run `git diff @{u}...HEAD > out.txt`.", ["git diff @{u}...HEAD > out.txt"]),
+        ("Don't forget to run `make lint`.", ["make lint"]),
+        ("| Count | `ls \\| wc -l` |", ["ls | wc -l"]),
+        ("Use `git switch main` ✓ | `git checkout main` ✗", ["git switch main"]),
+        ("Tell the user to run `make login`.", []),
         ("Never run `git push`.", []),
         ("Run the tests, but do not use `git stash`.", []),
         ("Things to avoid:\n- `rm -rf build`", []),
@@ -49,6 +53,12 @@ def test_a_command_in_a_sentence(text, expected):
         ("```\nSummary of the work\ngit log -1\n```", ["git log -1"]),
         ("```bash\n# Bad\nrm -rf .\n# Good\ngit clean -n\n```", ["git clean -n"]),
         ("Never do this:\n```bash\ngit push --force\n```", []),
+        ("Don't forget the cache:\n```bash\nmake clean\n```", ["make clean"]),
+        ("```bash\n# Clean first, to avoid stale files\nmake clean\n```", ["make clean"]),
+        ("Then run:\n\n    make clean\n    make all\n\nmake sure of it", ["make clean", "make all"]),
+        ("```bash\ngit push --force  # NEVER\n```", []),
+        ("Ask the user to run this:\n```bash\nmake login\n```", []),
+        ("Warn of scripts like this:\n```bash\nrm -rf $DIR\n```", []),
         ("```python\nprint(1)\n```", []),
     ],
 )
@@ -83,5 +93,5 @@ def test_whatever_is_read_stands_in_the_text_at_its_line(seed):
     ]
     for _ in range(200):
         lines = ["".join(chance.choices(parts, k=chance.randint(1, 4))) for _ in range(8)]
-        for line, command in commands(Prompt(lines)):
+        for line, command, _ in commands(Prompt(lines)):
             assert command.partition("\n")[0] in lines[line - 1]

@@ -19,10 +19,12 @@ from service.agents.prompts.writes import paths_to_write
         ("Write it as described in `docs/style.md`.", []),
         ("Write them under `src/`, and update `maven.compiler.source`.", []),
         ("Write the server in Node.js.", []),
+        ("Remind the developer to add it to `.npmrc`.", []),
+        ("Check that the keys are stored in `keys.json`, by what is saved in `list.txt`.", []),
     ],
 )
 def test_a_path_counts_only_where_it_is_to_be_written(text, expected):
-    assert [found.path for found in paths_to_write(Prompt(text.split("\n")))] == expected
+    assert [found.path for found in paths_to_write(Prompt(text.split("\n"))) if found.is_whole] == expected
 
 
 def test_a_path_can_be_meant_in_the_main_checkout():
