@@ -84,7 +84,7 @@ def _announces_own_commands(line: str) -> bool:
     """Whether the line above a block leaves its commands to the reader, and not to others or as a specimen."""
     sentence = re.split(r"[.!?] ", line)[-1].rstrip(" *:")
     if verb := pattern(_RUNS).search(sentence):
-        return _is_order_at(sentence, verb.start())
+        return _is_order_at(sentence[: verb.end()], verb.start())
     return not has(_SHOWS_EXAMPLE, sentence)
 
 

@@ -55,6 +55,7 @@ def test_a_command_in_a_sentence(text, expected):
         ("Never do this:\n```bash\ngit push --force\n```", []),
         ("Don't forget the cache:\n```bash\nmake clean\n```", ["make clean"]),
         ("```bash\n# Clean first, to avoid stale files\nmake clean\n```", ["make clean"]),
+        ("Run this to avoid stale files:\n```bash\nmake clean\n```", ["make clean"]),
         ("Then run:\n\n    make clean\n    make all\n\nmake sure of it", ["make clean", "make all"]),
         ("```bash\ngit push --force  # NEVER\n```", []),
         ("Ask the user to run this:\n```bash\nmake login\n```", []),
