@@ -152,9 +152,9 @@ class Reliance:
         named = {tools[0]: spot for spot, tools in reversed(self.tool_uses) if len(tools) == 1}
         prompt = self._whole[self.file]
         of_servers = re.findall(r"mcp__[\w-]+(?<=[^\W_])(?![\w*-])", prompt.text)[:_MAX_MCP_TOOLS]
+        used = {tool for _, tools in self.tool_uses for tool in tools}
         for tool in (*sorted(self.known_tools), *of_servers):
-            is_used = any(tool in tools for _, tools in self.tool_uses)
-            if not is_used and (line := orders.mention_of(prompt, tool)):
+            if tool not in used and (line := orders.mention_of(prompt, tool)):
                 named[tool] = Spot(self.file, line)
         return named
 

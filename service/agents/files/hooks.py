@@ -73,9 +73,8 @@ class Hook:
         """Its own text, with that of the project's files that it names, and of the scripts that those name in turn."""
         texts = [self.text]
         paths = _files_named(self.text[:2000], self.folders, self.folders)
-        for number, path in enumerate(paths):
-            if number == _MAX_SCRIPTS:
-                break
+        # The list grows as it is walked, by the scripts that each one names.
+        for path in islice(paths, _MAX_SCRIPTS):
             with suppress(UsageError):
                 texts.append(_COMMENT.sub("", file_text(str(path))))
                 onward = _files_named(texts[-1], [path.parent, *self.folders], self.folders, _SCRIPT_ENDINGS)

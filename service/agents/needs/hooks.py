@@ -36,8 +36,9 @@ class HookFires(Need):
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         firing = profile.hook(self.hook)
-        withheld = firing.withheld & self.hook.named_fields
-        if withheld and "Agent" in self._tools_meant(firing.fields):
+        # Reading its script takes time, so that waits until a field is missing.
+        may_miss_a_field = firing.withheld and "Agent" in self._tools_meant(firing.fields)
+        if may_miss_a_field and (withheld := firing.withheld & self.hook.named_fields):
             return False, f"It fires, but never gets {_quoted(withheld)}, which its script names"
         return firing.fires, firing.reason.words
 
@@ -80,8 +81,10 @@ class HookFires(Need):
     def _lost_fields(self, before: Profile, after: Profile) -> frozenset[str]:
         """Return the fields that its script names, and that it got for some tool and no longer gets for that."""
         old, new = before.hook(self.hook).fields, after.hook(self.hook).fields
+        if old == new:
+            return frozenset()
         lost = frozenset[str]().union(*(old[tool] - new[tool] for tool in self._tools_meant(old) & new.keys()))
-        return lost and lost & self.hook.named_fields
+        return lost & self.hook.named_fields
 
     def _tools_meant(self, fired_for: Collection[str]) -> set[str]:
         """Return the tools whose input its script reads: those that it picks out by name, or else all."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scrapers.text.patterns import has, pattern
 from scrapers.text.spelling import fold
-from service.agents.prompts.lines import MAX_LINE, Block, code_blocks, is_forbidding
+from service.agents.prompts.lines import CROSS, MAX_LINE, Block, code_blocks, is_forbidding
 from service.agents.prompts.orders import INSISTS, is_order
 from service.agents.prompts.text import Prompt
 
@@ -33,7 +33,6 @@ _LEADS_TO_COMMAND = (
     r"(?i)(?:^|[:|→]|\b(?:use|using|with|via|then|and|or|by|try|first|call|check|do)|\bcode ?[,/]?)[*:]*\s*\**$"
 )
 _ONLY_FLAGS = r"^\S+(?: +-\S*)+(?: ''| \"\")?$"
-_CROSS = "[❌🚫✗]"
 _OPENS_WITH_WARNING = r"^[\W\d]*(?:bad|wrong|incorrect|never|do not|avoid|forbidden)\b"
 _SHOWS_EXAMPLE = r"(?i)\b(?:examples?|like (?:this|these)|such as)\b"
 _INDENT = " " * 4
@@ -77,7 +76,7 @@ def _indented_blocks(prompt: Prompt) -> Iterator[Block]:
 def _warns(text: str) -> bool:
     """Whether a title or a comment says not to do this."""
     words = fold(text[:MAX_LINE])
-    return has(_CROSS, words) or (has(_OPENS_WITH_WARNING, words) and not has(INSISTS, words))
+    return has(CROSS, words) or (has(_OPENS_WITH_WARNING, words) and not has(INSISTS, words))
 
 
 def _announces_own_commands(line: str) -> bool:
@@ -108,7 +107,7 @@ def _in_sentences(number: int, line: str, lead_in: str) -> Iterator[Command]:
     """Yield the commands among the inline code of one line."""
     for span in pattern(_SPAN).finditer(line):
         before, code = line[: span.start()], span[1].strip().removeprefix("$ ")
-        if before.endswith("!") or has(rf"^ *{_CROSS}", line[span.end() :]):
+        if before.endswith("!") or has(rf"^ *{CROSS}", line[span.end() :]):
             continue
         if line.lstrip().startswith("|"):
             # A table's cell can hold a pipe only with a backslash.

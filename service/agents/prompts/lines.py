@@ -8,6 +8,8 @@ from scrapers.text.patterns import has, pattern
 from scrapers.text.spelling import fold
 
 MAX_LINE = 2000
+# The marks with which a text shows what not to do.
+CROSS = "[❌🚫✗]"
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([\w+#-]*)[^`]*$")
 _PROSE_LANGUAGES = {"", "text", "txt", "markdown", "md", "xml"}
@@ -63,6 +65,10 @@ def plain(line: str) -> str:
 
 def starts_item(line: str) -> bool:
     return _ITEM.match(line) is not None
+
+
+def ends_in_colon(line: str) -> bool:
+    return line.rstrip(" *").endswith(":")
 
 
 def depth_of(line: str) -> int:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
 
 from scrapers.text.patterns import has
-from service.agents.prompts.lines import depth_of, is_forbidding, prose_lines, runs_on, starts_item
+from service.agents.prompts.lines import (
+    CROSS,
+    depth_of,
+    ends_in_colon,
+    is_forbidding,
+    prose_lines,
+    runs_on,
+    starts_item,
+)
 
 # These bound the work for one line, however long its paragraph or its section is.
 _MAX_WRAPPED = 12
 _MAX_SECTION = 200
-_CROSSED_OUT = re.compile("[❌🚫✗]")
 
 
 class Prompt:
@@ -105,17 +111,17 @@ class Prompt:
     def lead_in(self, number: int) -> str:
         """Return the line before this one, if that announces it with a colon."""
         _, previous = next(self.above(number), (0, ""))
-        return previous if previous.rstrip(" *").endswith(":") else ""
+        return previous if ends_in_colon(previous) else ""
 
     def announcement(self, number: int) -> str:
         """Return the line that announces this one, or the list that it is in, with a colon."""
         title = self._titles.get(number, "")
-        return self.lead_in(number) or (title if title.rstrip(" *").endswith(":") else "")
+        return self.lead_in(number) or (title if ends_in_colon(title) else "")
 
     def is_forbidden(self, number: int) -> bool:
         """Whether the line is crossed out, or is an item in a list of things not to do."""
         line = self.lines[number - 1]
-        if _CROSSED_OUT.search(line[:8]):
+        if has(CROSS, line[:8]):
             return True
         return is_forbidding(self._titles.get(number, line) if starts_item(line) else line)
 
