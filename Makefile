@@ -20,7 +20,7 @@ run: install
 	$(BIN)/ruledrift serve
 
 test: install
-	$(BIN)/pytest -n auto -m "not (browser or postgres or corpus or container or release or sandbox)"
+	$(BIN)/pytest -n auto -m "not (journey or browser or postgres or corpus or container or release or sandbox)"
 
 lint: install
 	$(BIN)/ruff check .

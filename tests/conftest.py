@@ -4,14 +4,17 @@ import logging
 import os
 import shutil
 import uuid
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 
 import pytest
 from sqlalchemy import create_engine
 
+from scrapers.page.address import DEFAULT_URL, page_address
 from service.cli import main
-from storage.db.database import parse_url
+from storage.db.database import Database, parse_url
+from storage.history.upkeep import open_page
 from tests.support.downloads import download
 from tests.support.pages import CAPTURES
 from tests.support.processes import Serve
@@ -56,6 +59,21 @@ def env(monkeypatch, tmp_path):
 
     set_(DATABASE_URL=f"sqlite:///{tmp_path}/test.db", PORT=0)
     return set_
+
+
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """A database as a first start leaves it, with the bundled history in it."""
+    path = tmp_path_factory.mktemp("first-start") / "test.db"
+    with closing(Database(f"sqlite:///{path}")) as database:
+        open_page(database, page_address(DEFAULT_URL), bundled=True)
+    return path
+
+
+@pytest.fixture
+def started(first_start, tmp_path):
+    """Spares a test the half second of a first start. One that wants no bundled history names another database."""
+    shutil.copy(first_start, tmp_path / "test.db")
 
 
 @pytest.fixture

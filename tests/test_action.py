@@ -18,6 +18,8 @@ from tests.support.pages import ROOT, small
 from tests.support.programs import publish
 from tests.support.repositories import commit, git
 
+pytestmark = [pytest.mark.journey, pytest.mark.usefixtures("started")]
+
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 AUDITING, WATCHING, *_ = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text()))
 DEPTH = AUDITING["jobs"]["agents"]["steps"][0]["with"]["fetch-depth"]

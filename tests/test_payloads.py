@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.agents import agent
 from tests.support.pages import EXAMPLE, FIXTURES, UNREADABLE, edited, small, with_tool_removed
 from tests.support.pins import dockerfile
@@ -76,6 +78,7 @@ def answers_of_the_api(service):
     yield "GET /healthz", service.get("/healthz").json()
 
 
+@pytest.mark.journey
 def test_every_key_of_every_answer_and_webhook_is_pinned(cli, env, write, new_server, receiver, serve, tmp_path):
     answers = list(answers_from_the_bundle(cli, write))
     site = new_server()

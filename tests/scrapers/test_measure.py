@@ -128,6 +128,7 @@ def test_a_tag_is_fetched_with_npm_and_no_download_stays(cli, only_on_path, monk
     assert "its tags are latest (9.0.1), stable" in cli("measure", "newest").err
 
 
+@pytest.mark.journey
 def test_a_measurement_survives_export_and_import(database_url, cli, env, tmp_path):
     cli("measure", stand_in(tmp_path / "claude", depth=7))
     cli("export", "one.jsonl")

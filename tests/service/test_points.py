@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.pages import small
 
+pytestmark = pytest.mark.usefixtures("started")
+
 # Each release, with the one before it among these, and what it changed.
 UPGRADES = [
     ("2.0.60", "2.1.50", "model.default", "inherit"),

@@ -10,6 +10,8 @@ from tests.support.notes import changelog
 from tests.support.pages import small
 from tests.support.programs import publish
 
+pytestmark = pytest.mark.usefixtures("started")
+
 AGENT, SKILL, COMMAND = ".claude/agents/a.md", ".claude/skills/a/SKILL.md", ".claude/commands/a.md"
 
 
@@ -128,6 +130,7 @@ def test_markdown_keeps_a_file_name_and_a_note_as_text(cli, write, with_notes):
     assert [markup for markup in ("<img", "<script", "](") if markup in text.replace(f"\\{markup}", "")] == []
 
 
+@pytest.mark.journey
 def test_measure_records_what_is_missing_and_tries_the_agents_on_both(cli, write, monkeypatch, tmp_path):
     for version, skips in (("9.0.0", "nothing"), ("9.0.1", "color: teal")):
         publish(tmp_path / "bin", version, skips=skips)

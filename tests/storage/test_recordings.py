@@ -13,6 +13,8 @@ from storage.diff import diff
 from storage.history.bundles import RELEASES_BUNDLE
 from storage.history.recordings import read_bundle
 
+pytestmark = pytest.mark.usefixtures("started")
+
 RECORDED = {measurement.release: measurement for measurement in read_bundle().measurements}
 
 

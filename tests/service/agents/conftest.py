@@ -1,6 +1,11 @@
 import pytest
 
 
+@pytest.fixture(autouse=True)
+def _started(started):
+    """No test of agents is about a first start."""
+
+
 @pytest.fixture
 def found(cli, write):
     """The findings for one file, as `check level line`."""

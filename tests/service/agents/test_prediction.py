@@ -88,7 +88,7 @@ def claims(profiled, scenario, recording, seen_tools):
             yield action, profile.calls.get(action), calls[call.does]
 
 
-@pytest.mark.parametrize("part", range(PARTS))
+@pytest.mark.parametrize("part", [0, *(pytest.param(part, marks=pytest.mark.journey) for part in range(1, PARTS))])
 def test_a_prediction_agrees_with_the_recording_or_is_unknown(stages, monkeypatch, part):
     wrong, answered = {}, []
     with open_installation(load_settings()) as installation, installation.history() as store:

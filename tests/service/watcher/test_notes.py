@@ -12,6 +12,7 @@ from service.watcher.watcher import Watcher
 from tests.support.notes import changelog, docs_changelog
 from tests.support.pages import small
 from tests.support.processes import COMMAND
+from tests.support.servers import eventually
 
 OLD = {"9.0.0": ["Added subagents", "Added a theme"]}
 LESSER, LOSS = "Added a queue for subagents", "Subagents can no longer call `WebFetch`"
@@ -147,7 +148,9 @@ def test_notes_that_stay_out_of_sight_alert_and_stop_the_heartbeat(
     assert "ruledrift_witnesses_blind 1.0" in serve("--no-checks").get("/metrics").text
     site.changelog = changelog(OLD)
     subprocess.run([*COMMAND, "check"], check=True)
-    assert receiver.types[-1] == "notes.recovered"
+    # `serve` shares the queue. If it has the destination's lock, `check` leaves the delivery to it, and ends first.
+    eventually(lambda: "notes.recovered" in receiver.types)
+    assert receiver.types == ["watcher.started", "notes.failing", "notes.recovered"]
 
 
 def test_a_reworded_note_is_corrected_and_a_withdrawn_one_goes(database_url, read, receiver, cli):

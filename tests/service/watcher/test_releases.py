@@ -49,18 +49,21 @@ def test_only_a_release_that_differs_is_announced(database_url, watch, receiver,
     assert {(change["witness"], change["release"]) for change in found} == {("release", "9.0.2")}
 
 
+@pytest.mark.journey
 def test_a_rule_that_one_release_leaves_unmeasured_is_compared_with_its_last_value(database_url, watch, receiver):
     for version, depth in (("9.0.0", 5), ("9.0.1", None), ("9.0.2", 1)):
         watch(version, depth=depth)
     assert [told[1:] for told in announced(receiver)] == [("9.0.2", 5, 1)]
 
 
+@pytest.mark.journey
 def test_the_first_release_is_compared_with_the_newest_bundled_one(watch, receiver, env):
     env(BUNDLED_HISTORY="true")
     watch("9.0.0", depth=1)
     assert announced(receiver) == [("2.1.358", "9.0.0", 3, 1)]
 
 
+@pytest.mark.journey
 def test_changed_text_is_announced_with_its_quote(database_url, watch, receiver, env):
     env(DIGEST=0)
     for version, says in (("9.0.0", "Keep it short."), ("9.0.1", "Never use semicolons.")):
@@ -69,6 +72,7 @@ def test_changed_text_is_announced_with_its_quote(database_url, watch, receiver,
     assert (change["before"], change["after"]) == ("Keep it short.", "Never use semicolons.")
 
 
+@pytest.mark.journey
 def test_a_downgrade_says_so(watch, receiver):
     for version, depth in (("9.0.5", 5), ("9.0.1", 1)):
         watch(version, depth=depth)
@@ -76,6 +80,7 @@ def test_a_downgrade_says_so(watch, receiver):
     assert announced(receiver) == [("9.0.5", "9.0.1", 5, 1)]
 
 
+@pytest.mark.journey
 def test_two_hosts_with_different_programs_announce_each_release_once(database_url, release, receiver, env, cli):
     programs = [stand_in(Path(f"{depth}/claude").absolute(), f"9.0.{depth}", depth=depth) for depth in (2, 3)]
     for program in programs * 3:
@@ -84,6 +89,7 @@ def test_two_hosts_with_different_programs_announce_each_release_once(database_u
     assert announced(receiver) == [("9.0.2", "9.0.3", 2, 3)]
 
 
+@pytest.mark.journey
 def test_notes_and_a_recording_that_come_together_are_one_alert(database_url, watch, site, receiver):
     site.changelog = changelog({"9.0.0": ["Added subagents"]})
     watch("9.0.0", depth=5)
@@ -94,6 +100,7 @@ def test_notes_and_a_recording_that_come_together_are_one_alert(database_url, wa
     assert note in [text for change in event["data"]["changes"] if change["rule"] for text in change["notes"]]
 
 
+@pytest.mark.journey
 def test_the_impact_starts_from_the_pin_and_names_what_can_not_be_told(watch, receiver, env, write):
     write("project/.ruledrift.toml", '[audit]\nat = "9.0.0"')
     env(AGENTS=write("project/.claude/agents/a.md", agent("tools: Read, Agent")).parents[2])
@@ -105,6 +112,7 @@ def test_the_impact_starts_from_the_pin_and_names_what_can_not_be_told(watch, re
     assert "model.effort" in agents["not_assessed"]
 
 
+@pytest.mark.journey
 def test_a_release_of_which_1_1_kept_only_values_is_recorded_with_no_alert(watch, receiver, tmp_path):
     shutil.copy(FIXTURES / "release-1.1.db", tmp_path / "test.db")
     assert [watch("9.0.1", depth=3) for _ in range(2)] == ["measured v9.0.1", "no news"]
@@ -113,6 +121,7 @@ def test_a_release_of_which_1_1_kept_only_values_is_recorded_with_no_alert(watch
 
 
 @pytest.mark.parametrize("fault", ["crashes", "launches nothing"])
+@pytest.mark.journey
 def test_lasting_failure_is_announced_once_and_is_a_problem_until_it_ends(release, receiver, cli, fault):
     release("9.0.0", fault=fault)
     assert [cli("check").code for _ in range(4)] == [0] * 4
@@ -132,6 +141,7 @@ def test_an_npm_that_misbehaves_is_a_problem(database_url, release, cli, env, wr
     assert "Measuring is failing" in cli("status", "--json").json["problems"][0]
 
 
+@pytest.mark.journey
 def test_a_process_that_is_killed_while_it_records_is_missed_and_its_files_go(release, cli, env, monkeypatch, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     executable(tmp_path / "bin/npm", "import os, signal; os.kill(os.getppid(), signal.SIGKILL)")
@@ -148,6 +158,7 @@ def test_a_process_that_is_killed_while_it_records_is_missed_and_its_files_go(re
     assert (cli("status", "--json").json["problems"], list(scratch.iterdir())) == ([], [])
 
 
+@pytest.mark.journey
 def test_replicas_announce_a_release_once(database_url, release, receiver, serve, env):
     env(INTERVAL="0.5s")
     release("9.0.0", depth=5)
@@ -182,6 +193,7 @@ def test_a_replica_that_freezes_while_it_records_announces_nothing_when_it_thaws
     assert announced(receiver) == [("9.0.0", "9.0.1", 5, 1)]
 
 
+@pytest.mark.journey
 def test_a_program_that_hangs_delays_neither_checks_nor_stopping(release, serve, env):
     env(INTERVAL="0.3s")
     release("9.0.0", fault="hangs", mark="hanging")
@@ -201,6 +213,7 @@ def test_a_partial_recording_names_what_it_lost_and_gives_no_verdict(database_ur
     assert cli("diff", "9.0.0", "9.0.1", "--agents", ".", "--json").json["verdict"] == "unknown"
 
 
+@pytest.mark.journey
 def test_a_partial_recording_is_a_problem_and_what_it_missed_is_told_later(database_url, release, receiver, cli):
     release("9.0.0")
     cli("check")
@@ -215,6 +228,7 @@ def test_a_partial_recording_is_a_problem_and_what_it_missed_is_told_later(datab
     assert cli("status", "--json").json["problems"] == []
 
 
+@pytest.mark.journey
 def test_a_poorer_recording_never_replaces_a_whole_one(database_url, cli, env, tmp_path):
     env(BUNDLED_HISTORY="false")
     for version, does in (("9.0.0", {}), ("9.0.1", {"skips": "mauve"}), ("9.0.1", {"exits_in": ["files"]})):
@@ -222,6 +236,7 @@ def test_a_poorer_recording_never_replaces_a_whole_one(database_url, cli, env, t
     assert cli("diff", "9.0.0", "9.0.1", "--json").json["verdict"] == "breaks"
 
 
+@pytest.mark.journey
 def test_a_return_to_an_announced_release_is_told_and_so_is_the_change_when_it_comes_again(
     database_url, release, receiver, cli
 ):
@@ -231,6 +246,7 @@ def test_a_return_to_an_announced_release_is_told_and_so_is_the_change_when_it_c
     assert [told[2:] for told in announced(receiver)] == [(5, 1), (1, 5), (5, 1)]
 
 
+@pytest.mark.journey
 def test_serve_gives_each_project_its_verdict_in_one_alert(release, receiver, serve, env, write, site):
     write("shop/.claude/agents/lead.md", agent("tools: Read, Agent", "The secret plan."))
     write("blog/.claude/agents/reader.md", agent("tools: Read"))
@@ -260,6 +276,7 @@ def test_a_break_that_was_told_is_not_repeated(watch, receiver, env, write):
     assert len(receiver.events("release.changed")) == 1
 
 
+@pytest.mark.journey
 def test_a_project_that_can_not_be_read_costs_the_others_nothing_and_thirty_fit_a_message(watch, receiver, env, write):
     names = [f"project-{number}" for number in range(29)]
     for name in names:

@@ -139,6 +139,7 @@ for _ in range(50):
 """
 
 
+@pytest.mark.journey
 def test_fifty_kills_lose_no_alert_and_repeat_none_under_another_id(site, receiver, cli, tmp_path):
     depths = itertools.count(1)
     site.respond = lambda handler, request: (200, {}, small(next(depths)))

@@ -3,6 +3,7 @@ import sys
 from xml.etree import ElementTree
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.pages import small
@@ -95,6 +96,7 @@ def test_the_operators_routes_need_the_token(database_url, site, receiver, serve
     assert len(ElementTree.fromstring(feed).findall(ATOM + "entry")) == 2
 
 
+@pytest.mark.journey
 def test_schemathesis_finds_no_server_error(database_url, serve, env):
     env(API_TOKEN="sesame")
     command = [sys.executable, "-m", "schemathesis.cli", "run", serve("--no-checks").url + "/openapi.json"]

@@ -104,6 +104,7 @@ def test_without_measure_nothing_is_fetched_and_the_verdict_is_unknown(project, 
     assert github.requests == index.requests == []
 
 
+@pytest.mark.journey
 def test_the_action_has_the_release_that_its_source_names_at_a_tag_or_a_commit(project, github):
     project.commit(using("v1.0.172"), using(f"{github.commits['v1.0.200']} # v1.0.200"))
     (answer,) = project.answers("--measure")
@@ -122,6 +123,7 @@ def test_a_tag_that_cant_be_fetched_is_unknown(project, github):
     assert "git could not fetch anthropics/claude-code-action at v1.0.999" in run.out
 
 
+@pytest.mark.journey
 def test_the_sdk_on_pypi_has_the_release_in_its_wheel_and_agents_in_code_are_named(project, index):
     project.write({"main.py": "from claude_agent_sdk import AgentDefinition\n"})
     project.commit(*map(LOOKED_UP["uv"], ("0.2.94", "0.2.143")))
@@ -140,6 +142,7 @@ def test_a_wheel_with_the_same_release_is_clear_and_no_source_package_is_fetched
     assert not any(request.path.endswith(".tar.gz") for request in index.requests)
 
 
+@pytest.mark.journey
 def test_the_sdk_on_npm_is_looked_up_where_it_has_no_formula(project, write, tmp_path):
     for version, name, text in (
         ("0.1.77", "cli.js", "#!/usr/bin/env node\n// Version: 9.0.0\n"),
@@ -152,6 +155,7 @@ def test_the_sdk_on_npm_is_looked_up_where_it_has_no_formula(project, write, tmp
     assert project.judged("--measure") == [UPGRADE]
 
 
+@pytest.mark.journey
 def test_a_bare_diff_starts_from_such_a_pin_only_once_it_is_looked_up(project, github, cli):
     project.write(using("v1.0.172"))
     offline = cli("diff", "--json", "--fail-on", "breaking")
