@@ -14,7 +14,7 @@ from service.settings import load_settings
 from service.watcher import news
 from service.watcher.watcher import Watcher
 from storage import times
-from storage.history.releases import Step
+from storage.diff.steps import Step
 from storage.watch import Batch
 
 # From here on, every release has a recording.

@@ -8,7 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import Any, ClassVar, Self
 
 # Raise this whenever the same page, recording or note may read differently: the log of changes is then rebuilt.
-PARSER_VERSION = 4
+PARSER_VERSION = 5
 
 UNLIMITED = "unlimited"
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from fnmatch import fnmatchcase
 
 from scrapers.errors import UsageError, suggestion
 from scrapers.facts import Evidence, Value, Witness
 from scrapers.text.spelling import straighten, tidy
-from storage.change_key import ChangeKey
+from storage.change_key import ChangeKey, single_keys
+from storage.grounds import Case, Ground, RulePart
+from storage.records import INTERNAL
 
 
 class Kind(StrEnum):
@@ -61,8 +63,13 @@ class Change:
     # The release that made it, or the first that was recorded with it; and its name there, for `--accept`.
     release: str | None = None
     key: str | None = None
-    # For a statement of a recording: the scenarios that show it.
+    # Where unrecorded releases come before one of its releases: the recorded one before those. Any may have made it.
+    between: dict[str, str] = field(default_factory=dict, hash=False)
+    # For a break that came and went: the release that took it back, or eased it.
+    ended_in: str | None = None
+    # For a statement of a recording: the scenarios that show it, and what differs in each. The log keeps no cases.
     scenarios: tuple[str, ...] = ()
+    cases: tuple[Case, ...] = field(default=(), compare=False, metadata=INTERNAL)
     # The release notes that explain it.
     notes: tuple[str, ...] = ()
     # For a statement: whether something that worked no longer does.
@@ -72,6 +79,8 @@ class Change:
     went_back: bool = False
     # For a change of the page: the newest release by then, if its recording shows otherwise.
     contradicted_by: str | None = None
+    # For a change of the page: the members of which it only says what has long been so.
+    old_members: tuple[str, ...] = field(default=(), compare=False, metadata=INTERNAL)
 
     @property
     def releases(self) -> list[str]:
@@ -87,6 +96,13 @@ class Change:
         if isinstance(before, dict) and isinstance(after, dict):
             return tuple(name for name in before | after if before.get(name) != after.get(name))
         return self.added + self.removed
+
+    @property
+    def grounds(self) -> tuple[Ground, ...]:
+        """What it is about."""
+        if self.rule is None:
+            return self.cases
+        return tuple(RulePart(self.rule, member) for member in self.members or [""])
 
     @property
     def is_material(self) -> bool:
@@ -112,6 +128,20 @@ class Change:
         own = [self.summary] if self.rule or self.witness is Witness.RELEASE else []
         parts = (*title, *own, self.release and f"v{self.release}", *values, *self.added, *self.removed)
         return searchable(" ".join(str(part) for part in parts if part))
+
+
+def keys_meant_by(written: Iterable[str], changes: Iterable[Change]) -> set[ChangeKey]:
+    """Return the single keys that are written, and that of each change of which they name a case.
+
+    A statement is named after its first case. So a key still counts once a fuller recording has found an earlier one.
+    """
+    given = single_keys(written)
+    named = (
+        change.key or ""
+        for change in changes
+        if any(ChangeKey(case.name, tuple(change.releases)) in given for case in change.cases)
+    )
+    return given | single_keys(named)
 
 
 def verb_for(before: object, after: object) -> str:

@@ -97,6 +97,8 @@ class Scenario:
     copies: int = 1
     # Whether only its model and effort are kept. There are many such, and the rest of each is as in other scenarios.
     is_brief: bool = False
+    # The field of its frontmatter that alone sets it apart, if one does. It is the last of `fields`.
+    telling_field: str = ""
 
     @property
     def is_skill(self) -> bool:
@@ -113,7 +115,7 @@ class Scenario:
     def digest(self) -> str:
         """A hash of what the scenario does. Recordings are compared only on scenarios that were declared alike."""
         declared = asdict(replace(self, subject=""))
-        del declared["is_brief"]
+        del declared["is_brief"], declared["telling_field"]
         return hashlib.sha256(json.dumps(declared).encode()).hexdigest()[:6]
 
     def own_files(self) -> dict[str, str]:

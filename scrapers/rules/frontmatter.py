@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
 from scrapers.page.reading.field_table import FieldRow, field_rows, fields_where, options_of
-from scrapers.page.reading.members import Member, Passage
+from scrapers.page.reading.members import Member, Passage, passages
 from scrapers.page.reading.remarks import Remark, Says, all_of
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
@@ -16,6 +16,10 @@ from scrapers.text.patterns import has, pattern, phrase
 from scrapers.text.spelling import fold
 
 _REQUIRED = phrase(r"\b(?:required|mandatory|requires?|needs?|must (?:have|set|include|define))\b", "are required")
+_DEFINITION = phrase(r"frontmatter|front matter|\bdefinitions?\b|\byaml\b|agent(?:'s)? files?\b", "the frontmatter")
+_OTHER_THING = phrase(r"\b(?:tools?|calls?|parameters?|inputs?|arguments?|hooks?|servers?|json)\b", "the tool takes")
+_OF_FIELDS = phrase(rf"{_DEFINITION}|\b(?:fields?|files?)\b", "configuration fields")
+_ALTERNATIVES = phrase(r"\b(?:one|any|either) (?:of )?(?:the )?…", "one of … is required")
 _YES = phrase(r"^\W*(?:yes|required|mandatory|true|always)\W*$|^[✓✔✅]", "yes")
 _NO = phrase(r"^\W*(?:no|optional|not required|false)?\W*$", "optional")
 _FOR_PLUGINS = phrase(r"\b(?:when|if|in|for)\b[^,]*\bplugin[^,]*,?", "when it comes from a plugin")
@@ -55,6 +59,24 @@ def _is_required(row: FieldRow) -> bool | None:
 def _says_required(passage: Passage) -> bool | None:
     required = pattern(_REQUIRED).search(passage.frame)
     return not grammar.is_negated(passage.frame[: required.end()]) if required and not passage.sentence.column else None
+
+
+def _about_definitions(sentence: Sentence) -> Iterator[Passage]:
+    """Yield the passages of a sentence about a definition's fields.
+
+    "`a` and `b` are required" doesn't say of what. The nearest text that does decides: the sentence, its paragraph,
+    or else its heading.
+    """
+    is_own = has(_OF_FIELDS, sentence.titles)
+    for text in (sentence.paragraph, sentence.folded):
+        prose = re.sub(r"`[^`]*`", "", text)
+        if has(_DEFINITION, prose) or has(_OTHER_THING, prose):
+            is_own = has(_DEFINITION, prose)
+    if is_own:
+        # Of alternatives, none is required by itself.
+        yield from (
+            passage for passage in passages(sentence) if not has(_ALTERNATIVES, " ".join(passage.frame.split()))
+        )
 
 
 def _is_ignored_in_plugins(row: FieldRow) -> bool:
@@ -101,6 +123,7 @@ RULES = (
             SetOf(
                 Anchor((_REQUIRED,), "Only the `title` and `purpose` fields are required.", "mandatory need"),
                 _says_required,
+                find=_about_definitions,
                 reach=0,
             ),
         ),
@@ -140,7 +163,7 @@ RULES = (
         read=_needing_trust,
         breaks=gains,
         says="Until the folder is trusted, a project's agents run without {}",
-        gained="In an untrusted folder, agents now run without {}",
+        gained="In an untrusted folder, an agent now runs without the {} in its own frontmatter",
         lost="No longer said to need a trusted folder: {}",
         caution="Check what these fields run in folders that you have not trusted.",
         advice="Trust the folder itself, also in CI, or keep the agent in `~/.claude/agents/`.",

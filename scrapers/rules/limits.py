@@ -98,7 +98,7 @@ RULES = (
             f"{'Fewer' if falls(before, after) else 'More'} subagents can run at once: {before} → {after}"
         ),
         caution="A fan-out can now grow larger, and cost more.",
-        advice="Keep fan-outs within the limit. To raise it, set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
+        advice="Start at most {} at once. To raise the limit, set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
     ),
     Rule(
         key="limits.per_session",
@@ -121,7 +121,7 @@ RULES = (
             f"A session can spawn {'fewer' if falls(before, after) else 'more'} subagents: {before} → {after}"
         ),
         caution="A fan-out can now grow larger, and cost more.",
-        advice="Split long runs that delegate a lot over several sessions.",
+        advice="Split a run that starts more than {} subagents over several sessions.",
     ),
     Rule(
         key="limits.preloaded_skills",
@@ -142,6 +142,6 @@ RULES = (
         summary=lambda before, after: (
             f"{'Fewer' if falls(before, after) else 'More'} skills are preloaded: {before} → {after}"
         ),
-        advice="Put the skills that an agent must start with first in `skills`.",
+        advice="List at most {} in an agent's `skills`, and give it the `Skill` tool for the rest.",
     ),
 )

@@ -93,12 +93,21 @@ def _default(sentences: list[Sentence]) -> Iterator[Remark]:
     return _DEFAULT_MODEL([sentence for sentence in sentences if sentence.label != "Model" or sentence.column])
 
 
+_SOURCES = {
+    "invocation": "the launch's `model`",
+    "frontmatter": "the agent's own `model`",
+    "environment": "`CLAUDE_CODE_SUBAGENT_MODEL`",
+    "main_conversation": "the main conversation's model",
+}
+
+
 def _order_summary(before: Value, after: Value) -> str:
     old, new = members(before), members(after)
     for source in old:
         if source in new and (risen := [s for s in new[: new.index(source)] if s not in old[: old.index(source)]]):
             verb = "wins" if len(risen) == 1 else "win"
-            return f"For a subagent's model, {' and '.join(risen)} now {verb} over {source}".replace("_", " ")
+            winners = " and ".join(_SOURCES.get(name, name) for name in risen)
+            return f"For a subagent's model, {winners} now {verb} over {_SOURCES.get(source, source)}"
     return f"A subagent's model now comes from the first of: {' > '.join(new).replace('_', ' ')}"
 
 

@@ -28,6 +28,7 @@ class Rule:
     read: PageReader | None = None
     recorded: readers.Reader | None = None
     breaks: Callable[[Value, Value], bool]
+    # What to do. A limit's has `{}` for its number.
     advice: str
     # How a person would state a value: a template with `{}`, or a sentence for each value.
     says: str | Mapping[Value, str]
@@ -73,6 +74,12 @@ class Rule:
         if isinstance(value, list | dict):
             return bool(self.gained or self.ordered) and all(isinstance(name, str) for name in value)
         return not (self.gained or self.ordered) and (isinstance(self.says, str) or value in self.says)
+
+    def advice_at(self, value: Value | None) -> str:
+        """Say what to do where the rule has this value. Without a limit, there is nothing to keep within."""
+        if "{}" not in self.advice:
+            return self.advice
+        return self.advice.format(value) if isinstance(value, int) else ""
 
     def state(self, value: Value) -> str:
         """Put a value into a sentence."""

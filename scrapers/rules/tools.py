@@ -11,7 +11,7 @@ from scrapers.page.reading.remarks import PageReader, Remark, Says
 from scrapers.page.reading.sentences import Sentence
 from scrapers.page.reading.sets import SetOf, withheld
 from scrapers.release import readers
-from scrapers.rules.rule import LIMIT_TOOLS, Rule, gains, loses
+from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, gains, loses
 from scrapers.text.patterns import has, phrase
 
 _CONDITIONS = {
@@ -89,6 +89,17 @@ def _conditions_tighten(before: Value, after: Value) -> bool:
     return any(before.get(tool) != now and (before.get(tool), now) != loosened for tool, now in after.items())
 
 
+def _condition_summary(before: Value, after: Value) -> str | None:
+    """Name a single tool with its condition. `Agent` would otherwise read as any agent."""
+    assert isinstance(before, dict) and isinstance(after, dict)
+    changed = [tool for tool in before | after if before.get(tool) != after.get(tool)]
+    if len(changed) != 1 or changed[0] not in after:
+        return None
+    tool = changed[0]
+    now, then = (CONDITIONS.get(side.get(tool, ""), side.get(tool)) for side in (after, before))
+    return f"Subagents now lose the `{tool}` tool {now}" + (f" (before: {then})" if then else "")
+
+
 RULES = (
     Rule(
         key="tools.removed",
@@ -115,9 +126,11 @@ RULES = (
         milder_than="tools.removed",
         says="Subagents sometimes lose {}",
         gained="Subagents can now lose {}",
+        summary=_condition_summary,
         lost="No longer removed under a condition: {}",
         caution=LIMIT_TOOLS,
-        advice="Check whether your agents that list these tools meet the condition.",
+        advice="An agent that meets the condition goes without the tool: do those steps in the main conversation.",
+        member_advice={"Agent": "`Agent` is the tool with which a subagent starts subagents of its own."},
     ),
     Rule(
         key="tools.teammates_keep",

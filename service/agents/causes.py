@@ -1,28 +1,14 @@
-"""Charges a hit to the change that brings it, so that accepting the change passes it."""
+"""Charges a hit to the changes that bring it, so that accepting those passes it."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from service.agents.hit import Hit
-from service.agents.profile.types import Aspect
-from storage.change_key import ChangeKey, joined
-from storage.changes import Change, Kind, Severity
-
-# By field: the families of the recorded statements that can be about it.
-_FAMILIES = {
-    Aspect.LOADS: {"frontmatter", "context"},
-    Aspect.MODEL: {"model"},
-    Aspect.EFFORT: {"model"},
-    Aspect.TOOLS: {"tools"},
-    Aspect.PLACE: {"background"},
-    Aspect.CALLS: {"permissions"},
-    Aspect.CONTEXT: {"context"},
-    Aspect.HOOKS: {"permissions"},
-}
-_FOR_USERS_ONLY = re.compile(r"[A-Z]+_[A-Z_]+|`permissions\.|settings|`--")
+from storage.change_key import ChangeKey
+from storage.changes import Change, Kind
+from storage.diff.rules import summary_about
+from storage.grounds import Grounds, have_in_common
 
 
 @dataclass(frozen=True)
@@ -32,39 +18,21 @@ class Causes:
     changes: Sequence[Change]
     moves: Sequence[Change] = ()
 
-    def of(self, hit: Hit) -> list[Change]:
-        """Return the changes that the hit rests on, those of rules first."""
-        found = [change for change in self.changes if _explains(change, hit)]
-        return [change for change in found if change.rule] or found
+    def of(self, grounds: Grounds) -> list[Change]:
+        """Return the changes that are about these grounds, each only as far as it is."""
+        return [self._narrowed(change, grounds) for change in self.changes if _is_about(change, grounds)]
 
-    def key(self, causes: Sequence[Change], hit: Hit) -> str | None:
-        """Return the causes' key. It names only the releases that hit this file, and so outlives those that don't."""
-        keys = []
-        for cause in causes:
-            moves = (move for move in self.moves if move.rule == cause.rule and move.release in cause.releases)
-            releases = [move.release or "" for move in moves if cause.rule and _explains(move, hit)]
-            if releases or cause.key:
-                keys.append(ChangeKey.at(cause.rule or "", *releases) if releases else cause.key or "")
-        return joined(keys) or None
-
-
-def advice_for(hit: Hit, causes: Sequence[Change], *, is_in_plugin: bool) -> str:
-    """Return what to do. A plugin's author can't change their users' settings, so is not told to."""
-    by_rule = (change.advice or "" for change in causes if change.rule and change.severity is Severity.BREAKING)
-    advice = hit.advice
-    if hit.breaks and hit.field in {Aspect.TOOLS, None}:
-        advice = next(by_rule, advice)
-    if is_in_plugin and _FOR_USERS_ONLY.search(advice):
-        is_own_usable = hit.advice and not _FOR_USERS_ONLY.search(hit.advice)
-        return hit.advice if is_own_usable else "Tell the plugin's users: only their own settings can undo this."
-    return advice
+    def _narrowed(self, change: Change, grounds: Grounds) -> Change:
+        """Leave out a rule's other members, and the releases that moved only those. Its key so outlives their moves."""
+        if change.rule is None:
+            return change
+        members = [part.member for part in change.grounds if have_in_common([part], grounds)]
+        change = replace(change, summary=summary_about(change, members))
+        moves = (move for move in self.moves if move.rule == change.rule and move.release in change.releases)
+        releases = [move.release or "" for move in moves if _is_about(move, grounds)]
+        return replace(change, key=ChangeKey.at(change.rule or "", *releases)) if releases else change
 
 
-def _explains(change: Change, hit: Hit) -> bool:
-    grounds = hit.grounds
-    if change.rule:
-        is_about_it = not change.members or not grounds.isdisjoint(change.members)
-        return change.kind is Kind.CHANGED and change.rule in grounds and is_about_it
-    is_of_field = hit.field is None or change.family in _FAMILIES[hit.field]
-    is_about_tool = hit.field is Aspect.TOOLS and not grounds.isdisjoint(change.members)
-    return change.is_material and is_of_field and (is_about_tool or not grounds.isdisjoint(change.scenarios))
+def _is_about(change: Change, grounds: Grounds) -> bool:
+    is_change = change.kind is Kind.CHANGED if change.rule else change.is_material
+    return is_change and have_in_common(grounds, change.grounds)

@@ -4,17 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from scrapers.facts import UNLIMITED
-from scrapers.text.phrasing import counted, first_few
 from service.agents.files.definition import Definition
 from service.agents.hit import Hit
 from service.agents.needs import calls, context, effort, hooks, loads, model, place, tools
-from service.agents.needs.need import Need, grounds_of
+from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BACKGROUND, CLAUDE_MD, FOREGROUND, Aspect, Profile
+from storage.grounds import RulePart
 
-_MAX_TOOLS = 6
+# The powers whose gain is for review, each with the tools that give it.
+_POWERS = {
+    "write files": ("Write", "Edit", "NotebookEdit"),
+    "run commands": ("Bash", "PowerShell", "Monitor"),
+    "start subagents of its own": ("Agent",),
+}
+_NEVER_NAMED = "Its text doesn't name what it loses. If it did use that, tell it another way to do those steps."
+_FOR_BUILT_IN: dict[Aspect | None, str] = {
+    Aspect.MODEL: "Try it on the new model. To choose one, define an agent of your own named `{}`, with a `model`.",
+    Aspect.CONTEXT: "Put what {} needs to know into the message that delegates to it.",
+}
 
 
 def differences(profiled: ProfiledFile, before: Profile, after: Profile, hit_needs: Sequence[Need]) -> Iterator[Hit]:
@@ -24,15 +35,16 @@ def differences(profiled: ProfiledFile, before: Profile, after: Profile, hit_nee
         yield from _of_fields(file, before, after, hit_needs)
         for call in calls.general_calls_for_review(profiled):
             if _is_comparable(Aspect.CALLS, before, after) and (hit := call.hit(before, after)):
-                yield replace(hit, effect=f"{hit.effect}, other than those that it names", advice="", breaks=False)
+                yield replace(hit, effect=f"{hit.effect}, other than those that it names", breaks=False)
     yield from _of_limits(profiled, before, after, hit_needs)
     for name, line in loads.built_in_agents_started(profiled).items():
         old, new = before.launching.agent(name), after.launching.agent(name)
         if False in (old.loads, new.loads):
             continue
         for hit in _of_fields(profiled.built_in(name).file, old, new, ()):
-            if hit.field in {Aspect.MODEL, Aspect.CONTEXT}:
-                yield replace(hit, field=None, line=line, effect=f"delegates to {name}, which {hit.effect}", advice="")
+            if hit.field in _FOR_BUILT_IN:
+                effect, advice = f"delegates to {name}, which {hit.effect}", _FOR_BUILT_IN[hit.field].format(name)
+                yield replace(hit, field=None, line=line, effect=effect, advice=advice)
 
 
 def _of_fields(file: Definition, before: Profile, after: Profile, hit_needs: Sequence[Need]) -> Iterator[Hit]:
@@ -45,13 +57,13 @@ def _of_fields(file: Definition, before: Profile, after: Profile, hit_needs: Seq
             effort.move_of_effort(file.line_for("effort" if "effort" in file.fields else "model"), before, after)
         )
     told_tools = [tool for need in hit_needs if isinstance(need, tools.Tool) for tool in need.tools]
-    found.append(_of_tools(file, before, after, told_tools))
+    found.extend(_of_tools(file, before, after, told_tools))
     if place.CallerWaits not in told:
         found.append(place.move_of_place(file.line_for("background"), before, after, is_forked=file.is_forked))
     told_items = [CLAUDE_MD] if context.FollowsClaudeMd in told else []
     if hooks.HookFires in told:
         told_items += [item for item in after.context if "`hooks`" in item]
-    found.append(_of_context(before, after, told_items))
+    found.extend(_of_context(before, after, told_items))
     return (hit for hit in found if hit and hit.field and _is_comparable(hit.field, before, after))
 
 
@@ -60,51 +72,57 @@ def _is_comparable(aspect: Aspect, before: Profile, after: Profile) -> bool:
     return (aspect in before.rehearsed) == (aspect in after.rehearsed)
 
 
-def _of_tools(file: Definition, before: Profile, after: Profile, told: Collection[str]) -> Hit | None:
+def _of_tools(file: Definition, before: Profile, after: Profile, told: Collection[str]) -> Iterator[Hit]:
     """Compare the tools where the file runs by default, and then in the other place."""
-    lost, gained, lost_elsewhere = list[str](), list[str](), list[str]()
+
+    def hit(about: str, names: Sequence[str], effect: str, advice: str = "") -> Hit:
+        return Hit(
+            file.line_for("tools"),
+            effect,
+            advice,
+            field=Aspect.TOOLS,
+            before=tools.tools_of(before),
+            after=tools.tools_of(after),
+            grounds=tools.grounds_of_tools(names, before, after),
+            about=(about,),
+            is_harmless=not advice,
+        )
+
+    names = [tool for tool in dict.fromkeys([*before.fates, *after.fates]) if tool not in told]
+    names = [tool for tool in names if not tools.is_searching_with_bash(tool, after)]
+    if lost := [tool for tool in names if tools.is_lost(tool, before, after)]:
+        yield hit("lost", lost, f"loses {tools.tools_in_words(lost)}", _NEVER_NAMED)
+
     elsewhere = FOREGROUND if after.place.runs == BACKGROUND else BACKGROUND
-    can_run_elsewhere = after.place.can_wait is not False or elsewhere == BACKGROUND
-    for tool in dict.fromkeys([*before.fates, *after.fates]):
-        if tool in told:
-            continue
-        if tools.is_lost(tool, before, after):
-            lost.append(tool)
-        elif after.has(tool) and before.has(tool) is False:
-            gained.append(tool)
-        elif (
-            can_run_elsewhere and before.fate(tool).kept_in(elsewhere) and after.fate(tool).kept_in(elsewhere) is False
-        ):
-            lost_elsewhere.append(tool)
-    parts = {"loses {}": lost, "gains {}": gained, f"loses {{}} in the {elsewhere}": lost_elsewhere}
-    said = [words.format(first_few(names, _MAX_TOOLS)) for words, names in parts.items() if names]
-    if not said:
-        return None
-    return Hit(
-        file.line_for("tools"),
-        "; ".join(said),
-        field=Aspect.TOOLS,
-        before=tools.tools_of(before),
-        after=tools.tools_of(after),
-        grounds=tools.grounds_of_tools([*lost, *gained, *lost_elsewhere], before, after),
-    )
+    if after.place.can_wait is not False or elsewhere == BACKGROUND:
+        had = [tool for tool in names if tool not in lost and before.fate(tool).kept_in(elsewhere)]
+        if lost := [tool for tool in had if after.fate(tool).kept_in(elsewhere) is False]:
+            yield hit("lost elsewhere", lost, f"loses {tools.tools_in_words(lost)} in the {elsewhere}", _NEVER_NAMED)
+
+    gained = [tool for tool in names if after.has(tool) and before.has(tool) is False]
+    for power, giving in _POWERS.items():
+        if (own := [tool for tool in giving if tool in gained]) and not any(map(before.has, giving)):
+            advice = f"If it must not, put {', '.join(own)} in its `disallowedTools`."
+            yield hit(power, own, f"can now {power}: it gains {tools.tools_in_words(own)}", advice)
+            gained = [tool for tool in gained if tool not in own]
+    if gained:
+        yield hit("gained", gained, f"gains {tools.tools_in_words(gained)}")
 
 
-def _of_context(before: Profile, after: Profile, told: Collection[str]) -> Hit | None:
-    said = [
-        f"{'now' if reaches else 'no longer'} gets {item}"
-        for item, reaches in after.context.items()
-        if {reaches, before.context.get(item)} == {True, False} and item not in told
-    ]
+def _of_context(before: Profile, after: Profile, told: Collection[str]) -> Iterator[Hit]:
+    """Yield a hit for each thing that it no longer starts with, and a harmless one for what it gains."""
+    hit = partial(Hit, 1, field=Aspect.CONTEXT, before=before.context, after=after.context)
     was_left_out = {name for name, fate in before.skills.items() if fate.is_preloaded is False}
-    if gained := [name for name, fate in after.skills.items() if fate.is_preloaded and name in was_left_out]:
-        said.append(f"now starts with {counted(len(gained), 'skill')} that it lists")
-    if not said:
-        return None
-    grounds = grounds_of(Aspect.CONTEXT, before, after) | (context.GROUNDS_OF_SKILLS if gained else frozenset())
-    return Hit(
-        1, ", and ".join(said), field=Aspect.CONTEXT, before=before.context, after=after.context, grounds=grounds
-    )
+    gains = any(fate.is_preloaded and name in was_left_out for name, fate in after.skills.items())
+    for item, reaches in after.context.items():
+        if reaches is False and before.context.get(item) and item not in told:
+            advice = "If it needs that, put it into its prompt, or into the message that delegates to it."
+            if "`" in item:
+                advice = "If it needs them there, move them out of the agent's file, into the project or the plugin."
+            yield hit(f"no longer gets {item}", advice, grounds=context.grounds_of_items([item], before, after))
+        gains = gains or bool(reaches and before.context.get(item) is False)
+    if gains:
+        yield hit("starts with more than before", is_harmless=True)
 
 
 def _of_limits(profiled: ProfiledFile, before: Profile, after: Profile, hit_needs: Sequence[Need]) -> Iterator[Hit]:
@@ -116,9 +134,10 @@ def _of_limits(profiled: ProfiledFile, before: Profile, after: Profile, hit_need
             continue
         if rule == place.DEPTH:
             line = reliance.delegating_line if limit > 1 and not after.is_main else None
-            effect = f"can nest only to depth {limit}"
+            effect = f"delegates, and subagents can now nest only {limit} deep"
         else:
             line = next((line for line, count in reliance.fan_outs if count is None), None)
             effect = f"may start many subagents, of which {limit} may run {place.FAN_OUT_LIMITS[rule]}"
         if line:
-            yield Hit(line, effect, before=earlier, after=limit, grounds=frozenset({rule}))
+            advice = f"Check that it stays within {limit}."
+            yield Hit(line, effect, advice, before=earlier, after=limit, grounds=frozenset({RulePart(rule)}))

@@ -53,6 +53,8 @@ class JudgedNeed:
     kind: Aspect
     outcome: Outcome
     reason: str
+    # What to do, if it fails.
+    remedy: str = ""
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,10 @@ def _needs(profiled: ProfiledFile) -> list[JudgedNeed]:
         sessions = [session for session, judgement in judgements.items() if judgement.outcome is worst.outcome]
         where = "" if len(sessions) == len(judgements) else f", in {' and '.join(sessions)} sessions"
         reason = ". ".join(filter(None, [f"It needs {need.subject}", worst.reason + where, need.never_tried]))
-        found.append(JudgedNeed(need.line, need.kind, worst.outcome, f"{reason}."))
+        failing = next((profile for profile in profiles if judgements[profile.session].fails), None)
+        found.append(
+            JudgedNeed(need.line, need.kind, worst.outcome, f"{reason}.", need.remedy(failing) if failing else "")
+        )
     return sorted(found, key=lambda need: need.line)
 
 

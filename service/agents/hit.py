@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from service.agents.profile.types import Aspect
+from storage.grounds import Grounds
 from storage.records import INTERNAL
 
 
 @dataclass(frozen=True)
 class Hit:
-    """One way in which a file fares otherwise. `effect` goes on from the file's name.
+    """One thing that an upgrade changes for a file. `effect` goes on from the file's name.
 
     A need or a comparison of profiles gives what it knows. Its file and its cause are filled in afterwards.
     """
@@ -27,13 +28,18 @@ class Hit:
     before: Any = None
     after: Any = None
     path: str = ""
-    # Its cause: the rule, and the key that accepts it. Where the audit reports it on the new release, the check too.
+    # Its cause: in words, by its rule, and by the key that accepts it. Where the audit reports it, the check too.
+    cause: str = ""
     rule: str | None = None
     key: str | None = None
     check: str | None = None
     accepted: bool = False
-    # The rules, members and scenarios by which the change that caused it is found.
-    grounds: frozenset[str] = dataclasses.field(default=frozenset(), metadata=INTERNAL)
+    # What it rests on, by which the changes that caused it are found.
+    grounds: Grounds = dataclasses.field(default=frozenset(), metadata=INTERNAL)
+    # What tells it from the file's other hits, whatever its line and its words: its need, or the kind of difference.
+    about: tuple[str, ...] = dataclasses.field(default=(), metadata=INTERNAL)
+    # Whether there is nothing to review in it, as in most gains. Such hits are only counted.
+    is_harmless: bool = dataclasses.field(default=False, metadata=INTERNAL)
     # Where the effect quotes the file: the same without the quotation, for an alert.
     unquoted: str = dataclasses.field(default="", metadata=INTERNAL)
 

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from scrapers.facts import Fact, Observation, Value, Witness
+from scrapers.facts import Witness
 from scrapers.rules import RULES
-from scrapers.rules.rule import members
 from scrapers.text.phrasing import counted, first_few
 from service.agents import baseline
 from service.agents.audit import findings_of, skipped_checks
 from service.agents.checks.finding import Finding, Level
 from service.agents.hit import Hit
 from service.agents.profile.types import Aspect
+from service.agents.undoing import only_news, undone_rules
 from service.agents.upgrade import Move, Untried, upgrade_of
 from service.text.printable import printable
 from storage.change_key import single_keys
-from storage.changes import Change, Kind, Severity
+from storage.changes import Change, Kind, Severity, keys_meant_by
 
 if TYPE_CHECKING:
     from service.agents.profile.profiled import ProfiledFile
@@ -59,6 +59,8 @@ class Impact:
     untried: list[Untried] = field(default_factory=list)
     # The files that could not be rehearsed as they are written, each with why.
     unrehearsed: list[str] = field(default_factory=list)
+    # How many files change in a way that needs no review, as by gaining a tool that gives them no new power.
+    harmless_count: int = 0
 
 
 def impact(
@@ -69,17 +71,25 @@ def impact(
 ) -> Impact:
     """Work out what a move does to each file: as rehearsed on both releases, or else as predicted."""
     changes = move.causes.changes
+    rehearsed_before, rehearsed_after = rehearsals or (None, None)
     # The earlier side may differ in more than these changes, such as in what the page had yet to say.
-    undone = replace(move.old, rules=_undone(move.new.rules, changes), known_tools=move.new.known_tools)
-    earlier = workspace.profiled_files(undone, rehearsals[0] if rehearsals else None)
-    later = workspace.profiled_files(move.new, rehearsals[1] if rehearsals else None)
+    undone = replace(move.old, rules=undone_rules(move.new.rules, changes), known_tools=move.new.known_tools)
+    earlier = workspace.profiled_files(undone, rehearsed_before)
+    later = workspace.profiled_files(move.new, rehearsed_after)
+    findings = _new_findings(workspace, earlier, later)
+    if (news := only_news(changes)) != list(changes):
+        # Where the page only catches up with an old release, the audit finds more, but no file breaks today.
+        earlier = workspace.profiled_files(replace(undone, rules=undone_rules(move.new.rules, news)), rehearsed_before)
     pairs = [(old, new) for old, new in zip(earlier, later, strict=True) if new.is_read and not new.file.is_unreadable]
 
     upgrades = [upgrade_of(old, new, move) for old, new in pairs]
-    findings = _new_findings(workspace, earlier, later)
-    hits = [_with_errors(hit, findings) for upgrade in upgrades for hit in upgrade.hits]
-    accepted = single_keys([*accept, *workspace.settings.accept])
-    hits = [replace(hit, accepted=bool(hit.key and accepted >= single_keys([hit.key]))) for hit in hits]
+    every_hit = [_with_errors(hit, findings) for upgrade in upgrades for hit in upgrade.hits]
+    accepted = keys_meant_by([*accept, *workspace.settings.accept], changes)
+    hits = [
+        replace(hit, accepted=bool(hit.key and accepted >= single_keys([hit.key])))
+        for hit in every_hit
+        if not hit.is_harmless
+    ]
 
     effects: dict[str, list[str]] = {}
     for hit in hits:
@@ -104,6 +114,7 @@ def impact(
         tried=sum(upgrade.tried for upgrade in upgrades),
         untried=[need for upgrade in upgrades for need in upgrade.untried],
         unrehearsed=[f"{path}: {why}" for path, why in rehearsals[1].uncopied.items()] if rehearsals else [],
+        harmless_count=len({hit.path for hit in every_hit if hit.is_harmless}),
     )
     blind = sorted(skipped_checks(move.new.rules).keys() - skipped_checks(undone.rules).keys())
     return with_summary(found, changes, [f"No longer checked: {', '.join(blind)}."] if blind else [])
@@ -135,6 +146,7 @@ def combined(impacts: Sequence[Impact], changes: Sequence[Change]) -> Impact:
         tried=sum(one.tried for one in impacts),
         untried=each_once("untried"),
         unrehearsed=each_once("unrehearsed"),
+        harmless_count=sum(one.harmless_count for one in impacts),
     )
     return with_summary(whole, changes, [])
 
@@ -244,22 +256,3 @@ def _not_assessed(changes: Sequence[Change], unknown: Collection[str]) -> list[s
     if any(change.takes_away and change.witness is Witness.PAGE for change in changes):
         left.append(SENTENCES)
     return left
-
-
-def _undone(after: Observation, changes: Sequence[Change]) -> Observation:
-    """Return the rules as they were before these changes."""
-    rules = dict(after.rules)
-    for change in changes:
-        if change.rule in RULES and change.after is not None:
-            now = rules.pop(change.rule, None)
-            if (value := _value_before(change, now.value if now else None)) is not None:
-                rules[change.rule] = Fact(value, change.evidence_before)
-    return replace(after, rules=rules)
-
-
-def _value_before(change: Change, whole: Value | None) -> Value | None:
-    """Return a rule's whole earlier value. A change between releases has only the members that could be compared."""
-    before, others = change.before, [name for name in members(whole) if name not in members(change.after)]
-    if isinstance(before, dict) and isinstance(whole, dict):
-        return {name: whole[name] for name in others} | before
-    return [*before, *(name for name in others if name not in before)] if isinstance(before, list) else before

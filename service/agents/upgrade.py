@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from service.agents.causes import Causes, advice_for
+from service.agents.causes import Causes
 from service.agents.differences import differences
 from service.agents.hit import Hit
 from service.agents.needs import needs_of
@@ -14,8 +16,8 @@ from service.agents.needs.loads import Loads
 from service.agents.needs.need import Need, Outcome, judge
 from service.agents.profile.types import Aspect, Profile
 from service.settings.audit import SessionKind
-from storage.change_key import ChangeKey
-from storage.changes import Change
+from storage.change_key import ChangeKey, joined, single_keys
+from storage.changes import Change, Severity
 from storage.records import to_json
 
 if TYPE_CHECKING:
@@ -69,14 +71,14 @@ def upgrade_of(old: ProfiledFile, new: ProfiledFile, move: Move) -> FileUpgrade:
     untried, tried, path = [], 0, new.file.path
     for need in needs:
         reasons = _why_untried(need, sides if isinstance(need, Loads) else loading)
-        tried += not reasons
+        is_untried = bool(reasons)
+        tried += not is_untried
         if reasons := [*reasons[:1], *filter(None, [need.never_tried])]:
             untried.append(Untried(path, need.line, need.kind, f"It needs {need.subject}. {'. '.join(reasons)}."))
             hits += _named_by_a_note(need, path, move.notes)
-    if loading:
-        hits += _like_a_scenario(new, move, hits)
+            hits += _concerned_by_a_change(need, path, loading, move, hits) if is_untried else []
     return FileUpgrade(
-        list({(hit.field, hit.line, hit.effect): hit for hit in hits}.values()), untried, len(needs), tried
+        list({(hit.field, hit.line, hit.effect, hit.key): hit for hit in hits}.values()), untried, len(needs), tried
     )
 
 
@@ -85,7 +87,7 @@ def _hits_of_needs(needs: Sequence[Need], before: Profile, after: Profile) -> It
     is_loading = False not in (before.loads, after.loads)
     for need in needs:
         if (is_loading or isinstance(need, Loads)) and (hit := need.hit(before, after)):
-            yield need, _as_far_as_tried(hit, need, before, after)
+            yield need, replace(_as_far_as_tried(hit, need, before, after), about=need.identity)
 
 
 def _as_far_as_tried(hit: Hit, need: Need, before: Profile, after: Profile) -> Hit:
@@ -97,17 +99,17 @@ def _as_far_as_tried(hit: Hit, need: Need, before: Profile, after: Profile) -> H
 
 def _of_all_sessions(by_session: dict[SessionKind, list[Hit]]) -> Iterator[Hit]:
     """Yield each hit once, and say so where it is only in some kinds of session."""
-    sessions_of: dict[tuple[object, ...], list[SessionKind]] = {}
-    first: dict[tuple[object, ...], Hit] = {}
+    alike: dict[tuple[object, ...], dict[SessionKind, Hit]] = {}
     for session, hits in by_session.items():
         for hit in hits:
             # The tools that a file never names differ between sessions anyway, so one session's list stands for all.
             is_of_other_tools = hit.field is Aspect.TOOLS and not hit.breaks
-            key: tuple[object, ...] = (hit.field, hit.line, hit.breaks, "" if is_of_other_tools else hit.effect)
-            first.setdefault(key, hit)
-            sessions_of.setdefault(key, []).append(session)
-    for key, hit in first.items():
-        sessions = list(dict.fromkeys(sessions_of[key]))
+            key = (hit.field, hit.line, hit.breaks, hit.about if is_of_other_tools else hit.effect)
+            alike.setdefault(key, {}).setdefault(session, hit)
+    for own in alike.values():
+        sessions, hit = list(own), next(iter(own.values()))
+        grounds = (other.grounds for other in own.values() if other.effect == hit.effect)
+        hit = replace(hit, grounds=frozenset().union(*grounds))
         if len(sessions) == len(by_session):
             yield hit
         else:
@@ -121,21 +123,30 @@ def _with_ending(hit: Hit, ending: str) -> Hit:
 
 def _with_cause(hit: Hit, profiled: ProfiledFile, move: Move) -> Hit:
     """Return the hit with its file, under the key of the changes that caused it."""
-    causes, release = move.causes.of(hit), move.new.basis.release
+    causes, path = move.causes.of(hit.grounds), profiled.file.path
     # The page may be months late, so what it alone says, naming no release, breaks no upgrade.
     is_undated = bool(causes) and all(cause.key and not cause.release for cause in causes)
     is_seen = profiled.profiler.rehearsal is not None
-    own_key = ChangeKey.at(hit.field or hit.check or "launch", release) if release else None
     return replace(
         hit,
-        path=profiled.file.path,
-        advice=advice_for(hit, causes, is_in_plugin=profiled.file.location.plugin is not None),
+        path=path,
         breaks=hit.breaks and (is_seen or not is_undated),
-        rule=causes[0].rule if causes else None,
-        key=move.causes.key(causes, hit) or own_key,
+        cause=". ".join(cause.summary for cause in causes),
+        rule=next((cause.rule for cause in causes if cause.rule), None),
+        key=joined(cause.key for cause in causes if cause.key) or _own_key(hit, path, move.new.basis.release),
         before=to_json(hit.before),
         after=to_json(hit.after),
     )
+
+
+def _own_key(hit: Hit, path: str, release: str | None) -> str | None:
+    """Return the key of a hit that no change explains. A file's calls and hooks are its own, so that names the file."""
+    name = str(hit.field or hit.check or "launch")
+    if hit.field in {Aspect.CALLS, Aspect.HOOKS}:
+        file = PurePosixPath(path)
+        file_name = re.sub(r"[^\w.-]", "-", file.parent.name if file.name == "SKILL.md" else file.name)
+        name = f"{file_name}.{name}"
+    return ChangeKey.at(name, release) if release else None
 
 
 def _why_untried(need: Need, sides: Sequence[tuple[Profile, Profile]]) -> list[str]:
@@ -146,31 +157,30 @@ def _why_untried(need: Need, sides: Sequence[tuple[Profile, Profile]]) -> list[s
 def _named_by_a_note(need: Need, path: str, notes: Sequence[Change]) -> list[Hit]:
     """Return a hit for each release whose notes speak of an untried need."""
     by_release = {note.release: note for note in reversed(notes) if need.is_named_in(note.summary)}
+    return [_to_try(need, path, note, f"Release note: {note.summary}") for note in by_release.values()]
+
+
+def _concerned_by_a_change(
+    need: Need, path: str, sides: Sequence[tuple[Profile, Profile]], move: Move, hits: Sequence[Hit]
+) -> list[Hit]:
+    """Return a hit for each breaking change that may decide an untried need, unless the file has one for it."""
+    grounds = frozenset().union(*(need.grounds(profile) for pair in sides for profile in pair))
+    told = single_keys(hit.key for hit in hits if hit.key)
+    changes = (change for change in move.causes.of(grounds) if change.severity is Severity.BREAKING and change.key)
     return [
-        Hit(
-            need.line,
-            f"needs {need.subject}, which a note of v{release} speaks of",
-            f"Read the note: {note.summary}",
-            path=path,
-            key=note.key,
-            unquoted=f"has an untried need, which a note of v{release} speaks of",
-        )
-        for release, note in by_release.items()
+        _to_try(need, path, change, change.summary) for change in changes if not told >= single_keys([change.key or ""])
     ]
 
 
-def _like_a_scenario(profiled: ProfiledFile, move: Move, hits: Sequence[Hit]) -> Iterator[Hit]:
-    """Yield the changes to what an agent like this one is told or may do, which no field of a profile holds."""
-    file, profile = profiled.file, profiled.profile
-    if not file.is_agent or profile.is_main:
-        return
-    fields = {"plain-file": "name"} | profile.scenarios
-    charged = [cause for hit in hits for cause in move.causes.of(hit)]
-    for change in move.causes.changes:
-        keys = [fields[name] for name in change.scenarios if name in fields]
-        is_of_context = change.family == "context" and not change.members
-        # The profile has the calls that a permission mode decides.
-        is_of_other_calls = change.family == "permissions" and not {"name", "permissionMode"}.intersection(keys)
-        if keys and change.is_material and (is_of_context or is_of_other_calls) and change not in charged:
-            effect = f"is like a case of this change: {change.summary}"
-            yield Hit(file.line_of(keys[0]), effect, path=file.path, key=change.key)
+def _to_try(need: Need, path: str, change: Change, cause: str) -> Hit:
+    advice = "Try that on the new release, if the change applies to it."
+    return Hit(
+        need.line,
+        f"needs {need.subject}, which was not tried",
+        " ".join(filter(None, [advice, change.advice and f"If it fails: {change.advice}"])),
+        path=path,
+        cause=cause,
+        rule=change.rule,
+        key=change.key,
+        unquoted="has a need that was not tried, and that a change concerns",
+    )

@@ -162,7 +162,8 @@ def _headline(change: Change, limit: int) -> str:
     """Return the change's summary if it fits whole, or else the rule's name."""
     summary = worded(change).headline
     if change.contradicted_by and change.rule in RULES:
-        return f"v{change.contradicted_by} doesn't do this, but the page now says: {summary}"
+        said = summary.removeprefix("Now documented: ")
+        return f"Only on the page, and not true of v{change.contradicted_by}: {said}"
     opening = "Breaking: " if change.severity is Severity.BREAKING else ""
     if change.caught_up and change.rule:
         opening, summary = "The page caught up: ", summary.removeprefix("Now documented: ")

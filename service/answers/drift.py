@@ -114,9 +114,16 @@ def drift(store: History) -> DriftAnswer:
     if newest is None or basis.version is None:
         return DriftAnswer(newest.release if newest else None, [], [], [], basis)
     decided = rulings(store, view_at(store))
-    agreed = [key for key, ruling in decided.items() if ruling.agree]
     newer = [key for key, ruling in decided.items() if ruling.source is Witness.PAGE and key in newest.rules]
-    return DriftAnswer(newest.release, disagreements(store), agreed, list(_lags(store))[::-1], basis, newer)
+    return DriftAnswer(
+        newest.release, disagreements(store), agreed_rules(store), list(_lags(store))[::-1], basis, newer
+    )
+
+
+def agreed_rules(store: History) -> list[str]:
+    """Return the rules on which the latest page and the newest recording agree."""
+    decided = rulings(store, view_at(store)) if store.latest() else {}
+    return [key for key, ruling in decided.items() if ruling.agree]
 
 
 def disagreements(store: History) -> list[Disagreement]:

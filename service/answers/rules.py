@@ -7,7 +7,7 @@ from datetime import datetime
 
 from scrapers.facts import Evidence, Fact, Value, Witness
 from scrapers.release.measurement import Measurement
-from scrapers.rules import RULES
+from scrapers.rules import PAGE_RULES, RULES
 from scrapers.rules.rule import members, moved, within
 from storage.changes import selection
 from storage.history import log
@@ -85,7 +85,7 @@ def rules_at(store: History, point: str = "latest", key: str | None = None) -> R
         return _with_last_known(rules_of(view, key), view, rulings(store, view))
     if view.basis.release or version is None or first is None:
         return rules_of(view, key)
-    answer = rules_of(view, key, documented_since(store, version))
+    answer = rules_of(view, key, dict.fromkeys(PAGE_RULES, first.seen_at) | documented_since(store, version))
     for name, found in answer.rules.items():
         if members(found.value) and not RULES[name].ordered:
             dates = _arrivals(store, name, version.seen_at)

@@ -6,21 +6,17 @@ from scrapers.release_number import Release
 from scrapers.rules import RULES
 from scrapers.rules.advice import advice_on
 from scrapers.rules.rule import members
-from service.answers.comparison import compare_points
-from service.answers.drift import Disagreement, disagreements
-from service.answers.releases import ReleaseSummary, known_releases, summaries
+from service.answers.comparison import ReleaseSummary, compare_points, summaries
+from service.answers.drift import Disagreement, agreed_rules, disagreements
+from service.answers.last_breaking import LastBreaking, last_breaking
 from service.answers.verdict import DiffAnswer, judged
-from storage.changes import Severity
-from storage.history import log
-from storage.history.corroboration import with_measured
-from storage.history.log import Entry, Filter
+from storage.history.known_releases import known_releases
 from storage.history.versions import History
 from storage.views.project_rules import view_to_judge
 from storage.views.view import View
 
 # The rules that people most often build on without knowing them. Their values are read like any other's.
 _BITING = ("tools.removed", "background.can_wait", "nesting.max_depth")
-_RECENT_BREAKING = 50
 
 
 @dataclass(frozen=True)
@@ -37,11 +33,12 @@ class Today:
     """What the front page leads with."""
 
     newest: ReleaseSummary | None
-    last_breaking: Entry | None
+    last_breaking: LastBreaking | None
     bites: list[Bite]
-    # Where the page contradicts the newest recording.
+    # The newest recording; where the page contradicts it; and on how many rules the two agree.
     recorded: str | None
     wrong: list[Disagreement]
+    agreed: int
     # From the visitor's release to the newest.
     upgrade: DiffAnswer | None
 
@@ -52,10 +49,11 @@ def today(store: History, point: str) -> Today:
     is_behind = own and newest and own < newest.release
     return Today(
         newest,
-        _last_breaking(store),
+        last_breaking(store),
         _bites(view_to_judge(store, point)),
         recorded.release if recorded and store.latest() else None,
         [found for found in disagreements(store) if found.documented is not None],
+        len(agreed_rules(store)),
         judged(compare_points(store, point, "latest")) if is_behind else None,
     )
 
@@ -63,22 +61,7 @@ def today(store: History, point: str) -> Today:
 def advice_at(store: History, point: str, key: str) -> str:
     """Return what to do about a rule, as far as that can be done at the point."""
     view = view_to_judge(store, point)
-    return advice_on(RULES[key].advice, view.snapshot, view.nearest)
-
-
-def _last_breaking(store: History) -> Entry | None:
-    """Return the newest breaking change, of a release or of the page. What the page only caught up with is none."""
-    for entry in log.find(store.connection, store.page, Filter(severity=Severity.BREAKING), _RECENT_BREAKING):
-        weighed = with_measured(entry, store.releases, entry.seen_at)
-        # A recording that is older than the page doesn't overrule it.
-        is_overruled = weighed.contradicted_by and not _is_in_force(store, entry)
-        if not (weighed.caught_up or is_overruled):
-            return entry
-    return None
-
-
-def _is_in_force(store: History, entry: Entry) -> bool:
-    return view_to_judge(store, "latest").snapshot.value(entry.rule or "") == entry.after
+    return advice_on(RULES[key].advice_at(view.snapshot.value(key)), view.snapshot, view.nearest)
 
 
 def _bites(view: View) -> list[Bite]:
@@ -88,5 +71,5 @@ def _bites(view: View) -> list[Bite]:
         if named := [name for name in members(value) if name in rule.member_advice]:
             bites += [Bite(rule.key, rule.state([name]), rule.member_advice[name]) for name in named]
         elif value is not True:
-            bites.append(Bite(rule.key, rule.state(value), advice_on(rule.advice, rules, view.nearest)))
+            bites.append(Bite(rule.key, rule.state(value), advice_on(rule.advice_at(value), rules, view.nearest)))
     return bites

@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from scrapers.facts import Witness
+from scrapers.release_number import Release
 from scrapers.rules import RULES
 from scrapers.text.phrasing import counted, first_few, series
 from service.agents.causes import Causes
 from service.agents.hit import Hit
 from service.agents.impact import Impact
 from service.agents.profile.knowledge import knowledge_at
+from service.agents.triable import is_triable
 from service.agents.upgrade import Move
-from service.answers.comparison import Comparison
+from service.answers.comparison import Comparison, ReleaseSummary
 from storage.change_key import ChangeKey, single_keys
-from storage.changes import Change, Severity
+from storage.changes import Change, Severity, keys_meant_by
 from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
@@ -68,9 +70,26 @@ class DiffAnswer:
     remarks: list[str] = field(default_factory=list)
     # Those of the two releases that have no whole recording.
     unrecorded: list[str] = field(default_factory=list)
+    # The breaks that came and went between two releases. They decide nothing.
+    came_and_went: list[Change] = field(default_factory=list)
+    # What two recordings show that lie on either side of one of the two releases, and so may have come between them.
+    perhaps: list[Change] = field(default_factory=list)
+    # Between two dates: the releases that came out, oldest first.
+    releases: list[ReleaseSummary] = field(default_factory=list)
 
     def is_accepted(self, key: str | None) -> bool:
         return key in self.accepted
+
+    def has_passed(self, written_key: str) -> bool:
+        """Whether a key, as someone wrote it, is of something that was accepted."""
+        return not keys_meant_by([written_key], self.changes).isdisjoint(single_keys(self.accepted))
+
+    def spans_a_release_of(self, written_key: str) -> bool:
+        if not (self.old.release and self.new.release):
+            return False
+        low, high = sorted((self.old.release, self.new.release))
+        releases = (Release.parse(key.releases[0]) for key in single_keys([written_key]))
+        return any(release and low < release <= high for release in releases)
 
     @property
     def open_hits(self) -> list[Hit]:
@@ -95,17 +114,43 @@ class DiffAnswer:
         return [change for change in breaking if self.agents is None or change.rule in self.agents.not_assessed]
 
     @property
+    def untriable_changes(self) -> list[Change]:
+        """The breaking changes that no kind of need could try, so that no file can be named for them."""
+        return [
+            change for change in self.open_changes if change.severity is Severity.BREAKING and not is_triable(change)
+        ]
+
+    @property
+    def untriable_notes(self) -> list[Note]:
+        """The notes that take something away, of which no recorded change or hit shows the effect."""
+        named = {hit.cause for hit in self.agents.hits} if self.agents else set()
+        notes = (note for note in self.lone_notes if note.takes_away and not self.is_accepted(note.key))
+        return [note for note in notes if not any(cause.endswith(note.text) for cause in named)]
+
+    @property
     def lone_notes(self) -> list[Note]:
         """The notes that explain no change."""
         beside = {text for change in self.changes for text in change.notes}
         return [note for note in self.notes if note.text not in beside]
 
     @property
+    def perhaps_by_recordings(self) -> dict[tuple[str, str], list[Change]]:
+        """What may have changed, by the earlier and the later of the two recordings that show it."""
+        found: dict[tuple[str, str], list[Change]] = {}
+        for change in self.perhaps:
+            for later, earlier in change.between.items():
+                found.setdefault((earlier, later), []).append(change)
+        return found
+
+    @property
     def nothing_found(self) -> str:
         """What to say where there is no change to show."""
         if not self.rules_compared:
-            return "It can't be told what changed: no rule could be compared."
-        if self.not_checked or self.notes or self.old.warning or self.new.warning:
+            return "What changed is not known: no rule could be compared."
+        if self.releases:
+            came_out = counted(len(self.releases), "release")
+            return f"No difference shows in the page's {self.rules_compared} rules, but {came_out} came out."
+        if self.not_checked or self.notes or self.perhaps or self.old.warning or self.new.warning:
             return f"No difference shows in the {self.rules_compared} rules that could be compared."
         return "No changes."
 
@@ -156,7 +201,7 @@ def move_of(store: History, comparison: Comparison) -> Move:
 def judged(comparison: Comparison, agents: Impact | None = None, accept: Collection[str] = ()) -> DiffAnswer:
     """Return the answer to a comparison, with its verdict if it is an upgrade."""
     notes = [Note(note.release or "", note.summary, note.takes_away) for note in comparison.notes]
-    given = single_keys(accept)
+    given = keys_meant_by(accept, comparison.changes)
     keys = [change.key for change in comparison.changes if change.key] + [note.key for note in notes]
     accepted = [key for key in keys if given >= single_keys([key])]
     if agents:
@@ -175,6 +220,9 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
         notes=notes,
         accepted=list(dict.fromkeys(accepted)),
         agents=agents,
+        came_and_went=comparison.came_and_went,
+        perhaps=comparison.perhaps,
+        releases=comparison.releases,
     )
     if not comparison.is_upgrade:
         return answer
@@ -205,17 +253,18 @@ def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> 
     left = []
     if files := {hit.path for hit in answer.open_hits}:
         left.append(counted(len(files), "file"))
-    if restricting := [note for note in answer.open_notes if note.takes_away]:
-        left.append(counted(len(restricting), "release note"))
+    for own, noun in ((answer.untriable_changes, "change"), (answer.untriable_notes, "release note")):
+        if own:
+            left.append(counted(len(own), noun))
     checked = f"the {counted(agents.checked, 'agent')} checked" if agents.checked else "the files checked"
     if left:
-        return Verdict.REVIEW, f"Nothing breaks in {checked}; {' and '.join(left)} to review. {way}."
-    unchanged = f"Nothing changes for {checked}"
+        return Verdict.REVIEW, f"Nothing breaks in {checked}; {series(left)} to review. {way}."
+    unchanged = f"Nothing {'that needs a review ' if agents.harmless_count else ''}changes for {checked}"
     if agents.hits:
         unchanged += " beyond what you have accepted"
     if agents.not_checked or comparison.unread_notes or not (comparison.statements_compared or agents.rehearsed):
         return Verdict.REVIEW, f"{unchanged}, but not everything was looked at. {way}."
-    if agents.hits:
+    if agents.hits or agents.harmless_count:
         return Verdict.CLEAR, f"{unchanged}. {way}."
     others = f"; {counted(len(answer.changes), 'change touches', 'changes touch')} none" if answer.changes else ""
     return Verdict.CLEAR, f"{unchanged}{others}. {way}."
@@ -268,5 +317,5 @@ def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:
         left.append(f"{RULES[key].title.lower()}, which was {values} on hosts of different sizes (record both on one)")
     if others := [RULES[key].title for key in comparison.unknown if key not in both_measured]:
         examples = f" ({first_few(others, 2)})" if comparison.rules_compared else ""
-        left.append(f"{counted(len(others), 'rule')} that can't be told{examples}")
+        left.append(f"{counted(len(others), 'rule')} whose value is not known at both ends{examples}")
     return left

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from scrapers.errors import UsageError
 from scrapers.release_number import Release
+from scrapers.text.phrasing import clip, counted
 from service.agents.impact import Impact, combined, impact
-from service.answers.comparison import Comparison, compare_points, compare_views
+from service.answers.comparison import Comparison, ReleaseSummary, compare_points, compare_views
 from service.answers.questions import Agenda, Question
 from service.answers.verdict import DiffAnswer, judged, move_of
 from service.cli import ci_formats, pin_report, upgrade_report
@@ -19,10 +20,9 @@ from service.cli.audit_report import show_findings
 from service.cli.common import Points, is_saved_page, program_for, settings_for, warn
 from service.cli.diff_questions import agenda_for
 from service.cli.history import show_change
-from service.cli.terminal import say
+from service.cli.terminal import level, say
 from service.installation import open_installation
 from service.settings import Settings
-from storage.change_key import single_keys
 from storage.changes import Severity
 from storage.history.upkeep import save_recording
 from storage.records import dumps, to_json
@@ -30,6 +30,8 @@ from storage.views.view import View
 
 if TYPE_CHECKING:
     from service.answers.rehearsed_upgrade import FetchedProgram
+
+_MOST_RELEASES = 8
 
 
 def diff(arguments: Namespace) -> int:
@@ -41,9 +43,14 @@ def diff(arguments: Namespace) -> int:
     for question, answer in _answers(agenda.questions, settings, arguments):
         _show(replace(answer, remarks=agenda.remarks), question, layout, arguments)
         answers.append(answer)
-    used = single_keys(key for answer in answers for key in answer.accepted)
+    for answer, question in zip(answers, agenda.questions, strict=True):
+        own = (key for workspace in question.workspaces for key in workspace.settings.accept)
+        for key in dict.fromkeys(own):
+            # A project keeps the keys of earlier upgrades, so only one of this range's releases is suspect.
+            if answer.spans_a_release_of(key) and not any(other.has_passed(key) for other in answers):
+                warn(f"`accept` has {key}, which passed no change of this comparison")
     for key in arguments.accept:
-        if answers and used.isdisjoint(single_keys([key])):
+        if answers and not any(answer.has_passed(key) for answer in answers):
             warn(f"--accept {key} passed no change of this comparison")
     return int(bool(arguments.fail_on) and _fails(agenda, answers, Severity(arguments.fail_on)))
 
@@ -154,6 +161,7 @@ def _show_between_dates(answer: DiffAnswer) -> None:
         show_change(change, in_detail=change.is_material)
     if not answer.changes:
         say(answer.nothing_found, indent=2)
+    _show_releases(answer.releases)
     say()
     for remark in [*answer.warnings, *(f"Not checked: {what}." for what in answer.not_checked)]:
         say((remark, "yellow"))
@@ -168,3 +176,17 @@ def _show_between_dates(answer: DiffAnswer) -> None:
             say(f"{path} {'; '.join(effects)}", indent=2)
         say()
         show_findings(answer.agents.findings)
+
+
+def _show_releases(releases: list[ReleaseSummary]) -> None:
+    """Name the releases that came out between two dates. Of many, only those that break something get a line."""
+    if not releases:
+        return
+    first, last = releases[0], releases[-1]
+    span = f"v{first.release} to v{last.release}" if releases[1:] else f"v{first.release}"
+    say()
+    say((f"{counted(len(releases), 'release')} came out: {span}", "bold"))
+    for found in releases:
+        if len(releases) <= _MOST_RELEASES or found.severity is Severity.BREAKING:
+            say(level(found.severity or Severity.INFO, 10), f"v{found.release}: {clip(found.line, 200)}", indent=2)
+    say((f"For all that they change, run `ruledrift diff {first.follows} {last.release}`.", "dim"), indent=2)

@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapers.errors import UsageError
 from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents import explanation
-from service.agents.explanation import Explanation, JudgedNeed
+from service.agents.explanation import Explanation
 from service.agents.files.definition import Definition
 from service.agents.files.inventory import built_in_agent, built_in_named, skill_name, spelling
 from service.agents.files.plugins import plugin_names
@@ -24,7 +24,6 @@ from storage.records import dumps
 _KEPT: dict[bool | None, Part] = {True: ("kept", "green"), False: ("lost", "red"), None: ("unknown", "yellow")}
 _OUTCOMES: dict[Outcome, Part] = {
     Outcome.HOLDS: ("holds", "green"),
-    Outcome.FAILS: ("fails", "red"),
     Outcome.UNTRIED: ("untried", "yellow"),
 }
 
@@ -84,32 +83,20 @@ def _name_of(file: Definition) -> str:
     return file.name if file.is_agent else ""
 
 
-def _worth_listing(found: Explanation) -> list[JudgedNeed]:
-    """Return the needs without the tools that it has, which the table of tools shows."""
-    return [need for need in found.needs if need.kind is not Aspect.TOOLS or need.outcome is not Outcome.HOLDS]
-
-
 def _show(found: Explanation) -> None:
+    """Print what is wrong with the file, then what else it needs and gets, and its tools last."""
     say((found.name, "bold"), f" ({found.role})")
     for problem in found.problems:
         say(("Problem: ", "bold red"), problem)
     if found.problems and not found.tools:
         return
+    failing = [need for need in found.needs if need.outcome is Outcome.FAILS]
+    for need in failing:
+        say((f"Line {need.line} fails: ", "bold red"), " ".join(filter(None, [need.reason, need.remedy])))
+    if not (failing or found.problems):
+        say("Nothing that it needs is known to fail.")
     say()
-    needs: list[list[Part]] = [
-        [str(need.line), need.kind, _OUTCOMES[need.outcome], need.reason] for need in _worth_listing(found)
-    ]
-    table(("Line", "Need", "Outcome", "Why"), needs, wrapping={"Why"})
-    say()
-    tools_by_fate = defaultdict(list)
-    for fate in found.tools:
-        tools_by_fate[_KEPT[fate.foreground], _KEPT[fate.background], fate.reason.removeprefix("is ")].append(fate.tool)
-    rows = [[", ".join(tools), *columns] for columns, tools in tools_by_fate.items()]
-    if rows:
-        table(("Tools", "Foreground", "Background", "Why"), rows, wrapping={"Tools", "Why"})
-    else:
-        say("No tools are listed.")
-    say()
+    _show_other_needs(found)
     facts = {
         "Runs": found.runs,
         "Model": found.model,
@@ -128,5 +115,30 @@ def _show(found: Explanation) -> None:
     }
     labelled(facts)
     say()
+    _show_tools(found)
+    say()
     for note in [*found.notes, found.basis.describe()]:
         say((note, "dim"))
+
+
+def _show_other_needs(found: Explanation) -> None:
+    """Print the needs that don't fail, without the tools that it has, which the table of tools shows."""
+    rows: list[list[Part]] = [
+        [str(need.line), need.kind, _OUTCOMES[need.outcome], need.reason]
+        for need in found.needs
+        if need.outcome is Outcome.UNTRIED or (need.outcome is Outcome.HOLDS and need.kind is not Aspect.TOOLS)
+    ]
+    if rows:
+        table(("Line", "Need", "Outcome", "Why"), rows, wrapping={"Why"})
+        say()
+
+
+def _show_tools(found: Explanation) -> None:
+    tools_by_fate = defaultdict(list)
+    for fate in found.tools:
+        tools_by_fate[_KEPT[fate.foreground], _KEPT[fate.background], fate.reason.removeprefix("is ")].append(fate.tool)
+    rows = [[", ".join(tools), *columns] for columns, tools in tools_by_fate.items()]
+    if rows:
+        table(("Tools", "Foreground", "Background", "Why"), rows, wrapping={"Tools", "Why"})
+    else:
+        say("No tools are listed.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scrapers.errors import UsageError
@@ -17,11 +17,12 @@ from service.agents.profile.types import Aspect
 from service.answers.verdict import DiffAnswer, Verdict
 from service.cli.terminal import level, say
 from service.text.printable import as_markdown, for_logs
-from service.text.wording import worded
+from service.text.wording import came_and_went_line, worded
 from storage.changes import Change
 
 # Without --all, so that a month of releases fits a screen.
 _MOST_PLACES = 4
+_MOST_ON_OWN_LINES = 3
 _MOST_CHANGES = 4
 _MOST_NOTES = 5
 _MOST_CHARACTERS = 150
@@ -50,6 +51,8 @@ class _Line:
     key: str | None = None
     label: str = ""
     details: list[str] = field(default_factory=list)
+    # Whether its details are the point, and not to be dimmed.
+    is_about_files: bool = False
 
 
 def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
@@ -62,7 +65,7 @@ def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
             label = level(row.label, 10) if row.label else ""
             say(label, row.text, (f"  [{row.key}]" if row.key else "", "dim"), indent=2)
             for detail in row.details:
-                say((detail, "dim"), indent=12 if row.label else 4)
+                say((detail, "" if row.is_about_files else "dim"), indent=12 if row.label else 4)
     say()
     for line in _closing(answer):
         say((line, "dim"))
@@ -112,6 +115,9 @@ def _closing(answer: DiffAnswer) -> list[str]:
         commands = series([f"`ruledrift measure {release}`" for release in answer.unrecorded])
         other_way = f", or record them with {commands}" if commands else ""
         lines.append(f"Add --measure to run the real releases{other_way}.")
+    if agents and agents.harmless_count:
+        files = counted(agents.harmless_count, "file")
+        lines.append(f"Harmless differences, such as a gained tool that gives no new power, are left out for {files}.")
     lines += [*answer.remarks, *answer.warnings]
     if agents and agents.untried:
         lines.append(_not_tried(agents))
@@ -137,32 +143,64 @@ def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]
     changes = [change for change in answer.changes if change not in undated]
     untried = answer.agents.untried if answer.agents and in_full else []
     sections: dict[str, Iterable[_Line]] = {
-        "Files to change": _hit_rows(breaking, in_full, with_advice=True),
-        "Files to review": _hit_rows(others, in_full, with_advice=in_full),
+        "Files to change": _hit_rows(breaking, names_all=True),
+        "Files to review": _hit_rows(others, names_all=in_full),
+        "To review yourself, since no check can tell which files these touch": _untriable_rows(answer, in_full),
         "Not tried": (_Line(f"{need.path}:{need.line} {need.reason}") for need in untried),
         "Changes": _change_rows(changes, answer, in_full),
         "Only on the page, which names no release": _change_rows(undated, answer, in_full),
+        "Breaks that were taken back or eased on the way": map(_Line, map(came_and_went_line, answer.came_and_went)),
+        "Perhaps also": _perhaps_rows(answer, in_full),
         "Release notes": _note_rows(answer, in_full),
     }
     return [(name, rows) for name, found in sections.items() if (rows := list(found))]
 
 
-def _hit_rows(hits: list[Hit], in_full: bool, *, with_advice: bool) -> Iterator[_Line]:
-    """Yield one row for each cause, with its files under it."""
-    by_cause: dict[tuple[str | None, bool], dict[str, list[Hit]]] = {}
+def _hit_rows(hits: list[Hit], *, names_all: bool) -> Iterator[_Line]:
+    """Yield one row for each cause, with its files and what to do under it."""
+    by_cause: dict[tuple[str | None, str, bool], list[Hit]] = {}
     for hit in hits:
-        by_cause.setdefault((hit.key, hit.accepted), {}).setdefault(hit.effect, []).append(hit)
-    for (key, is_accepted), by_effect in by_cause.items():
+        by_cause.setdefault((hit.key, hit.cause, hit.accepted), []).append(hit)
+    for (key, cause, is_accepted), own in by_cause.items():
+        by_advice: dict[str, dict[str, list[Hit]]] = {}
+        for hit in own:
+            by_advice.setdefault(hit.advice, {}).setdefault(hit.effect, []).append(hit)
         lines = []
-        for effect, alike in by_effect.items():
-            first, *others = (f"{hit.path}:{hit.line}" for hit in alike)
-            lines.append(f"{first} {effect}")
-            if others:
-                lines.append(f"Also {first_few(others, len(others) if in_full else _MOST_PLACES)}")
-        if with_advice:
-            advice = dict.fromkeys(alike[0].advice for alike in by_effect.values() if alike[0].advice)
-            lines += [f"What to do: {words}" for words in advice]
-        yield _Line(f"{lines[0]} (accepted)" if is_accepted else lines[0], key, details=lines[1:])
+        for advice, by_effect in by_advice.items():
+            lines += [line for alike in by_effect.values() for line in _places(alike, names_all=names_all)]
+            if advice and not is_accepted:
+                lines.append(f"What to do: {advice}")
+        heading = cause or "No recorded change explains this"
+        yield _Line(f"{heading} (accepted)" if is_accepted else heading, key, details=lines, is_about_files=True)
+
+
+def _places(hits: list[Hit], *, names_all: bool) -> list[str]:
+    """Say where some hits are that have one effect."""
+    places, effect = [f"{hit.path}:{hit.line}" for hit in hits], hits[0].effect
+    if len(places) <= _MOST_ON_OWN_LINES:
+        return [f"{place} {effect}" for place in places]
+    shown = first_few(places, len(places) if names_all else _MOST_PLACES)
+    return [f"Each of these {len(places)} {effect}: {shown}"]
+
+
+def _untriable_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
+    if answer.agents is None or in_full:
+        # Every change and note is shown in its own section.
+        return
+    for change in answer.untriable_changes:
+        yield _Line(change.summary, change.key, details=[f"What to do: {change.advice}"] if change.advice else [])
+    for note in answer.untriable_notes:
+        yield _Line(f"Release note: {clip(note.text, 2 * _MOST_CHARACTERS)}", note.key)
+
+
+def _perhaps_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
+    for (earlier, later), changes in answer.perhaps_by_recordings.items():
+        count = counted(len(changes), "change")
+        opening = f"{count} between the recordings of v{earlier} and v{later}, which may have come in this range"
+        if in_full:
+            yield _Line(f"{opening}:", details=[change.summary for change in changes])
+        else:
+            yield _Line(f"{opening}; --all shows them.")
 
 
 def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
@@ -183,22 +221,26 @@ def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> It
 def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Line:
     words = worded(change)
     details = [_cut(f"Release note: “{note}”") for note in change.notes[:1]]
-    if change in answer.unassessed and words.advice:
-        details.append(f"What to do: {words.advice}")
     if change.rule is None and change.is_material and not change.notes:
-        details += map(_cut, words.lines()[:2])
+        details += map(_cut, replace(words, advice="", cases=()).lines()[:2])
+    if change in answer.unassessed:
+        details += filter(None, [words.seen_with(), words.advice and f"What to do: {words.advice}"])
     needs_source = change.witness is Witness.PAGE or not change.claude_code_version
     return _Line(
         f"{words.headline} ({words.source})" if needs_source else words.headline,
         change.key,
         "accepted" if answer.is_accepted(change.key) else change.severity,
-        words.lines() if in_full else details,
+        words.lines(most_cases=len(words.cases)) if in_full else details,
     )
 
 
 def _note_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
-    # With a project, the change that a note explains is not shown.
-    notes = answer.notes if answer.agents and not in_full else answer.lone_notes
+    notes = answer.lone_notes
+    if answer.agents and not in_full:
+        # Those that matter to a project stand above, with its files.
+        if answer.notes:
+            yield _Line(f"{counted(len(answer.notes), 'note')} on subagents in all; --all shows them.")
+        return
     shown = notes if in_full else notes[:_MOST_NOTES]
     for note in shown:
         label = "accepted" if answer.is_accepted(note.key) else ""

@@ -12,7 +12,7 @@ from storage.changes import Change, Kind, Severity, verb_for
 from storage.diff.edits import changed_words
 from storage.history.log import Counterpart
 
-_MAX_CASES = 4
+_MOST_CASES = 6
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,27 @@ class Words:
     now: str = ""
     # What the other witnesses say of it.
     beside: tuple[str, ...] = ()
+    # For a recorded statement of several cases: each of them.
+    cases: tuple[str, ...] = ()
     advice: str = ""
     url: str = ""
 
-    def lines(self, *, with_before: bool = True) -> list[str]:
+    def lines(self, *, with_before: bool = True, most_cases: int = _MOST_CASES) -> list[str]:
         """Return the lines below the headline."""
         was = self.was if with_before or not (self.now and self.values) else ""
         quotes = [f"{label}: “{clip(text, 400)}”" for label, text in (("Was", was), ("Now", self.now)) if text]
-        return list(filter(None, [self.values, *quotes, *self.beside, self.advice and f"What to do: {self.advice}"]))
+        advice = self.advice and f"What to do: {self.advice}"
+        return list(filter(None, [self.values, *quotes, *self.beside, self.seen_with(most_cases), advice]))
+
+    def seen_with(self, most: int = _MOST_CASES) -> str:
+        """Name its cases in a line, if it has several."""
+        shown = [*self.cases[:most], *([f"and {len(self.cases) - most} more"] if self.cases[most:] else [])]
+        return f"Seen with: {'; '.join(shown)}" if shown else ""
 
 
 def worded(change: Change) -> Words:
     """Put a change into words."""
     beside = [f"Release note: “{note}”" for note in change.notes]
-    if cases := _cases(change):
-        beside.append(f"Seen with: {series(cases)}")
     if change.measured:
         beside.append(f"Measured: {change.measured.removeprefix('measured ')}")
     words = Words(change.summary, _source(change), beside=tuple(beside), url=change.source.url if change.source else "")
@@ -59,18 +65,26 @@ def worded(change: Change) -> Words:
     if was and now and was != now and " " in was + now:
         was, now = changed_words(was, now, context=6)
     if change.witness is Witness.RELEASE:
+        words = replace(words, cases=_cases(change), advice=change.advice or "")
         # A single word is an outcome or an id, which its summary has already.
         return replace(words, was=was, now=now) if " " in was + now else words
     return replace(words, headline=_sentence_headline(change), was="" if was == now else was, now=now)
 
 
-def _cases(change: Change) -> list[str]:
-    """Return the cases in which a recording shows a loss, where they are few and its headline names only one."""
-    if change.rule or not change.takes_away or not 1 < len(change.scenarios) <= _MAX_CASES:
-        return []
+def _cases(change: Change) -> tuple[str, ...]:
+    """Return the cases that show a recorded statement, where its headline can't name them all."""
+    if not change.is_material or len(change.scenarios) < 2:
+        return ()
     from scrapers.release.scenarios import SCENARIOS
 
-    return [SCENARIOS[name].subject for name in change.scenarios if name in SCENARIOS]
+    return tuple(SCENARIOS[name].subject.rstrip(",") for name in change.scenarios if name in SCENARIOS)
+
+
+def came_and_went_line(change: Change) -> str:
+    """Tell in one line of a break that a later release took back."""
+    earlier = change.between.get(change.release or "")
+    start = f"From a release after v{earlier}" if earlier else f"From v{change.release}"
+    return f"{start} until v{change.ended_in}: {change.summary}"
 
 
 def counterpart_line(other: Counterpart) -> str:
@@ -80,12 +94,21 @@ def counterpart_line(other: Counterpart) -> str:
 
 
 def _source(change: Change) -> str:
-    releases = series([f"v{release}" for release in change.releases]) if change.releases else ""
     if change.witness is Witness.RELEASE:
-        return f"recorded in {releases}" if change.claude_code_version else f"recorded in {releases} or earlier"
+        return f"recorded {_when_recorded(change)}"
     if change.witness is Witness.NOTES:
-        return f"notes of {releases}"
+        return f"notes of {series([f'v{release}' for release in change.releases])}"
     return f"the page, on v{change.release}" if change.release else "the page"
+
+
+def _when_recorded(change: Change) -> str:
+    """Name the releases that made a change. Where some were not recorded, name the two recordings that show it."""
+    exact = [f"v{release}" for release in change.releases if release not in change.between]
+    parts = [f"between v{earlier} and v{release}" for release, earlier in change.between.items()]
+    if exact:
+        is_sure = change.claude_code_version or change.release in change.between
+        parts.append(f"in {series(exact)}{'' if is_sure else ' or earlier'}")
+    return ", and ".join(parts)
 
 
 def _values(change: Change) -> str:

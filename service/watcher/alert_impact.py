@@ -41,7 +41,13 @@ def without_text(found: Impact, workspace: Workspace) -> Impact:
 
     def hit_without_text(hit: Hit) -> Hit:
         return replace(
-            hit, path=from_project(hit.path), effect=short(hit.plain_effect), advice="", before=None, after=None
+            hit,
+            path=from_project(hit.path),
+            effect=short(hit.plain_effect),
+            cause=short(hit.cause),
+            advice="",
+            before=None,
+            after=None,
         )
 
     return replace(

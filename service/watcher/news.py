@@ -104,14 +104,15 @@ def _settle(
     rehearsal_stop: threading.Event | None,
 ) -> None:
     """Judge the projects, and send the batches or leave them for the digest. It rehearses only if it can be stopped."""
-    news, told_breaks = replace(stored.on_clock(now), is_rehearsing=False), dict(stored.told_breaks)
+    news = told = replace(stored.on_clock(now), is_rehearsing=False)
     judgements: list[Judgement | None] = [None] * len(batches)
     if everyone.agents:
         from service.watcher.projects import judge_projects
 
         for index, batch in enumerate(batches):
-            judgement = judgements[index] = judge_projects(installation, batch, told_breaks, rehearsal_stop)
-            told_breaks |= judgement.breaks
+            judgement = judgements[index] = judge_projects(installation, batch, told, rehearsal_stop)
+            by_words = {name: own for name, own in told.told_breaks.items() if name not in judgement.breaks}
+            told = replace(told, told_needs=told.told_needs | judgement.breaks, told_breaks=by_words)
     is_urgent = any(judgement and judgement.newly_breaks for judgement in judgements)
     if not (is_urgent or is_due(batches, everyone, now)):
         waiting = tuple(replace(batch, needs_verdicts=False) for batch in batches if batch.changes)
@@ -123,8 +124,8 @@ def _settle(
         if batch.changes or (judgement and judgement.newly_breaks)
     ]
     rules = [change for batch in batches for change in batch.changes if change.rule]
-    told = [*news.told, *(ChangeKey.at(change.rule or "", own) for change in rules for own in change.releases)]
-    _replace(installation, stored, News(told=tuple(told[-_MAX_TOLD:]), told_breaks=told_breaks), alerts, now)
+    keys = [*news.told, *(ChangeKey.at(change.rule or "", own) for change in rules for own in change.releases)]
+    _replace(installation, stored, replace(told, waiting=(), told=tuple(keys[-_MAX_TOLD:]), seen_at=None), alerts, now)
 
 
 def _replace(

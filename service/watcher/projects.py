@@ -24,7 +24,6 @@ from service.agents.files.paths import absolute
 from service.agents.hit import Hit
 from service.agents.impact import Impact, combined, impact
 from service.agents.profile.knowledge import knowledge_at
-from service.agents.profile.types import Aspect
 from service.agents.upgrade import Move
 from service.agents.workspace import Workspace, read_workspaces
 from service.answers.comparison import Comparison, compare_points
@@ -33,12 +32,14 @@ from service.answers.verdict import Verdict, judged, move_of
 from service.installation import Installation
 from service.text.printable import printable
 from service.watcher.alert_impact import cut_to_size, short, without_text
+from storage.change_key import single_keys
 from storage.changes import Change
+from storage.records import dumps
 from storage.views.by_date import beside
 from storage.views.project_rules import as_project_rules
 from storage.views.ruling import decide
 from storage.views.view import View, newest_basis
-from storage.watch import Batch
+from storage.watch import Batch, News
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +122,7 @@ def _on_page(installation: Installation, workspace: Workspace, page: Observation
 
 
 def judge_projects(
-    installation: Installation, batch: Batch, told: Mapping[str, Sequence[str]], rehearsal_stop: threading.Event | None
+    installation: Installation, batch: Batch, told: News, rehearsal_stop: threading.Event | None
 ) -> Judgement:
     """Give each project its verdict on the batch's new release. It is rehearsed if there is an event to stop that."""
     verdicts, impacts, breaks, remarks = [], [], {}, []
@@ -135,7 +136,8 @@ def judge_projects(
                 continue
             verdict, own = found
             breaking = {_identity(hit): hit for hit in own.hits if hit.breaks and not hit.accepted}
-            new = [hit for identity, hit in breaking.items() if identity not in told.get(name, ())]
+            known = told.told_needs.get(name) or _told_by_words(breaking, told.told_breaks.get(name, ()), batch)
+            new = [hit for identity, hit in breaking.items() if identity not in known]
             verdicts.append(_with_news(verdict, new))
             # What was told before leads no message again.
             impacts.append(replace(own, hits=[hit for hit in own.hits if hit in new or not hit.breaks]))
@@ -237,8 +239,22 @@ def _tried(work: Callable[[], T]) -> T | str:
 
 
 def _identity(hit: Hit) -> str:
-    """Return what a break is known by from one release to the next. Its line and its key may move."""
-    return digest(f"{hit.path} {hit.field or hit.check} {hit.effect if hit.field is not Aspect.MODEL else ''}")
+    """Return what a break is known by from one release to the next. Its line, its words and its key may move."""
+    return digest(dumps([hit.path, *hit.about]))
+
+
+def _told_by_words(breaking: Mapping[str, Hit], digests: Sequence[str], batch: Batch) -> list[str]:
+    """Return the breaks that release 1.3 has told of. It kept digests of their words, of which only the number helps.
+
+    They are those that came before this batch, if there are no more of them than it told.
+    """
+
+    def came_before(hit: Hit) -> bool:
+        releases = (key.releases[0] for key in single_keys([hit.key or ""]))
+        return not hit.cause or all(batch.old >= release for release in releases)
+
+    earlier = {identity: hit for identity, hit in breaking.items() if came_before(hit)}
+    return list(earlier) if len({(hit.path, hit.field) for hit in earlier.values()}) <= len(digests) else []
 
 
 def _with_news(verdict: ProjectVerdict, new: list[Hit]) -> ProjectVerdict:

@@ -15,10 +15,12 @@ from scrapers.release_number import Release
 from scrapers.text.phrasing import counted
 from service.watcher import news
 from service.watcher.runner import Lookout, Turn
-from storage.changes import Change
+from storage.change_key import single_keys
+from storage.changes import Change, keys_meant_by
 from storage.db import marks
+from storage.diff.ranges import lasting_changes
 from storage.history import upkeep
-from storage.history.releases import changes_between
+from storage.history.releases import steps_between
 from storage.history.versions import History
 from storage.records import to_json
 from storage.watch import RECORDING, Batch, ReleaseState, load_mark
@@ -67,15 +69,16 @@ class ReleaseLookout(Lookout[ReleaseState]):
 
         self._trying = release
         found, changes = self._record(program, old)
-        changes = tuple(change for change in changes if change.key not in state.partly_told)
+        told = keys_meant_by(self._partly_told(state, old, release), changes)
+        changes = tuple(change for change in changes if not told >= single_keys([change.key or ""]))
         batch = Batch(old or found.release, found.release, now, changes)
         with self.installation.history() as store:
             lost = store.releases.lost_by(found)
         if lost:
             # What it did see is told now, and the rest once a try has seen it.
-            told = replace(state, partly_told=(*state.partly_told, *(change.key or "" for change in changes)))
+            partly = replace(state, partly_told=(*state.partly_told, *(change.key or "" for change in changes)))
             batch = batch if changes else replace(batch, old=found.release)
-            return replace(self._turn(told, "", batch, found), failure=partial_error(found, lost))
+            return replace(self._turn(partly, "", batch, found), failure=partial_error(found, lost))
         detail = (
             f"measured v{found.release}, with {counted(len(changes), 'change')}"
             if old
@@ -111,12 +114,20 @@ class ReleaseLookout(Lookout[ReleaseState]):
                 changes = self._changes(old, found.release, found)
         return found, changes
 
+    def _partly_told(self, state: ReleaseState, old: Release | None, release: Release) -> list[str]:
+        """Return the keys that earlier tries have told of.
+
+        Release 1.3 had other keys for statements. Where the state has those, the stored try shows what they meant.
+        """
+        stored = [change.key or "" for change in self._changes(old, release)] if state.partly_told else []
+        has_other_keys = any(key.endswith(f"@{release}") and key not in stored for key in state.partly_told)
+        return [*state.partly_told, *(stored if has_other_keys else ())]
+
     def _changes(self, old: Release | None, new: Release, *unsaved: Measurement) -> tuple[Change, ...]:
         if old is None:
             return ()
         with self.installation.history() as store:
-            known = {own.release: own for own in store.releases.including(*store.releases.own, *unsaved)}
-            return tuple(changes_between(known[old], known[new], list(known.values()))) if old in known else ()
+            return tuple(lasting_changes(steps_between(old, new, store.releases.steps_with(*unsaved))))
 
 
 def baseline(

@@ -10,8 +10,7 @@ from scrapers.release_number import Release
 from scrapers.rules import RULES
 from service.answers import drift as drifts
 from service.answers.changes import list_changes, paged
-from service.answers.comparison import compare_points
-from service.answers.releases import known_releases, newest_release, summaries
+from service.answers.comparison import compare_points, summaries
 from service.answers.rules import rules_at
 from service.answers.status import status_of
 from service.answers.today import advice_at, today
@@ -23,8 +22,8 @@ from service.web.rendering import render
 from service.web.timeline import lay_out
 from storage import times
 from storage.history import log
+from storage.history.known_releases import known_releases, newest_release, releases_before
 from storage.history.log import Filter
-from storage.history.notes import noted_releases
 from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.by_date import basis_at
@@ -135,12 +134,9 @@ def compare(
 
 
 def _point_before(store: History, basis: Basis) -> str:
-    """Return the page before this one. A release's changes are from the last recorded one, where there is one."""
-    if release := basis.release:
-        recorded = (own.release for own in reversed(store.releases.all) if own.release < release)
-        known = (own for own in known_releases(store) if own < release)
-        oldest = release.previous_number if release in noted_releases(store) else release
-        return f"v{next(recorded, None) or next(known, oldest)}"
+    """Return the release or the page before this one."""
+    if basis.release:
+        return f"v{releases_before(store, [basis.release])[basis.release]}"
     return f"#{(store.before(basis.version) or basis.version).id}" if basis.version else "latest"
 
 

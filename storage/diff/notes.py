@@ -17,6 +17,7 @@ C = TypeVar("C", bound=Change)
 # Nearly every note that is kept has some of these.
 _SAY_NOTHING = frozenset(stems("subagent agent tool session claude code default case longer get set run changed fixed"))
 _WORDS_IN_COMMON = 2
+_TAKES_BACK = re.compile(r"(?i)(?:revert|restor|re-?enabl|reinstat|undid|rolled back|brought back)")
 
 
 def new_notes(old: Sequence[Statement], new: Sequence[Statement]) -> list[Change]:
@@ -62,6 +63,18 @@ def with_notes(changes: Sequence[C], notes: Sequence[Change]) -> list[C]:
         if most >= _WORDS_IN_COMMON and len(best) == 1:
             explained[position] = replace(changes[position], notes=best)
     return explained
+
+
+def is_reverted(change: Change, later_notes: Sequence[Change]) -> bool:
+    """Whether a later note says that it takes this change or note back."""
+    topic = _topic(change)
+    for note in later_notes:
+        if _TAKES_BACK.match(note.summary):
+            # One that names the release needs fewer words to show what it means.
+            names_release = any(release in note.summary for release in change.releases)
+            if len(_words(note.summary) & topic) + names_release >= _WORDS_IN_COMMON:
+                return True
+    return False
 
 
 def _topic(change: Change) -> set[str]:

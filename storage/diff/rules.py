@@ -1,11 +1,12 @@
 """The change of one rule between two observations."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from scrapers.facts import Evidence, Fact, Observation, Value, Witness
 from scrapers.release.measurement import Measurement
 from scrapers.release_number import Release
+from scrapers.rules import RULES
 from scrapers.rules.advice import with_way_to_foreground
 from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, members, moved, within
 from scrapers.text.phrasing import series
@@ -23,6 +24,13 @@ def rule_change(rule: Rule, old: Observation, new: Observation) -> Change | None
     else:
         change = _rule_change(rule, old, new) if rule.key in old.known_rules and rule.key in new.known_rules else None
     return change and replace(change, advice=change.advice and with_way_to_foreground(change.advice, new))
+
+
+def summary_about(change: Change, names: Collection[str]) -> str:
+    """Say what a change of a rule does to some of its members."""
+    if change.before is None or change.after is None or set(change.members) <= set(names):
+        return change.summary
+    return _changed_summary(RULES[change.rule or ""], within(change.before, names), within(change.after, names))
 
 
 def differs_by_host(old: Fact, new: Fact) -> bool:
@@ -131,7 +139,12 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Fact | None, now: Fact |
     before, after = (reading.value if reading else None for reading in (last, now))
     added = _missing_from(before, after)
     breaking = before is not None and after is not None and rule.breaks(before, after)
-    advice = " ".join([*(rule.member_advice[name] for name in added if name in rule.member_advice), rule.advice])
+    advice = " ".join(
+        [
+            *(rule.member_advice[name] for name in (*added, *moved(before, after)) if name in rule.member_advice),
+            rule.advice_at(after),
+        ]
+    ).strip()
     evidence = _most_telling_first(now, last, added)
     removed = _missing_from(after, before) if now else ()
     return Change(

@@ -137,6 +137,7 @@ def with_measured(change: C, releases: Releases, seen_at: datetime, announced: C
         change,
         measured="; ".join(said) or None,
         caught_up=change.caught_up or all(map(is_no_news, found)),
+        old_members=tuple(name for own, about in found.items() if is_no_news(own) for name in about if name),
         contradicted_by=known[-1].release if is_contradicted else None,
     )
 

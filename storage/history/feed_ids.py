@@ -22,6 +22,9 @@ _LIKENESSES: dict[Witness, list[_Likeness]] = {
     ],
     Witness.RELEASE: [
         lambda entry: entry.key,
+        lambda entry: (entry.release, entry.summary),
+        lambda entry: (entry.release, entry.family, entry.scenarios, entry.members, entry.way, entry.takes_away),
+        lambda entry: (entry.release, entry.rule, entry.family, entry.scenarios),
         lambda entry: (entry.release, entry.rule, entry.family, entry.scenarios[:1]),
     ],
 }

@@ -46,6 +46,11 @@ def noted_at(store: History, release: Release) -> datetime | None:
     return seen_at
 
 
+def noted_dates(store: History) -> dict[Release, datetime]:
+    query = select(notes.c.release, notes.c.seen_at).where(_of(store))
+    return {Release(release): seen_at for release, seen_at in store.connection.execute(query)}
+
+
 def digests(store: History) -> dict[Release, tuple[str, str | None]]:
     """Return, by release, what tells whether a section is as it was stored: its digest and its `follows`."""
     query = select(*notes.c["release", "digest", "follows"]).where(_of(store))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import UserDict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
@@ -14,44 +14,11 @@ from sqlalchemy import Connection
 from scrapers.facts import Json
 from scrapers.release.measurement import Measurement
 from scrapers.release_number import Release
-from scrapers.rules import RULES
 from scrapers.rules.rule import members, within
-from storage.change_key import ChangeKey
-from storage.changes import Change, most_severe_first
 from storage.db import schema
-from storage.diff import diff
-from storage.diff.rules import rule_change
+from storage.diff.steps import Step
 from storage.history import recordings
 from storage.history.recordings import Bundle
-
-
-@dataclass(frozen=True)
-class Step:
-    """From one recorded release to the next."""
-
-    old: Measurement
-    new: Measurement
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the new release made its changes. Otherwise they came with it or before it."""
-        are_neighbours = self.old.release in {self.new.follows, self.new.release.previous_number}
-        return are_neighbours and not self.old.lost
-
-    @cached_property
-    def rule_changes(self) -> list[Change]:
-        found = (rule_change(RULES[key], self.old, self.new) for key in RULES if key in self.new.rules)
-        return [self.dated(change) for change in found if change]
-
-    @cached_property
-    def changes(self) -> list[Change]:
-        return list(map(self.dated, diff(self.old, self.new)))
-
-    def dated(self, change: Change) -> Change:
-        """Return the change as made by this step, whichever way it was compared."""
-        release = self.new.release
-        key = ChangeKey.at(ChangeKey.parse(change.key or "").name, release)
-        return replace(change, release=release, key=key, claude_code_version=f"v{release}" if self.is_exact else None)
 
 
 class _Texts(UserDict[str, str]):
@@ -116,9 +83,12 @@ class Releases:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """Every step, oldest first. Those between bundled releases are worked out once in a process."""
-        known = {(id(step.old), id(step.new)): step for step in _bundled_steps()} if self._bundled else {}
-        return [known.get((id(old), id(new))) or Step(old, new) for old, new in pairwise(self.all)]
+        """Every step, oldest first."""
+        return _steps_of(self.all, bundled=bool(self._bundled))
+
+    def steps_with(self, *unsaved: Measurement) -> list[Step]:
+        """Return the steps as they would be if these recordings were stored too."""
+        return _steps_of(self.including(*self.own, *unsaved), bundled=bool(self._bundled))
 
     def around(self, release: Release) -> list[Measurement]:
         """Return the release itself if it was recorded; else its two recorded neighbours; else nothing."""
@@ -181,32 +151,29 @@ def _texts(measurement: Measurement) -> Mapping[str, str]:
     return measurement.recording.texts if measurement.recording else {}
 
 
-def changes_between(old: Measurement, new: Measurement, known: Sequence[Measurement]) -> list[Change]:
-    """Return what the recordings show between two releases, most severe first.
-
-    A rule changes once, from end to end, and names each release that moved it. A statement is one release's.
-    """
-    is_downgrade = new.release < old.release
-    low, high = (new, old) if is_downgrade else (old, new)
-    inside = (measurement for measurement in known if low.release < measurement.release < high.release)
-    steps = [Step(*pair) for pair in pairwise([low, *inside, high])]
-    moves = [change for step in steps for change in step.rule_changes]
-    # Where a step shows that a release moved the value, the ends may well be from different hosts.
-    moved = {change.rule for change in moves}
-    last = replace(new, rules={k: replace(fact, hosts=()) if k in moved else fact for k, fact in new.rules.items()})
-    changes = [_attributed(c, moves, steps[-1]) for rule in RULES.values() if (c := rule_change(rule, old, last))]
-    for step in reversed(steps) if is_downgrade else steps:
-        found = diff(step.new, step.old, (old, new)) if is_downgrade else diff(step.old, step.new, (old, new))
-        changes += [step.dated(change) for change in found if change.rule is None]
-    return most_severe_first(changes)
+def _steps_of(chain: Sequence[Measurement], *, bundled: bool) -> list[Step]:
+    """Return the steps along these releases. Those between bundled ones are worked out once in a process."""
+    known = {(id(step.old), id(step.new)): step for step in _bundled_steps()} if bundled else {}
+    return [known.get((id(old), id(new))) or Step(old, new) for old, new in pairwise(chain)]
 
 
-def _attributed(change: Change, moves: list[Change], last: Step) -> Change:
-    """Return the change with the releases that made it."""
-    own = [move for move in moves if move.rule == change.rule]
-    own = [move for move in own if set(move.members) & set(change.members)] or own or [last.dated(change)]
-    key = ChangeKey.at(change.rule or "", *(move.release or "" for move in own))
-    return replace(change, key=key, release=own[-1].release, claude_code_version=own[-1].claude_code_version)
+def steps_between(old: Release, new: Release, steps: Sequence[Step]) -> list[Step]:
+    """Return the steps that surely lie on the way from one release to the other, in the order of that way."""
+    low, high = sorted((old, new))
+    inside = [
+        step for step in steps if low < step.new.release <= high and (low <= step.old.release or step.are_neighbours)
+    ]
+    return inside if old <= new else [replace(step, is_backwards=True) for step in reversed(inside)]
+
+
+def steps_astride(old: Release, new: Release, steps: Sequence[Step]) -> list[Step]:
+    """Return the steps that lie only in part on the way, because it starts or ends at a release with no recording."""
+    astride = [
+        replace(step, is_backwards=True) if new < old else step
+        for step in steps
+        if not step.are_neighbours and any(step.old.release < end < step.new.release for end in (old, new))
+    ]
+    return astride if old != new else []
 
 
 @cache

@@ -28,6 +28,11 @@ class Basis:
     is_unpublished: bool = False
 
     @property
+    def is_latest(self) -> bool:
+        """Whether it is the newest page, asked for without a time."""
+        return self.moment is None and self.version is not None and self.version.last_seen_at == self.last_read_at
+
+    @property
     def label(self) -> str:
         if self.release:
             return f"Claude Code v{self.release}"

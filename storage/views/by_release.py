@@ -101,6 +101,7 @@ def view_of_release(store: History, release: Release) -> View:
         measurement=measurement,
         documented=documented,
         origins=page.origins,
+        before_gap=store.snapshot(captures[0]) if captures[1:] else None,
         is_unread=not captures,
         nearest=measurement or next(reversed(recorded), None),
         retired=retired,

@@ -30,10 +30,12 @@ def as_project_rules(store: History, view: View) -> View:
 
 
 def documented_since(store: History, version: Version) -> dict[str, datetime]:
-    """Return, for each rule, when the page came to say what it does in this version."""
+    """Return when the page came to say what it does in this version, for each rule that it was seen to change.
+
+    The first reading has no date here: the page may have said so for years.
+    """
     first = store.first() or version
-    changed = log.last_changed(store.connection, store.page, version.seen_at, store.snapshot(first).rules)
-    return {key: changed.get(key, first.seen_at) for key in PAGE_RULES}
+    return log.last_changed(store.connection, store.page, version.seen_at, store.snapshot(first).rules)
 
 
 def rulings(store: History, view: View) -> dict[str, Ruling]:

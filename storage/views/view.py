@@ -23,6 +23,8 @@ class View:
     measurement: Measurement | None = None
     documented: Observation | None = None
     origins: dict[str, str] = field(default_factory=dict)
+    # For a release that came out while the page was not read: the last page before that. `documented` is the next.
+    before_gap: Observation | None = None
     # Whether the point is a time, or a release, after the page was last read.
     is_unread: bool = False
     # The newest release that had been measured by this point, and the tools that were gone by then, with when.

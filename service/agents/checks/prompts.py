@@ -10,9 +10,9 @@ from service.agents.files.plugins import server_prefix
 from service.agents.needs.calls import ReportFile
 from service.agents.needs.need import Outcome, judge
 from service.agents.needs.person import ASK, STOP_AND_REPORT, CanAsk
-from service.agents.needs.tools import Tool
+from service.agents.needs.tools import Tool, is_searching_with_bash
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import ToolCause, ToolFate
+from service.agents.profile.types import SEARCH_TOOLS, ToolCause, ToolFate
 from service.agents.reliance import Spot, covers
 
 _CAN_WRITE = ("Write", "Edit", "NotebookEdit", "Bash", "PowerShell", "Agent")
@@ -52,9 +52,8 @@ def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
             fix = "Rewrite the step for a tool that it has."
         if scoped := _scoped_name(profiled, tool):
             fix = f"Write `{scoped}` in the prompt, which is what the plugin's tool is called."
-        level = (
-            Level.WARNING if judge(Tool(spot.line, (tool,)), profiled.profile).likely is Outcome.FAILS else Level.NOTE
-        )
+        fails = judge(Tool(spot.line, (tool,)), profiled.profile).likely is Outcome.FAILS
+        level = Level.WARNING if fails and not is_searching_with_bash(tool, profiled.profile) else Level.NOTE
         finding = finding_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
         yield replace(finding, fix=fix, rule=fate.rule, level=level)
 
@@ -77,19 +76,15 @@ def _is_missed(profiled: ProfiledFile, fate: ToolFate) -> bool:
         return (
             fate.cause in {ToolCause.NOT_OFFERED, ToolCause.RETIRED}
             and fate.tool in reliance.pre_approved
-            and not _is_search(fate)
+            and fate.tool not in SEARCH_TOOLS
         )
-    if _is_search(fate) and fate.tool not in reliance.listed and profile.has("Bash"):
+    if is_searching_with_bash(fate.tool, profile) and fate.tool not in reliance.listed:
         return False
     if fate.cause is ToolCause.NOT_LISTED:
         return not (fate.tool.startswith("mcp__") and "mcpServers" in profiled.agent.file.fields)
     if fate.cause is ToolCause.BACKGROUND:
         return profile.has(fate.tool) is False and fate.tool not in reliance.listed
     return fate.cause not in {ToolCause.GIVEN, ToolCause.NO_SUCH_TOOL, ToolCause.NESTING_OFF}
-
-
-def _is_search(fate: ToolFate) -> bool:
-    return fate.tool in {"Glob", "Grep"}
 
 
 def cannot_write(profiled: ProfiledFile) -> Iterator[Finding]:

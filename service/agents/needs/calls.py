@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from scrapers.release.recording import Result
+from scrapers.release.scenarios import RUN, WRITE
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip
 from scrapers.text.spelling import tidy
@@ -20,9 +21,11 @@ from service.agents.profile.types import REPORT_RULE, Action, Aspect, Decision, 
 from service.agents.prompts.orders import is_report_file
 from service.agents.reliance import CallKind, OwnCall
 from service.settings.audit import SessionKind
+from storage.grounds import Case, Column, Grounds, RulePart, narrowed
 
 _ACTIONS = {Action.WRITE: "write a file", Action.COMMAND: "run a command", Action.REPORT: "write its report file"}
 _KINDS = {Action.WRITE: CallKind.WRITE, Action.COMMAND: CallKind.COMMAND}
+_RECORDED_AS = {Action.WRITE: WRITE.does, Action.COMMAND: RUN.does}
 _VERBS = {
     CallKind.COMMAND: ("run", "a command"),
     CallKind.WRITE: ("write", "a file"),
@@ -45,6 +48,9 @@ class _Call(Need):
         result, reason = self.decision(profile)
         return (result is Result.WORKS, _RESULTS[result]) if result else (None, reason.words)
 
+    def grounds(self, profile: Profile) -> Grounds:
+        return self.decision(profile).reason.grounds
+
     def hit(self, before: Profile, after: Profile) -> Hit | None:
         """Return a hit for any change. It breaks if the call worked, or if it asked and now goes through unasked."""
         old, new = self.decision(before).result, self.decision(after).result
@@ -60,7 +66,7 @@ class _Call(Need):
         if new.result is Result.WORKS:
             was_asking = old.result is Result.ASKS
             effect = f"can now {doing} unasked" if was_asking else f"can now {doing}"
-            advice = "Take the tool out of its `tools`, or name it in `permissions.ask`." if was_asking else ""
+            advice = "If it must not, take the tool out of its `tools`, or name it in `permissions.ask`."
         else:
             effect = f"must now ask to {doing}" if new.result is Result.ASKS else f"can no longer {doing}"
             advice = self.remedy(after) if old.result is Result.WORKS else ""
@@ -70,6 +76,8 @@ class _Call(Need):
     def remedy(self, profile: Profile) -> str:
         if profile.session is SessionKind.UNTRUSTED:
             return "Allow it with `--allowedTools`, since an untrusted folder's `permissions.allow` is ignored."
+        if profile.is_in_plugin:
+            return "Tell the plugin's users to allow the edits and commands that it needs in their `permissions.allow`."
         then = ", and delete its `permissionMode`" if profile.bypass_refused_since else ""
         return f"Allow the edits and commands that it needs in `permissions.allow`{then}."
 
@@ -107,7 +115,7 @@ class SpelledCall(_Call):
         if self.call.kind is CallKind.WRITE and is_report_file(PurePosixPath(self.call.target).name):
             return _RENAME_REPORT
         if profile.frontmatter.get("isolation") == "worktree":
-            return "Write that step in another way, or have it done outside the worktree."
+            return "It is refused in a worktree. Write that step in another way, or delete the agent's `isolation`."
         if self.call.kind is CallKind.WRITE:
             return (
                 "Write elsewhere, or narrow the rule in `permissions.deny` that covers the path. One for `Read` counts."
@@ -126,7 +134,9 @@ class GeneralCall(_Call):
         return f"to {_ACTIONS[self.action]}"
 
     def decision(self, profile: Profile) -> Decision:
-        return Decision(profile.calls.get(self.action), profile.reasons[Aspect.CALLS])
+        reason = profile.reasons[Aspect.CALLS]
+        grounds = narrowed(reason.grounds, _RECORDED_AS[self.action])
+        return Decision(profile.calls.get(self.action), Reason(reason.words, grounds))
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         return replace(self._hit(_ACTIONS[self.action], before, after), before=before.calls, after=after.calls)
@@ -143,7 +153,7 @@ class ReportFile(_Call):
         return f"to {_ACTIONS[Action.REPORT]}"
 
     def decision(self, profile: Profile) -> Decision:
-        reason = Reason(profile.subagent.reasons[Aspect.CALLS].words, frozenset({REPORT_RULE}))
+        reason = Reason(profile.subagent.reasons[Aspect.CALLS].words, frozenset({RulePart(REPORT_RULE)}))
         return Decision(profile.subagent.calls.get(Action.REPORT), reason)
 
     def doubt(self, profile: Profile) -> str | None:
@@ -180,7 +190,8 @@ class LaunchMode(Need):
     def loss(self, before: Profile, after: Profile) -> Hit:
         effect = f"launches an agent with `mode: {self.mode}`, which is now ignored"
         advice = "Launch an agent whose own file has the tools or the `permissionMode` that it should have."
-        return Hit(self.line, effect, advice, breaks=self.mode != "default", grounds=frozenset({"launch-mode"}))
+        grounds = frozenset({Case(Column.CALLS, "launch-mode"), Case(Column.PARAMETERS, "sdk", "mode")})
+        return Hit(self.line, effect, advice, breaks=self.mode != "default", grounds=grounds)
 
 
 def read(profiled: ProfiledFile) -> Iterator[Need]:

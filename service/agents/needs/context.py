@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from scrapers.text.phrasing import clip
 from service.agents.hit import Hit
-from service.agents.needs.need import Need, grounds_of
+from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import CLAUDE_MD, Aspect, Profile, SkillFate
+from storage.grounds import Case, Column, Grounds, RulePart
 
-GROUNDS_OF_SKILLS = frozenset({"limits.preloaded_skills", "skills-manual", "skills-one"})
+_GROUNDS_OF_FATES: dict[SkillFate, Grounds] = {
+    SkillFate.OVER_THE_LIMIT: frozenset({RulePart("limits.preloaded_skills")}),
+    SkillFate.MANUAL: frozenset({Case(Column.SKILLS, "skills-manual")}),
+    SkillFate.LEFT_OUT: frozenset({Case(Column.SKILLS, "skills-one")}),
+}
 _FATES = {
     SkillFate.PRELOADED: "It is preloaded",
     SkillFate.ELSEWHERE: "It is another plugin's, which may not be installed",
@@ -44,9 +49,12 @@ class PreloadedSkill(Need):
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         fate = after.skills[self.name]
-        advice = "Give it the `Skill` tool, or put the skill's text into its prompt."
+        advice = "Take it out of `skills`, and put its text into the prompt, or give the agent the `Skill` tool."
         if fate is SkillFate.OVER_THE_LIMIT:
-            advice = "Put the skills that it must start with first, and give it the `Skill` tool for the rest."
+            most = sum(own is not SkillFate.OVER_THE_LIMIT for own in after.skills.values())
+            advice = f"List at most {most} in `skills`, and give it the `Skill` tool for the rest."
+        elif fate is SkillFate.MANUAL:
+            advice = "Take `disable-model-invocation` out of the skill, or move its text from `skills` into the prompt."
         return Hit(
             self.line,
             f"starts without {self.subject}",
@@ -56,7 +64,7 @@ class PreloadedSkill(Need):
             before=before.context,
             after=after.context,
             check=_CHECKS.get(fate),
-            grounds=GROUNDS_OF_SKILLS,
+            grounds=_GROUNDS_OF_FATES.get(fate, frozenset()),
             unquoted="starts without a skill that it lists",
         )
 
@@ -92,7 +100,7 @@ class FollowsClaudeMd(Need):
             field=Aspect.CONTEXT,
             before=before.context,
             after=after.context,
-            grounds=grounds_of(Aspect.CONTEXT, before, after),
+            grounds=grounds_of_items([CLAUDE_MD], before, after),
         )
 
 
@@ -102,3 +110,8 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
         yield PreloadedSkill(reliance.skills.get(name, file.line_for("agent")), name)
     if not profiled.profile.is_main and reliance.claude_md_line:
         yield FollowsClaudeMd(reliance.claude_md_line)
+
+
+def grounds_of_items(items: Iterable[str], *profiles: Profile) -> Grounds:
+    """Return what decides whether these things reach an agent."""
+    return frozenset().union(*(profile.context_grounds.get(item, ()) for item in items for profile in profiles))

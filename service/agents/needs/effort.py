@@ -12,6 +12,9 @@ from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Aspect, Profile
 
+# In a profile, where the request names no level.
+_NONE = "none"
+
 
 @dataclass(frozen=True)
 class NamedEffort(Need):
@@ -47,16 +50,18 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
 
 def move_of_effort(line: int, before: Profile, after: Profile) -> Hit:
     """Return the hit of a file whose effort moves."""
-    return Hit(
-        line,
-        f"runs {_at(after.effort or '')}, not {shown_name(before.effort or '')}",
-        "To keep it, set its `effort`.",
-        field=Aspect.EFFORT,
-        before=before.effort,
-        after=after.effort,
-        grounds=grounds_of(Aspect.EFFORT, before, after),
-    )
+    old, new = shown_name(before.effort or ""), after.effort or ""
+    if new == _NONE:
+        effect, advice = f"no longer has an effort level (before: {old})", "If it needs one, choose another `model`."
+    elif old == _NONE:
+        effect = f"now runs {_at(new)} (before, Claude Code set no level for it)"
+        advice = "For another level, set its `effort`."
+    else:
+        effect, advice = f"now runs {_at(new)} (before: {old})", f"To keep the level, write `effort: {old}`."
+    # What it gets now follows from the later grounds alone.
+    grounds = grounds_of(Aspect.EFFORT, after)
+    return Hit(line, effect, advice, field=Aspect.EFFORT, before=before.effort, after=after.effort, grounds=grounds)
 
 
 def _at(level: str) -> str:
-    return "with no effort" if level == "none" else f"at {shown_name(level)} effort"
+    return "with no effort level" if level == _NONE else f"at {shown_name(level)} effort"

@@ -14,6 +14,7 @@ from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Aspect, Profile
 from service.agents.reliance import RENAMED
 from service.settings.audit import SessionKind
+from storage.grounds import Case, Column, Grounds
 
 _WORK_WITHOUT = "Make its script work without that field."
 
@@ -31,6 +32,10 @@ class HookFires(Need):
         return f"its {self.hook.event} hook"
 
     @property
+    def identity(self) -> tuple[str, ...]:
+        return (self.kind, self.hook.event, self.hook.matcher, self.hook.text)
+
+    @property
     def never_tried(self) -> str:
         return f"What the script of this {self.hook.event} hook decides is never tried"
 
@@ -42,26 +47,32 @@ class HookFires(Need):
             return False, f"It fires, but never gets {_quoted(withheld)}, which its script names"
         return firing.fires, firing.reason.words
 
+    def grounds(self, profile: Profile) -> Grounds:
+        return profile.hook(self.hook).reason.grounds
+
     def hit(self, before: Profile, after: Profile) -> Hit | None:
         old, new = before.hook(self.hook), after.hook(self.hook)
         if (old.fires and new.fires is False) or self._lost_fields(before, after):
             return self.loss(before, after)
+        advice = f"Try the hook on the new release. {self.remedy(after)}"
         if old.fires is None and new.fires is False:
             effect = f"has a {self.hook.event} hook that doesn't fire, and may have fired before"
         elif old.fires and new.fires is None and after.rehearsed:
             effect = f"has a {self.hook.event} hook that fired, and now had no occasion to"
         elif old.fires is False and new.fires:
             effect = f"has a {self.hook.event} hook that now fires"
+            advice = "Check that its script still does what you want."
         else:
             return None
-        return Hit(self.line, effect, field=Aspect.HOOKS, grounds=old.reason.grounds | new.reason.grounds)
+        return Hit(self.line, effect, advice, field=Aspect.HOOKS, grounds=old.reason.grounds | new.reason.grounds)
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         opening, grounds = f"has a {self.hook.event} hook that", after.hook(self.hook).reason.grounds
         if lost := self._lost_fields(before, after):
-            return Hit(
-                self.line, f"{opening} no longer gets {_quoted(lost)}", _WORK_WITHOUT, breaks=True, field=Aspect.HOOKS
-            )
+            session = "interactive" if after.session is SessionKind.INTERACTIVE else "sdk"
+            grounds = frozenset(Case(Column.PARAMETERS, own, name) for name in lost for own in (session, "sdk"))
+            effect = f"{opening} no longer gets {_quoted(lost)}"
+            return Hit(self.line, effect, _WORK_WITHOUT, breaks=True, field=Aspect.HOOKS, grounds=grounds)
         effect, advice = f"{opening} no longer fires", self.remedy(after)
         return Hit(
             self.line, effect, advice, breaks=True, field=Aspect.HOOKS, before=True, after=False, grounds=grounds
@@ -70,6 +81,8 @@ class HookFires(Need):
     def remedy(self, profile: Profile) -> str:
         if profile.hook(self.hook).fires:
             return _WORK_WITHOUT
+        if profile.is_in_plugin and not profile.is_main:
+            return "Move the hook to the plugin's `hooks/hooks.json`."
         if profile.session is SessionKind.UNTRUSTED:
             return "Move the hook to `.claude/settings.json`, or have the folder trusted."
         return "Check its event and its matcher against this release."

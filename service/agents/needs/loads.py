@@ -12,12 +12,14 @@ from service.agents.hit import Hit
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import INHERIT, Aspect, LoadFailureKind, Profile
+from storage.grounds import Case, Column, Grounds
 
 _CHECKS = {
     LoadFailureKind.NO_TOOLS: "no-usable-tool",
     LoadFailureKind.SHADOWED: "duplicate-name",
     LoadFailureKind.DENIED: "denied-agent",
 }
+_CHECK_IT = "Check that you want Claude to use it, or delete it."
 _NO_LONGER = {
     LoadFailureKind.NO_TOOLS: "is now refused, for want of tools",
     LoadFailureKind.SHADOWED: "now loses its name to another file",
@@ -37,6 +39,9 @@ class Loads(Need):
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         return profile.loads, profile.reasons[Aspect.LOADS].words
+
+    def grounds(self, profile: Profile) -> Grounds:
+        return grounds_of(Aspect.LOADS, profile)
 
     def remedy(self, profile: Profile) -> str:
         return profile.load_failure.fix if profile.load_failure else ""
@@ -63,7 +68,15 @@ class Loads(Need):
             return replace(loss, effect=effect, breaks=False, field=None, before=None, after=None)
         if before.loads is False and after.loads:
             grounds = grounds_of(Aspect.LOADS, before, after)
-            return Hit(1, "now loads", field=Aspect.LOADS, before=False, after=True, grounds=grounds)
+            return Hit(
+                1,
+                "now loads, and did not before",
+                _CHECK_IT,
+                field=Aspect.LOADS,
+                before=False,
+                after=True,
+                grounds=grounds,
+            )
         return super().hit(before, after)
 
 
@@ -114,7 +127,7 @@ class LaunchWithModelId(Need):
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         effect, advice = "has a launch that is now refused for its `model`", "Use an alias, or leave `model` out."
-        return Hit(self.line, effect, advice, breaks=True, grounds=frozenset({"launch-id"}))
+        return Hit(self.line, effect, advice, breaks=True, grounds=frozenset({Case(Column.OUTCOME, "launch-id")}))
 
 
 @dataclass(frozen=True)
@@ -144,7 +157,8 @@ class BareName(Need):
             "no longer finds the plugin's agent by its bare name",
             "Put the plugin's name and `:` before it.",
         )
-        return Hit(self.line, effect, advice, breaks=True, grounds=frozenset({"plugin-bare", "plugin-skill-bare"}))
+        grounds = frozenset({Case(Column.OUTCOME, "plugin-bare"), Case(Column.TOOLS, "plugin-skill-bare")})
+        return Hit(self.line, effect, advice, breaks=True, grounds=grounds)
 
 
 def read(profiled: ProfiledFile) -> Iterator[Need]:

@@ -11,6 +11,7 @@ from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Action, Aspect, Profile
 from service.agents.reliance import CallKind
+from storage.grounds import Case, Column, Grounds
 
 # The tools that ask for permission, besides those that write or run commands.
 _ASKING_TOOLS = ("mcp__", "WebFetch", "WebSearch")
@@ -30,6 +31,10 @@ class LooseCalls(Need):
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         return None, "Only a call that it orders, and spells out whole, can be tried"
+
+    def grounds(self, profile: Profile) -> Grounds:
+        is_in_worktree = profile.frontmatter.get("isolation") == "worktree"
+        return frozenset({Case(Column.CALLS, "worktree")} if is_in_worktree else ())
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         raise AssertionError("a need that never holds can't be lost")

@@ -15,7 +15,6 @@ from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import INHERIT, Aspect, Profile, family_of
 
-_KEEP_MODEL = "Try it on the new model, or write the old model's full id in its `model`."
 _KEEP_LAUNCHED_MODEL = (
     "Try it on the new model. A launch takes only an alias, so to stay on the old one, leave `model` out of the launch "
     "and write the id in the agent's own file."
@@ -75,7 +74,7 @@ class LaunchedModel(Need):
     def loss(self, before: Profile, after: Profile) -> Hit:
         old, new = (side.launching.model(self.alias) for side in (before, after))
         effect = f"launches a subagent that moves from {shown_name(old.value or '')} to {shown_name(new.value or '')}"
-        grounds = old.reason.grounds | new.reason.grounds
+        grounds = new.reason.grounds
         return Hit(
             self.line, effect, _KEEP_LAUNCHED_MODEL, breaks=True, before=old.value, after=new.value, grounds=grounds
         )
@@ -101,8 +100,10 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
 def move_of_model(line: int, before: Profile, after: Profile) -> Hit:
     """Return the hit of a file whose model moves."""
     effect = f"moves from {shown_name(before.model or '')} to {shown_name(after.model or '')}"
-    grounds = grounds_of(Aspect.MODEL, before, after)
-    return Hit(line, effect, _KEEP_MODEL, field=Aspect.MODEL, before=before.model, after=after.model, grounds=grounds)
+    advice = f"Try it on the new model. To stay on the old one, write `model: {shown_name(before.model or '')}`."
+    # What it gets now follows from the later grounds alone: an alias that it has left may move as it likes.
+    grounds = grounds_of(Aspect.MODEL, after)
+    return Hit(line, effect, advice, field=Aspect.MODEL, before=before.model, after=after.model, grounds=grounds)
 
 
 def _model_named(written: str, project: Project) -> str:

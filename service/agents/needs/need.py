@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import ClassVar
 
 from service.agents.hit import Hit
 from service.agents.profile.types import Aspect, Profile
+from storage.grounds import Grounds
 
 
 class Outcome(StrEnum):
@@ -61,6 +62,13 @@ class Need(ABC):
     def subject(self) -> str:
         """What is needed, in a few words, such as "to run `npm test`"."""
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What tells it from its file's other needs, on whichever line it stands. The watcher stores this."""
+        values = (getattr(self, own.name) for own in fields(self) if own.name not in {"line", "is_implied"})
+        parts = (part for value in values for part in (value if isinstance(value, tuple) else [value]))
+        return (self.kind, *map(str, parts))
+
     @abstractmethod
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         """Return whether the profile meets it, and why. Only `judge` calls this."""
@@ -83,6 +91,10 @@ class Need(ABC):
         """Say why the values that decide on it are only a guess, if they are."""
         return profile.guessed.get(self.kind)
 
+    def grounds(self, profile: Profile) -> Grounds:
+        """Return what could decide it where it is untried. A change of any of that concerns it."""
+        return frozenset()
+
     def is_named_in(self, note: str) -> bool:
         """Whether a release note speaks of just this."""
         return False
@@ -104,6 +116,6 @@ def judge(need: Need, profile: Profile) -> Judgement:
     return Judgement(Outcome.UNTRIED, doubt, guess=Outcome.of(holds))
 
 
-def grounds_of(aspect: Aspect, *profiles: Profile) -> frozenset[str]:
+def grounds_of(aspect: Aspect, *profiles: Profile) -> Grounds:
     """Return what a field rests on in any of these profiles."""
     return frozenset().union(*(profile.reasons[aspect].grounds for profile in profiles))

@@ -32,6 +32,9 @@ class CanAsk(Need):
     def doubt(self, profile: Profile) -> str | None:
         return profile.subagent.guessed.get(Aspect.TOOLS)
 
+    def remedy(self, profile: Profile) -> str:
+        return STOP_AND_REPORT
+
     def loss(self, before: Profile, after: Profile) -> Hit:
         effect = "has a subagent ask the user, which it no longer can"
         grounds = grounds_of_tools([ASK], before.subagent, after.subagent)

@@ -7,17 +7,19 @@ from dataclasses import dataclass, replace
 
 from scrapers.facts import UNLIMITED
 from scrapers.release.scenarios import MAX_LAYERS
-from scrapers.rules import RULES
 from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.files.project import boolean_in
 from service.agents.hit import Hit
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import FOREGROUND, Aspect, Profile
+from storage.grounds import Case, Column, Grounds, RulePart
 
 DEPTH = "nesting.max_depth"
 # The limits on how many subagents are started, each with when.
 FAN_OUT_LIMITS = {"limits.concurrent": "at once", "limits.per_session": "in a session"}
+_RESULT_COMES_LATER = "Its result now comes in a later turn. Check the prompts that delegate to it and go on at once."
+_OF_WAITING: Grounds = frozenset({RulePart("background.can_wait"), Case(Column.OUTCOME, "foreground")})
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,13 @@ class Foreground(Need):
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         effect = "asks for a subagent in the foreground, and can no longer wait for it"
-        return Hit(self.line, effect, self.remedy(after), breaks=True, grounds=frozenset({"background.can_wait"}))
+        return Hit(self.line, effect, self.remedy(after), breaks=True, grounds=_OF_WAITING)
 
     def remedy(self, profile: Profile) -> str:
-        return "Have it go on only once the subagent's result has come, in a later turn."
+        rewrite = "Don't ask for the foreground, and have it go on once the result has come, in a later turn."
+        if profile.is_in_plugin:
+            return rewrite
+        return f"{rewrite} Or set `CLAUDE_CODE_FORK_SUBAGENT` to `0` under `env` in the settings."
 
 
 @dataclass(frozen=True)
@@ -104,12 +109,13 @@ class ResultArrives(Need):
         if hit := super().hit(before, after):
             return hit
         if before.launching.hears_later and after.launching.hears_later is False:
-            return Hit(self.line, "now gets a subagent's result only if it launches that in the foreground")
+            effect = "now gets a subagent's result only if it launches that in the foreground"
+            return Hit(self.line, effect, self.remedy(after))
         return None
 
     def loss(self, before: Profile, after: Profile) -> Hit:
         effect = "no longer gets the result of the subagent that it launches"
-        grounds = frozenset({"background.results", "background.can_wait"})
+        grounds = _OF_WAITING | {RulePart("background.results")}
         return Hit(self.line, effect, self.remedy(after), breaks=True, grounds=grounds)
 
     def remedy(self, profile: Profile) -> str:
@@ -153,12 +159,12 @@ class WithinLimit(Need):
             effect = f"nests {self.count} layers deep, where {new} are allowed"
         else:
             effect = f"starts {self.count} subagents, of which {new} may run {FAN_OUT_LIMITS[self.rule]}"
-        grounds = frozenset({self.rule})
+        grounds = frozenset({RulePart(self.rule)})
         return Hit(self.line, effect, self.remedy(after), breaks=True, before=old, after=new, grounds=grounds)
 
     def remedy(self, profile: Profile) -> str:
         if self.rule == DEPTH:
-            return "Start the innermost agents from a layer further up."
+            return f"Nest at most {profile.launching.limits[DEPTH]} deep: start the innermost agents from further up."
         return f"Start at most {profile.launching.limits[self.rule]} {FAN_OUT_LIMITS[self.rule]}."
 
 
@@ -182,22 +188,25 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
 
 
 def move_of_place(line: int, before: Profile, after: Profile, *, is_forked: bool) -> Hit | None:
-    """Return the hit of a file that runs elsewhere, or in another way there."""
+    """Return the hit of a file that runs elsewhere, or that can no longer be waited for."""
     old, new, said = before.place, after.place, []
+    grounds = grounds_of_move(before, after)
     if old.runs and new.runs and old.runs != new.runs:
         said.append("now runs where Claude decides" if new.runs == "claude_decides" else f"now runs in the {new.runs}")
-    if {old.can_wait, new.can_wait} == {True, False} and not (is_forked and said):
-        said.append(f"can {'now' if new.can_wait else 'no longer'} be waited for")
-    for rule, was, now in (
-        ("background.permission_prompts", old.permission_prompts, new.permission_prompts),
-        ("background.results", old.result, new.result),
-    ):
-        if was and now and was != now:
-            said.append(f"has other {RULES[rule].title.lower()}")
+    if old.can_wait and new.can_wait is False and not (is_forked and said):
+        said.append("can no longer be waited for")
+        grounds |= _OF_WAITING
     if not said:
         return None
-    grounds = grounds_of(Aspect.PLACE, before, after)
-    return Hit(line, ", and ".join(said), field=Aspect.PLACE, before=old, after=new, grounds=grounds)
+    advice = "" if new.runs == FOREGROUND else _RESULT_COMES_LATER
+    return Hit(line, ", and ".join(said), advice, field=Aspect.PLACE, before=old, after=new, grounds=grounds)
+
+
+def grounds_of_move(before: Profile, after: Profile) -> Grounds:
+    """Return what moved a file from one place to the other, if it moved."""
+    return (
+        grounds_of(Aspect.PLACE, before, after) - _OF_WAITING if before.place.runs != after.place.runs else frozenset()
+    )
 
 
 def _layers_below(profiled: ProfiledFile, above: set[str]) -> int:

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scrapers.text.phrasing import clip
+from scrapers.text.phrasing import clip, first_few
 from service.agents.hit import Hit
-from service.agents.needs.need import Need
+from service.agents.needs.need import Need, grounds_of
+from service.agents.needs.place import DEPTH, grounds_of_move
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import BACKGROUND, FOREGROUND, Aspect, Profile, ToolCause
+from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, Aspect, Profile, ToolCause
+from storage.grounds import INLINE_SERVER, OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart, narrowed
 
+_MOST_NAMED = 6
+_MCP_SCENARIOS = ("mcp-server", "mcp-star", "mcp-disallowed", "mcp-inline")
+_MCP_TOOLS = (OWN_SERVER, OTHER_SERVER, INLINE_SERVER)
 _CHECKS = {ToolCause.REMOVED: "removed-tool", ToolCause.BACKGROUND: "background-tool"}
 
 
@@ -36,17 +41,28 @@ class Tool(Need):
     def hit(self, before: Profile, after: Profile) -> Hit | None:
         return self.loss(before, after) if self._is_lost(before, after) else None
 
+    def remedy(self, profile: Profile) -> str:
+        unlist = "Take it out of `tools`. " if self.is_listed else ""
+        if profile.is_main:
+            return "Rewrite the steps that use it for other tools, and take it out of any list of tools."
+        if "Agent" in self.tools:
+            return f"{unlist}Launch those subagents from the main conversation."
+        if profile.fate(self.tools[0]).cause in {ToolCause.REMOVED, ToolCause.BACKGROUND}:
+            return f"{unlist}Do the steps that use it in the main conversation, which still has it."
+        return f"{unlist}Rewrite the steps that use it for the tools that it has."
+
     def _is_lost(self, before: Profile, after: Profile) -> bool:
         is_any_lost = any(is_lost(tool, before, after) for tool in self.tools)
         return is_any_lost and all(after.has(tool) is False for tool in self.tools)
 
     def loss(self, before: Profile, after: Profile) -> Hit:
-        other_way = "" if after.is_main else ", or do them in the main conversation"
+        is_harmless = all(is_searching_with_bash(tool, after) for tool in self.tools)
         return Hit(
             self.line,
-            f"loses {' and '.join(self.tools)}",
-            f"Rewrite those steps for the tools that it has{other_way}.",
-            breaks=True,
+            f"loses {tools_in_words(self.tools)}",
+            self.remedy(after),
+            breaks=not is_harmless,
+            is_harmless=is_harmless,
             field=Aspect.TOOLS,
             before=tools_of(before),
             after=tools_of(after),
@@ -83,7 +99,7 @@ class ToolOfLaunched(Need):
         return super().hit(before, after) if old.has(self.tool) == new.has(self.tool) else None
 
     def loss(self, before: Profile, after: Profile) -> Hit:
-        effect = f"launches an agent in the {self.place}, where it loses {self.tool}"
+        effect = f"launches an agent in the {self.place}, where it loses {tools_in_words([self.tool])}"
         grounds = grounds_of_tools([self.tool], *(side.launching.agent(self.agent) for side in (before, after)))
         return Hit(self.line, effect, "Launch it in the other place.", breaks=True, grounds=grounds)
 
@@ -108,18 +124,32 @@ def is_lost(tool: str, before: Profile, after: Profile) -> bool:
     return bool(before.has(tool)) and after.has(tool) is False
 
 
+def tools_in_words(tools: Sequence[str]) -> str:
+    """Name some tools as such, since `Agent` and `Workflow` are also plain words."""
+    return f"the {'tool' if len(tools) == 1 else 'tools'} {first_few(tools, _MOST_NAMED)}"
+
+
 def tools_of(profile: Profile) -> list[str]:
     return [tool for tool in profile.fates if profile.has(tool)]
 
 
-def grounds_of_tools(tools: Sequence[str], before: Profile, after: Profile) -> frozenset[str]:
+def is_searching_with_bash(tool: str, profile: Profile) -> bool:
+    """Whether the tool is one for searching, which an agent with `Bash` does as well without."""
+    return tool in SEARCH_TOOLS and bool(profile.has("Bash"))
+
+
+def grounds_of_tools(tools: Sequence[str], before: Profile, after: Profile) -> Grounds:
     """Return what the coming or going of these tools can rest on."""
-    grounds = {*tools, *before.reasons[Aspect.TOOLS].grounds}
-    if "Agent" in tools:
-        # The condition on Agent only restates the depth.
-        grounds = grounds - {"Agent"} | {"nesting.max_depth"}
-    if any(tool.startswith("mcp__") for tool in tools):
-        grounds |= {"background.mcp_tools", "mcp-server"}
-    if before.place.runs != after.place.runs:
-        grounds |= {"background.default", "forks.skills_in_background"} & after.reasons[Aspect.PLACE].grounds
+    grounds: set[Ground] = set()
+    for tool in tools:
+        if tool == "Agent":
+            # The condition on that tool only restates the depth.
+            grounds.add(RulePart(DEPTH))
+        elif tool.startswith("mcp__"):
+            grounds.update(Case(Column.TOOLS, name, own) for name in _MCP_SCENARIOS for own in _MCP_TOOLS)
+        else:
+            grounds |= narrowed(grounds_of(Aspect.TOOLS, before), tool)
+        if ToolCause.BACKGROUND in {before.fate(tool).cause, after.fate(tool).cause}:
+            grounds.add(RulePart("background.mcp_tools" if tool.startswith("mcp__") else "background.tools", tool))
+            grounds |= grounds_of_move(before, after)
     return frozenset(grounds)

@@ -15,6 +15,7 @@ from service.agents.files.hooks import Hook
 from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.reliance import OwnCall, covers
 from service.settings.audit import SessionKind
+from storage.grounds import Ground, Grounds
 
 FOREGROUND, BACKGROUND = "foreground", "background"
 CLAUDE_MD, GIT_STATUS = "CLAUDE.md", "git status"
@@ -26,6 +27,7 @@ REPORT_RULE = "tools.report_files_refused"
 INHERIT = "inherit"
 # Stands for the tools of every MCP server.
 ANY_MCP = "mcp__*"
+SEARCH_TOOLS = frozenset({"Glob", "Grep"})
 
 
 class Aspect(StrEnum):
@@ -102,10 +104,10 @@ class LoadFailureKind(StrEnum):
 
 
 class Reason(NamedTuple):
-    """Why a field has its value, or has none. `grounds` has the rules, members and scenarios that it rests on."""
+    """Why a field has its value, or has none. `grounds` has the rules and recorded cases that it rests on."""
 
     words: str
-    grounds: frozenset[str] = frozenset()
+    grounds: Grounds = frozenset()
 
 
 class Choice(NamedTuple):
@@ -114,7 +116,7 @@ class Choice(NamedTuple):
     value: str | None
     reason: Reason
 
-    def because(self, words: str, *grounds: str) -> Choice:
+    def because(self, words: str, *grounds: Ground) -> Choice:
         """Return the same value with another reason, which also rests on these grounds. Unknown keeps its own."""
         own = self.reason.grounds | set(grounds)
         return Choice(self.value, Reason(words if self.value else self.reason.words, own))
@@ -220,6 +222,8 @@ class Profile:
     launching: Launching
     session: SessionKind = SessionKind.INTERACTIVE
     is_main: bool = False
+    # A plugin's author can't change the settings of its users.
+    is_in_plugin: bool = False
     # The built-in agent that it is, or runs in.
     built_in: str | None = None
     # The fields that take effect: a forked skill has some of its agent's, and a plugin's agent goes without some.
@@ -236,12 +240,11 @@ class Profile:
     own_call: Callable[[OwnCall], Decision] = lambda _: Decision(None, Reason("It was not tried"))
     hook: Callable[[Hook], Firing] = lambda _: Firing(None, Reason("It was not tried"))
     context: dict[str, bool | None] = field(default_factory=dict)
+    context_grounds: dict[str, Grounds] = field(default_factory=dict)
     skills: dict[str, SkillFate] = field(default_factory=dict)
     reasons: dict[Aspect, Reason] = field(default_factory=dict)
     # Set where it asks to bypass permissions and its parent doesn't: since when that is refused.
     bypass_refused_since: str = ""
-    # The recorded scenarios that one of its fields sets apart, each with that field.
-    scenarios: dict[str, str] = field(default_factory=dict)
     rehearsed: frozenset[Aspect] = frozenset()
     # The values that are only a guess, each with why: a rehearsal didn't show them, or they are another release's.
     guessed: dict[Aspect, str] = field(default_factory=dict)

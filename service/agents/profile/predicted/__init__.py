@@ -7,18 +7,17 @@ from functools import partial
 
 from scrapers.release.recording import Outcome, Result
 from scrapers.release.scenarios import WRITE
-from service.agents.files.definition import Role
-from service.agents.files.inventory import FORK, GENERAL_PURPOSE, Inventory, built_in_named
+from service.agents.files.inventory import GENERAL_PURPOSE, Inventory, built_in_named
 from service.agents.profile.knowledge import Knowledge
 from service.agents.profile.predicted.calls import bypass_refused_since, predict_calls, predict_own_call
-from service.agents.profile.predicted.context import predict_context, skill_fates
+from service.agents.profile.predicted.context import grounds_of_item, predict_context, skill_fates
 from service.agents.profile.predicted.hooks import predict_firing
-from service.agents.profile.predicted.loading import Loading, predict_finding, predict_refusal, scenarios_like
+from service.agents.profile.predicted.loading import Loading, predict_finding, predict_refusal
 from service.agents.profile.predicted.models import predict_effort, predict_model, resolve_for_subagent, session_model
 from service.agents.profile.predicted.place import predict_place
 from service.agents.profile.predicted.setup import Setup
-from service.agents.profile.predicted.tools import predict_tools
-from service.agents.profile.types import Aspect, Launching, LoadFailureKind, Profile, Reason
+from service.agents.profile.predicted.tools import grounds_of_tools, predict_tools
+from service.agents.profile.types import MARKS, Aspect, Launching, LoadFailureKind, Profile, Reason
 from service.agents.reliance import Reliance
 from service.settings.audit import SessionKind
 
@@ -56,6 +55,7 @@ def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profil
         launching=_launching(setup, launched),
         session=session,
         is_main=setup.is_main,
+        is_in_plugin=setup.file.location.plugin is not None,
         built_in=setup.built_in,
         frontmatter={key: value for key in setup.agent.file.fields | setup.file.fields if (value := setup.field(key))},
         loads=loading.loads,
@@ -68,18 +68,18 @@ def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profil
         own_call=partial(predict_own_call, setup, calls, calls_reason),
         hook=partial(predict_firing, setup, session),
         context=context,
+        context_grounds={item: grounds_of_item(setup, item) for item in (*context, *MARKS)},
         skills=skill_fates(setup),
         reasons={
             Aspect.LOADS: loading.reason,
             Aspect.MODEL: model.reason,
             Aspect.EFFORT: effort.reason,
-            Aspect.TOOLS: Reason("Each tool has its own reason", _grounds_of_tools(setup)),
+            Aspect.TOOLS: Reason("Each tool has its own reason", grounds_of_tools(setup)),
             Aspect.PLACE: place_reason,
             Aspect.CALLS: calls_reason,
             Aspect.CONTEXT: context_reason,
         },
         bypass_refused_since=bypass_refused_since(setup),
-        scenarios=scenarios_like(setup.file) if setup.file.is_agent else {},
         guessed=_borrowed(setup.knowledge, loading),
     )
 
@@ -112,13 +112,3 @@ def _launching(setup: Setup, launched: Callable[[str], Profile]) -> Launching:
         takes_bare_name=knowledge.runs("plugin-bare"),
         takes_bare_name_in_skill=knowledge.cell("tools", "plugin-skill-bare") == ["Read"],
     )
-
-
-def _grounds_of_tools(setup: Setup) -> frozenset[str]:
-    """Return the rules that can take any tool away or give it. Their members show which tool they are about."""
-    grounds = {"tools.removed", "tools.removed_conditionally", "tools.default", "background.tools"}
-    if setup.file.role is Role.TEAMMATE:
-        grounds.add("tools.teammates_keep")
-    if setup.built_in == FORK:
-        grounds.add("forks.skip_tool_filters")
-    return frozenset(grounds)

@@ -4,13 +4,14 @@ import re
 from pathlib import PurePosixPath
 
 from scrapers.release.recording import Result
-from scrapers.release.scenarios import RUN, WRITE
+from scrapers.release.scenarios import RUN, TAG, WRITE
 from scrapers.rules.rule import members
 from service.agents.files.claude_settings import RULE_LISTS, Scope
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import BYPASS, MODE_ALIASES, REPORT_RULE, Action, Decision, Reason
 from service.agents.prompts.orders import is_report_file
 from service.agents.reliance import CallKind, OwnCall
+from storage.grounds import Case, Column, Ground, RulePart
 
 # Permission rules that could decide any write, or any command.
 _DECIDES = {
@@ -62,11 +63,13 @@ def predict_calls(setup: Setup, tools: set[str]) -> tuple[dict[Action, Result | 
     if "Write" in tools and (is_refused := setup.rules.value(REPORT_RULE)) is not None:
         calls[Action.REPORT] = Result.FAILS if is_refused else Result.WORKS
 
-    grounds = {scenario, "permissions.parent_overrides", parent or ""}
+    grounds: set[Ground] = {Case(Column.CALLS, scenario)}
+    if parent and setup.file.text("permissionMode"):
+        grounds.add(RulePart("permissions.parent_overrides", parent))
     if setup.project.default_mode:
-        grounds.add(f"project-{setup.project.default_mode[0]}")
-    if setup.file.text("permissionMode"):
-        grounds |= {"frontmatter.ignored_in_plugins", "permissionMode"}
+        grounds.add(Case(Column.CALLS, f"project-{setup.project.default_mode[0]}"))
+    if setup.file.location.plugin and setup.file.text("permissionMode"):
+        grounds.add(RulePart("frontmatter.ignored_in_plugins", "permissionMode"))
     if None in calls.values():
         return calls, Reason("No recording has the project's permissions; `--measure` can tell", frozenset(grounds))
     return calls, Reason(f"Under a parent in {parent} mode", frozenset(grounds))
@@ -79,24 +82,31 @@ def _is_decided_by_settings(setup: Setup, action: Action) -> bool:
 
 def predict_own_call(setup: Setup, general: dict[Action, Result | None], reason: Reason, call: OwnCall) -> Decision:
     """Predict a call that the file spells out. Only a write that is like a recorded one is decided."""
-    grounds = reason.grounds | ({"worktree"} if setup.field("isolation") == "worktree" else set())
+    grounds, is_in_worktree = reason.grounds, setup.field("isolation") == "worktree"
+    if is_in_worktree and call.kind is CallKind.COMMAND:
+        grounds |= {Case(Column.CALLS, "worktree", TAG.does)}
+    if is_in_worktree and call.is_in_main_checkout:
+        grounds |= {Case(Column.CALLS, "worktree", WRITE.does)}
+    is_report = call.kind is CallKind.WRITE and is_report_file(PurePosixPath(call.target).name)
+    if is_report:
+        grounds |= {RulePart(REPORT_RULE)}
     untried = Decision(None, Reason("No recording has this call; `--measure` can tell", grounds))
     if call.kind is CallKind.INLINE:
         return Decision(None, Reason("A skill's inline command is never tried"))
     if call.kind is not CallKind.WRITE:
         return untried
-    if is_report_file(PurePosixPath(call.target).name) and general.get(Action.REPORT) is not Result.WORKS:
+    if is_report and general.get(Action.REPORT) is not Result.WORKS:
         # A memory's own files are excepted on some releases, and no recording has one.
         if general.get(Action.REPORT) is None or not _ORDINARY_PATH.fullmatch(call.target):
             return untried
-        return Decision(Result.FAILS, Reason("A subagent may not write a report file", frozenset({REPORT_RULE})))
+        return Decision(
+            Result.FAILS, Reason("A subagent may not write a report file", frozenset({RulePart(REPORT_RULE)}))
+        )
     has_rule_on_paths = any(rule.startswith(("Read", "Edit", "Write")) for rule in _permission_rules(setup))
     has_hooks = "hooks" in setup.agent.file.fields or any(layer.has_hooks for layer in setup.project.layers)
-    is_like_recorded = _ORDINARY_PATH.fullmatch(call.target) and "worktree" not in grounds
+    is_like_recorded = _ORDINARY_PATH.fullmatch(call.target) and not is_in_worktree
     if has_rule_on_paths or has_hooks or not is_like_recorded or general.get(Action.WRITE) is None:
         return untried
-    if is_report_file(PurePosixPath(call.target).name):
-        grounds |= {REPORT_RULE}
     return Decision(general[Action.WRITE], Reason(reason.words, grounds))
 
 

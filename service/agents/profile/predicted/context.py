@@ -7,14 +7,10 @@ from service.agents.files.project import boolean_in
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tools import has_memory
 from service.agents.profile.types import CLAUDE_MD, GIT_STATUS, MARKS, Reason, SkillFate
+from storage.grounds import Case, Column, Ground, Grounds, RulePart
 
 THINKING = "extended thinking setting"
 MEMORY = "memory"
-_RULES = (
-    *("context.loaded", "context.not_loaded", "context.skips_claude_md", "context.skips_git_status"),
-    *("model.inherits_thinking", "frontmatter.needs_trust", "frontmatter.ignored_in_plugins"),
-    "limits.preloaded_skills",
-)
 
 
 def predict_context(setup: Setup) -> tuple[dict[str, bool | None], Reason]:
@@ -35,10 +31,26 @@ def predict_context(setup: Setup) -> tuple[dict[str, bool | None], Reason]:
         items[THINKING] = bool(thinks)
     if scope := setup.field("memory"):
         items[MEMORY] = scope in members(rules.value("frontmatter.memory_scopes")) and has_memory(setup)
-    own_fields = _own_fields(setup)
-    members_meant = {setup.built_in or "", *own_fields, *(item.replace(" ", "_") for item in items), "claude_md"}
-    items |= dict(own_fields.values())
-    return items, Reason("By the rules for subagents", frozenset({*_RULES, *scenarios, *members_meant}))
+    items |= dict(_own_fields(setup).values())
+    return items, Reason("By the rules for subagents")
+
+
+def grounds_of_item(setup: Setup, item: str) -> Grounds:
+    """Return what decides whether one of the things that `predict_context` names reaches the agent."""
+    if item == THINKING:
+        return frozenset({RulePart("model.inherits_thinking")})
+    if item == MEMORY:
+        return frozenset({RulePart("frontmatter.memory_scopes", setup.field("memory"))})
+    for key, (words, _) in _own_fields(setup).items():
+        if item == words:
+            return frozenset({RulePart(_rule_on_own_fields(setup), key)})
+    member = MARKS.get(item, item.replace(" ", "_"))
+    grounds: set[Ground] = {RulePart("context.loaded", member), RulePart("context.not_loaded", member)}
+    if item in MARKS:
+        grounds.update(Case(Column.MARKS, scenario, member) for scenario in _scenarios(setup))
+        if name := setup.built_in or setup.agent.file.name:
+            grounds.add(RulePart(f"context.skips_{member}", name))
+    return frozenset(grounds)
 
 
 def skill_fates(setup: Setup) -> dict[str, SkillFate]:
@@ -104,14 +116,16 @@ def _is_switched_by_settings(setup: Setup) -> bool:
 def _own_fields(setup: Setup) -> dict[str, tuple[str, bool]]:
     """Return, for each field that defines hooks or servers, when it takes effect in words, and whether it does."""
     file, rules = setup.agent.file, setup.rules
-    rule, where = "frontmatter.needs_trust", "in an untrusted folder"
-    if file.location.plugin:
-        rule, where = "frontmatter.ignored_in_plugins", "in a plugin"
+    rule, where = _rule_on_own_fields(setup), "in a plugin" if file.location.plugin else "in an untrusted folder"
     keys = [key for key in ("hooks", "mcpServers") if key in file.fields and file.fields[key].has_mapping]
     is_users_own = file.location.scope.absolute().is_relative_to(user_home())
     if not file.is_agent or rule not in rules.rules or is_users_own:
         return {}
     return {key: (f"its `{key}` {where}", key not in members(rules.value(rule))) for key in keys}
+
+
+def _rule_on_own_fields(setup: Setup) -> str:
+    return "frontmatter.ignored_in_plugins" if setup.agent.file.location.plugin else "frontmatter.needs_trust"
 
 
 def _in_words(item: str) -> str:

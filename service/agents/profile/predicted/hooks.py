@@ -7,6 +7,7 @@ from service.agents.files.paths import absolute, user_home
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import Firing, Reason
 from service.settings.audit import SessionKind
+from storage.grounds import Case, Column, Grounds, RulePart
 
 # The only hook that is recorded is an agent's own, on this event. It refuses the agent's read.
 _RECORDED_EVENT = "PreToolUse"
@@ -25,7 +26,7 @@ def predict_firing(setup: Setup, session: SessionKind, hook: Hook) -> Firing:
     else:
         scenario, rule, where = "hooks", "", ""
     read = (setup.knowledge.cell("calls", scenario) or {}).get(READ.does)
-    grounds = frozenset({scenario, rule, "hooks"})
+    grounds: Grounds = frozenset({Case(Column.CALLS, scenario), RulePart(rule, "hooks")})
     if read == Result.WORKS:
         return Firing(fires=False, reason=Reason(f"An agent's own hooks are skipped{where}", grounds))
     if read == Result.FAILS and hook.event == _RECORDED_EVENT:

@@ -12,16 +12,13 @@ from service.agents.files.inventory import FORK
 from service.agents.files.paths import absolute, shown
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import LoadFailure, LoadFailureKind, Reason, ToolCause, ToolFate
+from storage.grounds import Case, Column, Ground, Grounds, RulePart
 
 _MAX_NAME = 256
 _BY_EVENT = "Delete it, or give the hooks by their event."
 _START_RIGHT = "Start the file with `name` and `description` between two `---` lines"
 # The scenarios that one field sets apart, by that field's line.
-_BY_FIELD = {
-    scenario.fields.splitlines()[-1]: name
-    for name, scenario in SCENARIOS.items()
-    if scenario.fields and scenario.subject == f"an agent with `{scenario.fields.splitlines()[-1]}`"
-}
+_BY_FIELD = {scenario.fields.splitlines()[-1]: name for name, scenario in SCENARIOS.items() if scenario.telling_field}
 
 
 class Loading(NamedTuple):
@@ -30,7 +27,7 @@ class Loading(NamedTuple):
     load_failure: LoadFailure | None = None
 
 
-def scenarios_like(file: Definition) -> dict[str, str]:
+def _scenarios_like(file: Definition) -> dict[str, str]:
     """Return the scenarios that one of the file's fields sets apart, each with that field."""
     lines = {f"{key}: {field.text}": key for key, field in file.fields.items()}
     return {_BY_FIELD[line]: key for line, key in lines.items() if line in _BY_FIELD and key != "tools"}
@@ -45,7 +42,7 @@ def predict_finding(setup: Setup) -> Loading:
     if setup.built_in == FORK:
         is_on = setup.rules.value("forks.on_by_default")
         return Loading(
-            None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({"forks.on_by_default"}))
+            None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({RulePart("forks.on_by_default")}))
         )
     if setup.is_main and not file.is_agent:
         return Loading(loads=True, reason=Reason("It runs in the main conversation"))
@@ -61,13 +58,14 @@ def predict_finding(setup: Setup) -> Loading:
         runs = knowledge.runs(failure.scenario or "")
         if runs is False or (runs is None and not failure.since):
             return _hindered(failure)
-    grounds = frozenset(filter(None, (ground for own in oddities for ground in (own.scenario, own.rule, own.subject))))
+    grounds = frozenset(ground for failure in oddities for ground in _grounds_of(failure))
     if doubt := _doubt(setup, oddities):
         return Loading(None, Reason(doubt, grounds))
     is_launched = file.is_agent and not setup.is_main
     if is_launched and setup.project.denies_agent(file.name) and not knowledge.runs("denied"):
         cause, fix = "`permissions.deny` in the settings names it", "Take it out of `permissions.deny`."
-        return _hindered(LoadFailure(LoadFailureKind.DENIED, cause, fix, file.line_of("name"), file.name))
+        line = file.line_of("name")
+        return _hindered(LoadFailure(LoadFailureKind.DENIED, cause, fix, line, file.name, scenario="denied"))
     return _among_twins(setup) or Loading(loads=True, reason=Reason("It is found, and its launch is accepted", grounds))
 
 
@@ -83,7 +81,8 @@ def predict_refusal(setup: Setup, fates: list[ToolFate], place: str | None) -> L
         scenario = "tools-denied"
     else:
         scenario = "tools-denied-in-part" if set(agent.disallowed).issuperset(agent.listed) else "tools-nothing"
-    grounds = frozenset({scenario, "tools-cron", *agent.listed, *(fate.rule for fate in fates if fate.rule)})
+    grounds: Grounds = frozenset(RulePart(fate.rule, fate.tool) for fate in fates if fate.rule)
+    grounds |= {Case(Column.OUTCOME, scenario)}
     if knowledge.runs(scenario):
         return Loading(loads=True, reason=Reason("It is launched, though it may have no tool", grounds))
     if None in kept:
@@ -94,8 +93,16 @@ def predict_refusal(setup: Setup, fates: list[ToolFate], place: str | None) -> L
 
 
 def _hindered(failure: LoadFailure, *, loads: bool | None = False) -> Loading:
-    grounds = frozenset(filter(None, (failure.scenario, failure.rule, failure.subject)))
-    return Loading(loads, Reason(failure.cause[0].upper() + failure.cause[1:], grounds), failure)
+    return Loading(loads, Reason(failure.cause[0].upper() + failure.cause[1:], _grounds_of(failure)), failure)
+
+
+def _grounds_of(failure: LoadFailure) -> Grounds:
+    grounds: set[Ground] = set()
+    if failure.scenario:
+        grounds.add(Case(Column.OUTCOME, failure.scenario))
+    if failure.rule:
+        grounds.add(RulePart(failure.rule, failure.subject))
+    return frozenset(grounds)
 
 
 def _doubt(setup: Setup, oddities: list[LoadFailure]) -> str | None:
@@ -119,15 +126,15 @@ def _among_twins(setup: Setup) -> Loading | None:
     twins = setup.inventory.twins(file) if file.is_agent and file.lines else []
     if len(twins) < 2:
         return None
-    grounds = frozenset({"twins"})
+    grounds = frozenset({Case(Column.MARKS, "twins", "last_twin")})
     if "last_twin" not in (setup.knowledge.cell("marks", "twins") or ()):
         return Loading(None, Reason("Another file has its name, and their order on the disk decides", grounds))
     if absolute(twins[-1].location.path) == absolute(file.location.path):
         return Loading(loads=True, reason=Reason("Of the files that have its name, it is the last by path", grounds))
     cause = f"{shown(twins[-1].location.path)} has the same name, and wins"
-    return _hindered(
-        LoadFailure(LoadFailureKind.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins")
-    )
+    failure = LoadFailure(LoadFailureKind.SHADOWED, cause, "Rename one.", file.line_of("name"), scenario="twins")
+    shadowed = _hindered(failure)
+    return shadowed._replace(reason=Reason(shadowed.reason.words, grounds))
 
 
 def _oddities(setup: Setup) -> Iterator[LoadFailure]:
@@ -195,7 +202,7 @@ def _odd_forms(file: Definition) -> Iterator[tuple[str, str, str, str]]:
         if _frontmatter_size(file) >= size:
             cause = f"its frontmatter is larger than {size // 1000} kB"
             yield scenario, "description", cause, "Move long text into the prompt."
-    for scenario, key in scenarios_like(file).items():
+    for scenario, key in _scenarios_like(file).items():
         yield scenario, key, f"its `{key}` has a value that this release refuses", f"Change `{key}`, or delete it."
 
 

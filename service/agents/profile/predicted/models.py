@@ -3,6 +3,7 @@
 import re
 
 from scrapers.release.recording import main_of
+from scrapers.release.scenario import Session
 from scrapers.release.scenarios import (
     ALIASES,
     EFFORTS,
@@ -19,6 +20,7 @@ from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import INHERIT, Choice, Reason, family_of
+from storage.grounds import Case, Column, Ground, RulePart
 
 FORCED_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 
@@ -29,7 +31,11 @@ _UNDERSTOOD = {
 }
 _TOUCHES_MODEL = re.compile(r"(?i)model")
 _TOUCHES_EFFORT = re.compile(r"(?i)effort|thinking|betas|ultracode")
+# The rule on the default effort is read from a session of this family.
+_RECORDED_FAMILY = Session().model
 _DEFAULT_SESSION = main_of("no-model")
+# A scenario of that session, whose agent inherits its model.
+_WITH_NO_MODEL = Case(Column.MODEL, "project-bypassPermissions")
 
 
 def predict_model(setup: Setup) -> Choice:
@@ -60,8 +66,8 @@ def session_model(setup: Setup) -> Choice:
     default = setup.knowledge.cell("model", _DEFAULT_SESSION)
     alias = default and family_of(default)
     if not alias or setup.knowledge.cell("model", f"model-{alias}") != default:
-        return _unrecorded("what a session with no `model` gets", _DEFAULT_SESSION)
-    return _resolve(alias, setup).because(f"What `{alias}` means, as no `model` is set", "project-bypassPermissions")
+        return _unrecorded("what a session with no `model` gets", _WITH_NO_MODEL)
+    return _resolve(alias, setup).because(f"What `{alias}` means, as no `model` is set", _WITH_NO_MODEL)
 
 
 def resolve_for_subagent(written: str, setup: Setup) -> Choice:
@@ -75,7 +81,7 @@ def resolve_for_subagent(written: str, setup: Setup) -> Choice:
     tried = setup.knowledge.cell("model", "same-family")
     if tried is None or TARGETS[written.lower()] in setup.project.variables:
         return _unrecorded("what an alias of the session's own family means")
-    return (session if tried == OLDER_MODEL else own).because("", "same-family")
+    return (session if tried == OLDER_MODEL else own).because("", _model_of("same-family"))
 
 
 def _resolve(written: str, setup: Setup) -> Choice:
@@ -85,16 +91,16 @@ def _resolve(written: str, setup: Setup) -> Choice:
             return Choice(setup.project.variables[TARGETS[alias]].partition("[")[0], Reason(""))
         targets = setup.rules.value("model.targets")
         if isinstance(targets, dict) and alias in targets and (name == alias or _is_case_ignored(setup)):
-            return Choice(targets[alias], Reason("", frozenset({"model.targets", alias, f"model-{alias}"})))
+            return Choice(targets[alias], Reason("", frozenset({RulePart("model.targets", alias)})))
         return _unrecorded(f"what `{alias}` means")
     if knowledge.cell("model", "model-nonesuch") != "nonesuch":
         return _unrecorded("that this release takes a model's full id")
     scenario = effort_scenario(name, "default")
     if recorded := knowledge.cell("model", scenario):
-        return Choice(recorded, Reason("", frozenset({scenario})))
+        return Choice(recorded, Reason("", frozenset({_model_of(scenario)})))
     # A bare word may be an alias that was never tried, and an old id of Claude's may be replaced by a newer one.
     if name in knowledge.known_models or (re.search(r"[-./]", name) and not family_of(name)):
-        return Choice(name, Reason("", frozenset({"model-nonesuch"})))
+        return Choice(name, Reason("", frozenset({_model_of("model-nonesuch")})))
     return _unrecorded("what that name means")
 
 
@@ -110,7 +116,7 @@ def _written_model(setup: Setup, session: Choice) -> Choice:
     if variable and knowledge.cell("model", "variable") in ALIASES:
         return _unrecorded(f"that this release looks up an alias in {SUBAGENT_MODEL}")
     is_forcible = knowledge.cell("model", "forced") != knowledge.cell("model", "frontmatter-or-variable")
-    forcing = ("forced",) if project.switch(FORCED_MODEL) else ()
+    forcing = (_model_of("forced"),) if project.switch(FORCED_MODEL) else ()
     if forcing and is_forcible:
         if setup.is_specialist and not variable:
             return _unrecorded("what a built-in agent is forced to")
@@ -119,8 +125,8 @@ def _written_model(setup: Setup, session: Choice) -> Choice:
     if setup.is_specialist and not own:
         return _of_built_in(setup, variable, session)
     if own and variable:
-        rule = "model.resolution_order"
-        order = [source for source in members(setup.rules.value(rule)) if source in {"frontmatter", "environment"}]
+        rule = RulePart("model.resolution_order")
+        order = [source for source in members(setup.rules.value(rule.rule)) if source in {"frontmatter", "environment"}]
         if len(order) < 2:
             return _unrecorded(f"whether `model` beats {SUBAGENT_MODEL}")
         if order[0] == "frontmatter":
@@ -129,16 +135,16 @@ def _written_model(setup: Setup, session: Choice) -> Choice:
     if own:
         return _because(own, f"Its `model` is `{own}`", *forcing)
     if variable:
-        return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", "variable")
+        return _because(variable, f"{SUBAGENT_MODEL} in the settings is `{variable}`", _model_of("variable"))
     return _by_rule(setup, "model.default")
 
 
 def _of_built_in(setup: Setup, variable: str, session: Choice) -> Choice:
     """Return the alias or `inherit` that a built-in agent runs on."""
     name, knowledge = setup.built_in, setup.knowledge
-    grounds = [f"variable-{name}"] if variable else []
+    grounds = [_model_of(f"variable-{name}")] if variable else []
     if variable:
-        tried = knowledge.cell("model", grounds[0])
+        tried = knowledge.cell("model", grounds[0].scenario)
         if tried is None or (name == "Explore" and setup.rules.value("model.explore") == family_of(tried)):
             return _unrecorded(f"whether {name} takes {SUBAGENT_MODEL}")
         if tried == knowledge.cell("model", "variable"):
@@ -150,13 +156,20 @@ def _of_built_in(setup: Setup, variable: str, session: Choice) -> Choice:
     scenario = f"on-{family_of(session.value or '')}-Explore"
     tried = family_of(knowledge.cell("model", scenario) or "")
     if default.value == INHERIT and tried and tried != family_of(session.value or ""):
-        return _because(tried, "Explore doesn't take this session's model", scenario, "model.explore", *grounds)
+        words = "Explore doesn't take this session's model"
+        return _because(tried, words, _model_of(scenario), RulePart("model.explore"), *grounds)
     return default.because(default.reason.words, *grounds)
 
 
 def _by_rule(setup: Setup, key: str) -> Choice:
     value = setup.rules.value(key)
-    return _unrecorded("the default model", key) if value is None else _because(str(value), "It names no model", key)
+    if value is None:
+        return _unrecorded("the default model", RulePart(key))
+    return _because(str(value), "It names no model", RulePart(key))
+
+
+def _model_of(scenario: str) -> Case:
+    return Case(Column.MODEL, scenario)
 
 
 def predict_effort(setup: Setup, model: Choice) -> Choice:
@@ -178,7 +191,11 @@ def predict_effort(setup: Setup, model: Choice) -> Choice:
     if source == "frontmatter":
         source = level if level in TRIED_EFFORTS else SESSION_EFFORT
     scenario = effort_scenario(column, source)
-    grounds = model.reason.grounds | {scenario}
+    grounds = model.reason.grounds | {Case(Column.EFFORT, scenario)}
+    if source == "settings":
+        grounds |= {RulePart("model.inherits_effort")}
+    if source == "default" and family_of(model.value) == _RECORDED_FAMILY:
+        grounds |= {RulePart("model.effort")}
     sent = knowledge.cell("effort", scenario)
     if sent is None or level not in {"", *EFFORTS} or (source == "settings" and level == "max"):
         return _unrecorded("what that level of effort gives")
@@ -227,7 +244,7 @@ def _not_understood(setup: Setup, touches: re.Pattern[str]) -> list[str]:
     return [name for name in names if touches.search(name) and name not in project.needs_rehearsal_for]
 
 
-def _because(value: str, words: str, *grounds: str) -> Choice:
+def _because(value: str, words: str, *grounds: Ground) -> Choice:
     return Choice(value, Reason(words, frozenset(grounds)))
 
 
@@ -235,5 +252,5 @@ def _needs_rehearsal(settings: list[str]) -> Choice:
     return Choice(None, Reason(f"With {series(settings)} in the settings, only `--measure` can tell"))
 
 
-def _unrecorded(what: str, *grounds: str) -> Choice:
+def _unrecorded(what: str, *grounds: Ground) -> Choice:
     return Choice(None, Reason(f"No recording shows {what}; `--measure` can tell", frozenset(grounds)))

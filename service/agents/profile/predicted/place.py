@@ -6,6 +6,7 @@ from service.agents.files.project import boolean_in
 from service.agents.profile.predicted.setup import FORK_MODE, Setup
 from service.agents.profile.types import BACKGROUND, FOREGROUND, Place, Reason
 from service.settings.audit import SessionKind
+from storage.grounds import Case, Column, Grounds, RulePart
 
 
 def predict_place(setup: Setup, session: SessionKind) -> tuple[Place, Reason]:
@@ -16,11 +17,12 @@ def predict_place(setup: Setup, session: SessionKind) -> tuple[Place, Reason]:
         words = "In the foreground: the project's settings turn background runs off"
         return Place(FOREGROUND, can_wait=True), Reason(words)
     interactive, headless, reason = _of_skill(setup) if setup.file.is_forked else _of_agent(setup)
-    grounds = reason.grounds | {"background.permission_prompts", "background.results"}
     if session is SessionKind.INTERACTIVE:
-        return _with_details(interactive, setup), Reason(reason.words, grounds)
+        return _with_details(interactive, setup), reason
     words = reason.words if headless == interactive else headless.in_words
-    return _with_details(headless, setup), Reason(words, grounds)
+    scenarios = ["skill"] if setup.file.is_forked else ["default", "foreground"]
+    # A rule's change stands for a headless session too, where the same release moved both.
+    return _with_details(headless, setup), Reason(words, reason.grounds | _outcomes_of(*scenarios))
 
 
 def _of_agent(setup: Setup) -> tuple[Place, Place, Reason]:
@@ -28,14 +30,14 @@ def _of_agent(setup: Setup) -> tuple[Place, Place, Reason]:
     rules, cell = setup.rules, setup.knowledge.cell
     if setup.field("background").lower() == "true" and cell("outcome", "background-on") != Outcome.FOREGROUND:
         place = Place(BACKGROUND, can_wait=False)
-        return place, place, Reason("Always in the background", frozenset({"background-on"}))
+        return place, place, Reason("Always in the background", _outcomes_of("background-on"))
     default, can_wait = rules.value("background.default"), rules.value("background.can_wait")
     interactive = Place(None if default is None else str(default), None if can_wait is None else bool(can_wait))
     headless = Place(_recorded_place(setup, "default"), _is_foreground(setup, "foreground"))
     words = [RULES["background.default"].state(default) if default else "Nothing says where subagents run"]
     if can_wait is False:
         words.append(RULES["background.can_wait"].state(can_wait))
-    grounds = frozenset({"background.default", "background.can_wait", "default", "foreground"})
+    grounds = frozenset({RulePart("background.default"), RulePart("background.can_wait")})
     if boolean_in(setup.field("background")):
         # Only `true` was tried.
         interactive, headless = Place(), Place()
@@ -50,17 +52,21 @@ def _of_skill(setup: Setup) -> tuple[Place, Place, Reason]:
     if boolean_in(written) is False:
         scenario = "skill-waited-interactive" if written.lower() == "false" else "skill-no-interactive"
         runs = _recorded_place(setup, scenario) or (FOREGROUND if written.lower() == "false" else None)
-        words, grounds = "Its `background` keeps it in the foreground", frozenset({scenario})
+        words, grounds = "Its `background` keeps it in the foreground", _outcomes_of(scenario)
     else:
         in_background = setup.rules.value(rule)
         runs = None
         if in_background is not None:
             runs = BACKGROUND if in_background else FOREGROUND
         words = "Nothing says where forked skills run" if runs is None else RULES[rule].state(bool(in_background))
-        grounds = frozenset({rule, "skill"})
+        grounds = frozenset({RulePart(rule)})
     headless = _recorded_place(setup, "skill")
     places = [Place(place, None if place is None else place == FOREGROUND) for place in (runs, headless)]
     return places[0], places[1], Reason(words, grounds)
+
+
+def _outcomes_of(*scenarios: str) -> Grounds:
+    return frozenset(Case(Column.OUTCOME, scenario) for scenario in scenarios)
 
 
 def _recorded_place(setup: Setup, scenario: str) -> str | None:

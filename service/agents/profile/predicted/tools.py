@@ -12,9 +12,10 @@ from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
 from service.agents.files.plugins import plugin_servers, server_prefix
 from service.agents.profile.predicted.setup import Setup
-from service.agents.profile.types import ANY_MCP, ToolCause, ToolFate
+from service.agents.profile.types import ANY_MCP, SEARCH_TOOLS, ToolCause, ToolFate
 from service.agents.reliance import RENAMED, covers
 from service.settings.audit import SessionKind
+from storage.grounds import OTHER_SERVER, Case, Column, Ground, Grounds, RulePart
 
 TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
@@ -22,13 +23,32 @@ NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 # The sessions that differ only in their model, which decides some tools.
 _BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
 _TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
-_SEARCH_TOOLS = frozenset({"Glob", "Grep"})
 _CONDITIONAL = "tools.removed_conditionally"
 
 
 def predict_tools(setup: Setup, session_model: str | None, session: SessionKind) -> list[ToolFate]:
     """Predict the fate of each tool that it asks for."""
     return _Tools(setup, session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk").fates()
+
+
+def grounds_of_tools(setup: Setup) -> Grounds:
+    """Return the rules that can give it a tool or take one away, and the scenarios that get tools as it does."""
+    grounds: set[Ground] = {RulePart(rule) for rule in ("tools.removed", _CONDITIONAL, "tools.default")}
+    if setup.file.role is Role.TEAMMATE:
+        grounds.add(RulePart("tools.teammates_keep"))
+    if setup.is_specialist:
+        scenarios = [setup.built_in or ""]
+    elif setup.built_in == FORK:
+        grounds.add(RulePart("forks.skip_tool_filters"))
+        scenarios = ["fork", "fork-interactive"]
+    else:
+        ways = ("skill", "skill-waited") if setup.file.is_forked else ("default", "foreground", "background")
+        scenarios = [*ways, *(f"{way}-interactive" for way in ways)]
+    if not setup.agent.inherits_all_tools:
+        scenarios += [name for name in SCENARIOS if name.startswith("tools-")]
+    if scope := setup.field("memory"):
+        scenarios.append(f"memory-{scope}")
+    return frozenset(grounds).union(Case(Column.TOOLS, name) for name in scenarios)
 
 
 @dataclass(frozen=True)
@@ -143,7 +163,7 @@ class _Tools:
         if self.setup.is_specialist and fate.tool in self.offered:
             reason = f"is not among the tools of {self.setup.built_in}"
             return _lost(fate.tool, reason, ToolCause.NOT_OFFERED, "tools.default")
-        if fate.tool in _SEARCH_TOOLS:
+        if fate.tool in SEARCH_TOOLS:
             why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
         else:
             why = "on the session's model" if fate.tool in self._depending_on_model else "at all"
@@ -164,7 +184,7 @@ class _Tools:
             if own is None or (tool in self._depending_on_model):
                 return None
             return tool in own if tool in knowledge.seen_tools else None
-        if tool in _SEARCH_TOOLS and tool not in self.offered:
+        if tool in SEARCH_TOOLS and tool not in self.offered:
             if tool not in setup.agent.listed:
                 return False if self._has_bash else None
             if tool in (knowledge.cell("tools", main_of("sdk")) or ()):
@@ -249,7 +269,7 @@ class _Tools:
         if not listed or given is None:
             return []
         longer = [own for own in self._servers if own not in listed and any(own.startswith(f"{e}__") for e in listed)]
-        if "mcp__probe__more__mark" in given:
+        if OTHER_SERVER in given:
             return [self._by_place(f"{prefix}__*") for prefix in longer]
         reason = "is not meant by the entry for a server with a shorter name"
         return [_lost(f"{prefix}__*", reason, ToolCause.NOT_LISTED) for prefix in longer]
