@@ -121,7 +121,9 @@ RULES = (
         read=all_of(
             fields_where(_is_required),
             SetOf(
-                Anchor((_REQUIRED,), "Only the `title` and `purpose` fields are required.", "mandatory need"),
+                Anchor(
+                    (_REQUIRED,), "Only the `title` and `purpose` frontmatter fields are required.", "mandatory need"
+                ),
                 _says_required,
                 find=_about_definitions,
                 reach=0,

@@ -23,14 +23,14 @@ class Causes:
         return [self._narrowed(change, grounds) for change in self.changes if _is_about(change, grounds)]
 
     def _narrowed(self, change: Change, grounds: Grounds) -> Change:
-        """Leave out a rule's other members, and the releases that moved only those. Its key so outlives their moves."""
-        if change.rule is None:
+        """Leave out the releases that moved only other members of a rule. The key so outlives their moves."""
+        of_rule = (move for move in self.moves if move.rule == change.rule and move.release in change.releases)
+        moves = [move for move in of_rule if _is_about(move, grounds)]
+        if change.rule is None or not moves:
             return change
-        members = [part.member for part in change.grounds if have_in_common([part], grounds)]
-        change = replace(change, summary=summary_about(change, members))
-        moves = (move for move in self.moves if move.rule == change.rule and move.release in change.releases)
-        releases = [move.release or "" for move in moves if _is_about(move, grounds)]
-        return replace(change, key=ChangeKey.at(change.rule or "", *releases)) if releases else change
+        members = [member for move in moves for member in move.members]
+        summary = summary_about(change, members) if moves[1:] else moves[0].summary
+        return replace(change, summary=summary, key=ChangeKey.at(change.rule, *(move.release or "" for move in moves)))
 
 
 def _is_about(change: Change, grounds: Grounds) -> bool:

@@ -19,6 +19,7 @@ from service.agents.upgrade import Move
 from service.answers.comparison import Comparison, ReleaseSummary
 from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity, keys_meant_by
+from storage.diff.steps import Step
 from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
@@ -124,8 +125,9 @@ class DiffAnswer:
     def untriable_notes(self) -> list[Note]:
         """The notes that take something away, of which no recorded change or hit shows the effect."""
         named = {hit.cause for hit in self.agents.hits} if self.agents else set()
+        named |= {text for change in self.came_and_went for text in change.notes}
         notes = (note for note in self.lone_notes if note.takes_away and not self.is_accepted(note.key))
-        return [note for note in notes if not any(cause.endswith(note.text) for cause in named)]
+        return [note for note in notes if not any(words.endswith(note.text) for words in named)]
 
     @property
     def lone_notes(self) -> list[Note]:
@@ -194,8 +196,17 @@ def move_of(store: History, comparison: Comparison) -> Move:
     named = (
         {release for change in comparison.changes for release in change.releases} if comparison.is_upgrade else set()
     )
-    moves = [move for step in store.releases.steps if step.new.release in named for move in step.rule_changes]
+    moves = [
+        move
+        for step in store.releases.steps
+        if step.new.release in named
+        for move in _as_taken(step, comparison).rule_changes
+    ]
     return Move(old, new, Causes(comparison.changes, moves), comparison.unknown, comparison.notes)
+
+
+def _as_taken(step: Step, comparison: Comparison) -> Step:
+    return replace(step, is_backwards=True) if comparison.reversed else step
 
 
 def judged(comparison: Comparison, agents: Impact | None = None, accept: Collection[str] = ()) -> DiffAnswer:

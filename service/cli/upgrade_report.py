@@ -67,7 +67,7 @@ def show(answer: DiffAnswer, origin: str, *, in_full: bool) -> None:
             for detail in row.details:
                 say((detail, "" if row.is_about_files else "dim"), indent=12 if row.label else 4)
     say()
-    for line in _closing(answer):
+    for line in [*([] if in_full else _left_out(answer)), *_closing(answer)]:
         say((line, "dim"))
 
 
@@ -98,6 +98,13 @@ def _title(answer: DiffAnswer) -> str:
 
 def _opening(answer: DiffAnswer, origin: str) -> str:
     return f"{answer.reason} From {origin}." if origin else answer.reason
+
+
+def _left_out(answer: DiffAnswer) -> list[str]:
+    """Count what a project's short report doesn't show."""
+    parts = ((answer.changes, "change"), (answer.notes, "release note"))
+    counts = [counted(len(own), noun) for own, noun in parts if own]
+    return [f"In all: {series(counts)}; --all shows them."] if answer.agents and counts else []
 
 
 def _closing(answer: DiffAnswer) -> list[str]:
@@ -141,17 +148,19 @@ def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]
     breaking, undated = answer.breaking_hits, answer.undated
     others = [hit for hit in answer.agents.hits if hit.accepted or not hit.breaks] if answer.agents else []
     changes = [change for change in answer.changes if change not in undated]
+    # The files say what matters to a project. The rest is only counted, in the closing lines.
+    shows_rest = in_full or answer.agents is None
     untried = answer.agents.untried if answer.agents and in_full else []
     sections: dict[str, Iterable[_Line]] = {
         "Files to change": _hit_rows(breaking, names_all=True),
         "Files to review": _hit_rows(others, names_all=in_full),
-        "To review yourself, since no check can tell which files these touch": _untriable_rows(answer, in_full),
+        "Also to review, with no file named": () if shows_rest else _untriable_rows(answer),
         "Not tried": (_Line(f"{need.path}:{need.line} {need.reason}") for need in untried),
-        "Changes": _change_rows(changes, answer, in_full),
-        "Only on the page, which names no release": _change_rows(undated, answer, in_full),
+        "Changes": _change_rows(changes, answer, in_full) if shows_rest else (),
+        "Only on the page, which names no release": _change_rows(undated, answer, in_full) if shows_rest else (),
         "Breaks that were taken back or eased on the way": map(_Line, map(came_and_went_line, answer.came_and_went)),
         "Perhaps also": _perhaps_rows(answer, in_full),
-        "Release notes": _note_rows(answer, in_full),
+        "Release notes": _note_rows(answer, in_full) if shows_rest else (),
     }
     return [(name, rows) for name, found in sections.items() if (rows := list(found))]
 
@@ -183,10 +192,7 @@ def _places(hits: list[Hit], *, names_all: bool) -> list[str]:
     return [f"Each of these {len(places)} {effect}: {shown}"]
 
 
-def _untriable_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
-    if answer.agents is None or in_full:
-        # Every change and note is shown in its own section.
-        return
+def _untriable_rows(answer: DiffAnswer) -> Iterator[_Line]:
     for change in answer.untriable_changes:
         yield _Line(change.summary, change.key, details=[f"What to do: {change.advice}"] if change.advice else [])
     for note in answer.untriable_notes:
@@ -204,11 +210,6 @@ def _perhaps_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
 
 
 def _change_rows(changes: list[Change], answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
-    if answer.agents and not in_full:
-        # The files say what matters to a project. The rest is counted.
-        if changes:
-            yield _Line(f"{counted(len(changes), 'change')} in all; --all shows them.")
-        return
     shows_all = in_full or len(changes) <= _MOST_CHANGES
     for change in changes:
         if shows_all or change.is_material:
@@ -236,11 +237,6 @@ def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Line:
 
 def _note_rows(answer: DiffAnswer, in_full: bool) -> Iterator[_Line]:
     notes = answer.lone_notes
-    if answer.agents and not in_full:
-        # Those that matter to a project stand above, with its files.
-        if answer.notes:
-            yield _Line(f"{counted(len(answer.notes), 'note')} on subagents in all; --all shows them.")
-        return
     shown = notes if in_full else notes[:_MOST_NOTES]
     for note in shown:
         label = "accepted" if answer.is_accepted(note.key) else ""

@@ -78,7 +78,8 @@ def is_reverted(change: Change, later_notes: Sequence[Change]) -> bool:
 
 
 def _topic(change: Change) -> set[str]:
-    return _words(f"{change.summary} {RULES[change.rule].title if change.rule in RULES else ''}")
+    of_rule = f"{RULES[change.rule].title} {change.rule.replace('.', ' ')}" if change.rule in RULES else ""
+    return _words(f"{change.summary} {of_rule}")
 
 
 def _words(text: str) -> set[str]:

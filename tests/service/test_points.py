@@ -88,13 +88,13 @@ def test_a_number_that_was_never_published_is_named(rules_at):
 
 def test_the_day_that_ends_a_gap_has_its_changes(cli):
     text = cli("diff", "2026-11-18", "2026-11-18").out
-    assert "now win over environment" in text
+    assert "now win over `CLAUDE_CODE_SUBAGENT_MODEL`" in text
     assert "was not read between" in text
 
 
 def test_without_evidence_it_can_not_be_told(cli):
     in_gap, too_new = cli("diff", "2026-09-01", "2026-10-15"), cli("diff", "v2.1.358", "v2.1.999", "--fail-on", "info")
-    assert "rules that can't be told (" in " ".join(in_gap.out.split())
+    assert "rules whose value is not known at both ends (" in " ".join(in_gap.out.split())
     assert "No changes" not in in_gap.out
     assert too_new.code == 1
     assert "no rule could be compared" in too_new.out

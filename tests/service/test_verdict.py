@@ -156,7 +156,8 @@ def test_one_cause_is_one_entry_with_its_files_under_it(cli, write):
         write(f".claude/agents/{name}.md", agent(f"name: {name}\ntools: Read, Agent"))
     report = cli("diff", "2.1.216", "2.1.217", "--agents", ".").out
     assert report.count("[nesting.max_depth@2.1.217]") == 1
-    assert "Also .claude/agents/b.md:5, .claude/agents/c.md:5" in report
+    assert all(f"    .claude/agents/{name}.md:5 loses the Agent tool\n" in report for name in "abc")
+    assert report.count("What to do:") == 1
 
 
 @pytest.mark.parametrize("release", ["2.1.208", "2.1.292"])

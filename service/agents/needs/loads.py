@@ -70,7 +70,7 @@ class Loads(Need):
             grounds = grounds_of(Aspect.LOADS, before, after)
             return Hit(
                 1,
-                "now loads, and did not before",
+                "now loads",
                 _CHECK_IT,
                 field=Aspect.LOADS,
                 before=False,

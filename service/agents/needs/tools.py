@@ -14,6 +14,7 @@ from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, A
 from storage.grounds import INLINE_SERVER, OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart, narrowed
 
 _MOST_NAMED = 6
+_MOVE_STEPS = "Move the steps that use it from this file to the main conversation."
 _MCP_SCENARIOS = ("mcp-server", "mcp-star", "mcp-disallowed", "mcp-inline")
 _MCP_TOOLS = (OWN_SERVER, OTHER_SERVER, INLINE_SERVER)
 _CHECKS = {ToolCause.REMOVED: "removed-tool", ToolCause.BACKGROUND: "background-tool"}
@@ -28,10 +29,15 @@ class Tool(Need):
 
     tools: tuple[str, ...]
     is_listed: bool = False
+    is_of_forked_skill: bool = False
 
     @property
     def subject(self) -> str:
         return " or ".join(f"`{clip(tool, 80)}`" for tool in self.tools)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return (self.kind, *self.tools)
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         answers = {profile.has(tool): tool for tool in reversed(self.tools)}
@@ -47,8 +53,13 @@ class Tool(Need):
             return "Rewrite the steps that use it for other tools, and take it out of any list of tools."
         if "Agent" in self.tools:
             return f"{unlist}Launch those subagents from the main conversation."
-        if profile.fate(self.tools[0]).cause in {ToolCause.REMOVED, ToolCause.BACKGROUND}:
-            return f"{unlist}Do the steps that use it in the main conversation, which still has it."
+        cause = profile.fate(self.tools[0]).cause
+        if cause is ToolCause.BACKGROUND and self.is_of_forked_skill:
+            return "The background doesn't have that tool. Add `background: false`."
+        if cause is ToolCause.BACKGROUND:
+            return f"The background doesn't have that tool. {unlist}{_MOVE_STEPS}"
+        if cause is ToolCause.REMOVED:
+            return unlist + _MOVE_STEPS
         return f"{unlist}Rewrite the steps that use it for the tools that it has."
 
     def _is_lost(self, before: Profile, after: Profile) -> bool:
@@ -107,7 +118,7 @@ class ToolOfLaunched(Need):
 def read(profiled: ProfiledFile) -> Iterator[Need]:
     reliance = profiled.reliance
     for tool, line in reliance.needed_tools.items():
-        yield Tool(line, (tool,), is_listed=tool in reliance.listed)
+        yield Tool(line, (tool,), is_listed=tool in reliance.listed, is_of_forked_skill=profiled.file.is_forked)
     for spot, tools in reliance.tool_uses:
         if len(tools) > 1 and reliance.needed_tools.keys().isdisjoint(tools):
             yield Tool(reliance.line_of(spot), tuple(tools))
@@ -125,8 +136,8 @@ def is_lost(tool: str, before: Profile, after: Profile) -> bool:
 
 
 def tools_in_words(tools: Sequence[str]) -> str:
-    """Name some tools as such, since `Agent` and `Workflow` are also plain words."""
-    return f"the {'tool' if len(tools) == 1 else 'tools'} {first_few(tools, _MOST_NAMED)}"
+    """Name some tools. `Agent` alone would read as any agent."""
+    return first_few(["the Agent tool" if tool == "Agent" else tool for tool in tools], _MOST_NAMED)
 
 
 def tools_of(profile: Profile) -> list[str]:

@@ -72,7 +72,7 @@ def _of_upgrade(old: View, new: View, store: History, first: Release, last: Rele
         reversed=first > last,
         notes=notes,
         unread_notes=unread,
-        came_and_went=passing_breaks(steps) if first < last else [],
+        came_and_went=with_notes(passing_breaks(steps), notes) if first < last else [],
         perhaps=most_severe_first(change for change in perhaps if change.key not in placed),
         not_compared=left,
     )

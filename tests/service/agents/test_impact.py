@@ -3,6 +3,8 @@ import pytest
 from tests.support.agents import agent
 from tests.support.pages import EXAMPLE, edited, small, with_tool_removed
 
+GAINS_AGENT = "can now start subagents of its own: it gains the Agent tool"
+
 
 @pytest.fixture
 def impact(cli, write):
@@ -18,7 +20,7 @@ def impact(cli, write):
 
 
 def test_tools_gained_and_lost(impact):
-    assert impact("2.1.170", "2.1.172")["effects"] == {"wide.md": ["gains Agent"]}
+    assert impact("2.1.170", "2.1.172")["effects"] == {"wide.md": [GAINS_AGENT]}
     assert impact("2.1.216", "2.1.217")["effects"] == {"wide.md": ["loses Agent"]}
     assert (
         impact(small(), with_tool_removed("Bash"))["summary"] == "Affects 1 of your 2 agents: wide.md. One loses Bash."
@@ -27,18 +29,18 @@ def test_tools_gained_and_lost(impact):
     assert (lost["effects"]["narrow.md"], len(lost["findings"])) == (["loses Edit"], 1)
 
 
-def test_where_it_runs_and_what_it_inherits(impact):
-    assert impact("2.1.197", "2.1.198")["effects"]["narrow.md"] == [
-        "now runs in the background",
-        "now gets extended thinking setting",
-    ]
+def test_a_move_to_the_background_is_a_hit_and_what_it_gains_there_is_none(impact):
+    assert impact("2.1.197", "2.1.198")["effects"]["narrow.md"] == ["now runs in the background"]
 
 
 def test_the_projects_settings_decide_who_is_hit(impact, write):
     assert impact("2.1.250", "2.1.251")["affected"] == []
     write(".claude/settings.json", '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_FORK_SUBAGENT": "0"}}')
     assert impact("2.1.250", "2.1.251")["effects"] == {
-        "narrow.md": ["moves from claude-haiku-4-5-20251001 to claude-opus-5", "runs at high effort, not none"]
+        "narrow.md": [
+            "moves from claude-haiku-4-5-20251001 to claude-opus-5",
+            "now runs at high effort (before, Claude Code set no level for it)",
+        ]
     }
     assert impact("2.1.231", "2.1.232")["affected"] == []
 
@@ -63,7 +65,7 @@ def test_a_lower_limit_hits_the_prompt_that_starts_more(impact, write):
 def test_a_forked_skill_is_assessed(impact, write):
     write(".claude/skills/a/SKILL.md", "---\ncontext: fork\n---\n")
     found = impact("2.1.170", "2.1.172")
-    assert (found["effects"]["SKILL.md"], found["not_assessed"]) == (["gains Agent"], [])
+    assert (found["effects"]["SKILL.md"], found["not_assessed"]) == ([GAINS_AGENT], [])
 
 
 def test_a_recorded_statement_hits_only_the_files_that_are_like_its_scenario(impact, write):

@@ -157,6 +157,7 @@ def test_the_hook_speaks_of_the_written_file_alone(hook, write):
 
 
 def test_the_hook_is_silent_on_other_files_and_opens_no_database(hook, write, tmp_path):
+    (tmp_path / "test.db").unlink()
     for name in ("main.py", "notes.md", "docs/agents/a.md"):
         run = hook({"cwd": str(tmp_path), "tool_input": {"file_path": str(write(name, agent("model: x")))}})
         assert (run.code, run.out, run.err) == (0, "", "")

@@ -17,7 +17,7 @@ AGENT, SKILL, COMMAND = ".claude/agents/helper.md", ".claude/skills/a/SKILL.md",
     [
         (AGENT, agent("tools: Read", "Save your review to `out/review.txt`."), ["cannot-write warning 6"]),
         (AGENT, agent("tools: Read, Bash", "Save your review to `out/review.txt`."), []),
-        (AGENT, agent("tools: Bash, Grep", "Use Grep to find the callers."), ["missing-tool warning 6"]),
+        (AGENT, agent("tools: Bash, Grep", "Use Grep to find the callers."), ["missing-tool note 6"]),
         (AGENT, agent("tools: Bash, Grep"), []),
         (AGENT, agent("model: claude-sonet-4-5"), ["unknown-model warning 4"]),
         (AGENT, agent("model: claude-sonnet-9"), []),
@@ -138,13 +138,6 @@ def test_a_break_keeps_its_own_key_over_a_long_range(cli, write):
     assert keys("2.1.358") == keys("2.1.267") != []
     accepted = cli("diff", "2.1.266", "2.1.267", "--agents", ".", "--accept", keys("2.1.267")[0])
     assert "beyond what you have accepted" in accepted.out
-
-
-def test_a_recorded_loss_that_no_profile_holds_names_the_agents_like_it(cli, write):
-    write(AGENT, agent("isolation: worktree"))
-    (hit,) = cli("diff", "2.1.215", "2.1.216", "--agents", ".", "--json").json["agents"]["hits"]
-    assert "git on the main checkout" in hit["effect"]
-    assert not hit["breaks"]
 
 
 def test_what_explore_lacks_is_not_blamed_on_the_release(cli):

@@ -163,4 +163,4 @@ def test_a_message_has_words_and_no_codes(message, format_):
 
 
 def test_a_change_that_the_program_contradicts_leads_with_the_program(message):
-    assert message("text", small(5), small(2)).startswith("v2.0.60 doesn't do this, but the page now says")
+    assert message("text", small(5), small(2)).startswith("Only on the page, and not true of v2.0.60: ")

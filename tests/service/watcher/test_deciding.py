@@ -12,6 +12,7 @@ from service.settings import load_settings
 from service.watcher import news, release_lookout
 from service.watcher.decide import SeenPage, ShrunkenPageError, Stored, decide
 from storage.diff import diff
+from storage.diff.steps import Step
 from storage.history.recordings import read_bundle
 from storage.watch import AlertRef, Batch, Outage, ReleaseState, WatchState
 from tests.support.pages import EXAMPLE, read, small
@@ -81,7 +82,7 @@ def test_a_second_run_that_leaves_a_changed_rule_unmeasured_confirms_nothing():
 
 
 def test_lesser_news_waits_a_week_unless_a_rule_change_takes_it_along():
-    changes = diff(recorded("2.1.197"), recorded("2.1.198"))
+    changes = Step(recorded("2.1.197"), recorded("2.1.198")).changes
     rule, lesser = changes[0], next(c for c in changes if c.is_material and not (c.rule or c.takes_away))
     waiting = Batch("1.0.0", "1.0.1", NOW, (lesser,))
     assert not news.is_due([waiting], SETTINGS, NOW + timedelta(days=6))

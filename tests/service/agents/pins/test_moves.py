@@ -49,7 +49,7 @@ def test_an_uncommitted_move_is_judged_even_where_at_did_not_move(project):
     project.write({"Dockerfile": dockerfile(NEW)})
     run = project.gate("--format", "github", base="HEAD")
     assert run.code == 1
-    assert run.out.startswith(f"::error file={AGENT},line=4,title=ruledrift upgrade::{AGENT}:4: loses Agent")
+    assert run.out.startswith(f"::error file={AGENT},line=4,title=ruledrift upgrade::{AGENT}:4: loses the Agent tool")
 
     project.write({".ruledrift.toml": f'[audit]\nat = "{OLD}"\naccept = ["nesting.max_depth@{NEW}"]'})
     assert project.gate(base="HEAD").code == 0
