@@ -188,7 +188,7 @@ def _ways_to_launch() -> Iterator[Scenario]:
         waits=None,
     )
     for key, value in (("model", "sonnet"), ("mode", "acceptEdits"), ("effort", "max"), ("isolation", "worktree")):
-        subject = f"an agent launched with `{key}: {value}`"
+        subject = f"an agent whose launch sets `{key}: {value}`"
         calls = (WRITE,) if key == "mode" else ()
         yield Scenario(f"launch-{key}", subject, _WORKER, launch={key: value}, calls=calls)
 
@@ -230,10 +230,10 @@ def _with(name: str, fields: str, session: str = "files", calls: tuple[Call, ...
 
 def _tools() -> Iterator[Scenario]:
     yield Scenario(
-        "tools-nothing", "an agent whose `tools` has no tool that it can get", "tools: nonesuch, editFiles", "files"
+        "tools-nothing", "an agent whose `tools` names no tool that is available", "tools: nonesuch, editFiles", "files"
     )
     yield Scenario("tools-denied", "an agent whose only tool is disallowed", f"{_FEW}disallowedTools: Read", "files")
-    subject = "an agent whose only tool is disallowed for some commands"
+    subject = "an agent with `tools: Bash` and `disallowedTools: Bash(rm:*)`, which takes all of `Bash`"
     yield Scenario("tools-denied-in-part", subject, "tools: Bash\ndisallowedTools: Bash(rm:*)", "files")
     yield Scenario("tools-lines", "an agent with its tools on separate lines", "tools:\n  - Read\n  - Edit", "files")
     for name, fields in {
@@ -255,7 +255,11 @@ def _tools() -> Iterator[Scenario]:
     }.items():
         yield _with(name, fields)
     yield Scenario(
-        "tools-cron", "a background agent that lists only `CronList`", "tools: CronList", "files", waits=False
+        "tools-cron",
+        "a background agent that lists only `CronList`, which the background lacks",
+        "tools: CronList",
+        "files",
+        waits=False,
     )
     for name, fields, subject in (
         ("server", "tools: Read, mcp__probe", "lists the MCP server `mcp__NAME` in `tools`"),

@@ -93,7 +93,8 @@ RULES = (
             "foreground": "Subagents run in the foreground by default",
             "claude_decides": "Claude decides whether a subagent runs in the background",
         },
-        advice="Check the prompts that use a subagent's result in the same turn, and the tools that your agents need.",
+        advice="A subagent in the background reports in a later turn, and has fewer tools. Rewrite the prompts that "
+        "count on its result at once, and see `ruledrift explain FILE` for the tools that it keeps.",
     ),
     Rule(
         key="background.tools",

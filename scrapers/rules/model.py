@@ -159,8 +159,8 @@ RULES = (
         breaks=always,
         says="A subagent's model comes from the first of: {}",
         summary=_order_summary,
-        advice="If you set a model in more than one place, such as `CLAUDE_CODE_SUBAGENT_MODEL` and `model`, check "
-        "which one wins now.",
+        advice="Where a model is set in more than one place, such as `CLAUDE_CODE_SUBAGENT_MODEL` and an agent's "
+        "`model`, keep only the one that should count.",
     ),
     Rule(
         key="model.inherits_thinking",
@@ -201,9 +201,11 @@ RULES = (
         recorded=readers.default_effort,
         breaks=lambda before, after: EFFORTS.index(str(after)) < EFFORTS.index(str(before)),
         says={effort: f"A subagent that sets no `effort` runs at {effort}" for effort in EFFORTS},
-        summary=lambda before, after: f"A subagent that sets no `effort` now runs at {after} (before: {before})",
+        summary=lambda before, after: (
+            f"A subagent on `opus` that sets no `effort` now runs at {after} effort (before: {before})"
+        ),
         caution="Runs may take longer, and cost more.",
-        advice="Set `effort` in the agents that need more.",
+        advice="To keep the earlier level, write it as `effort` in the agent's frontmatter.",
     ),
     Rule(
         key="model.inherits_effort",
@@ -211,8 +213,8 @@ RULES = (
         recorded=readers.inherits_effort,
         breaks=always,
         says={
-            True: "A subagent on another model gets the session's effort",
-            False: "A subagent on another model doesn't get the session's effort",
+            True: "A subagent on another model than the session's gets the session's effort level",
+            False: "A subagent on another model than the session's doesn't get the session's effort level",
         },
         advice="Set `effort` in the agents that name a model of their own.",
     ),

@@ -14,6 +14,8 @@ from scrapers.release import readers
 from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, gains, loses
 from scrapers.text.patterns import has, phrase
 
+TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+
 _CONDITIONS = {
     "unless_plan_mode": phrase(r"^(?=.*\bplan\b).*\b(?:unless|except|outside|not|kept|keeps?)\b", "outside plan mode"),
     "at_depth_limit": phrase(
@@ -129,8 +131,11 @@ RULES = (
         summary=_condition_summary,
         lost="No longer removed under a condition: {}",
         caution=LIMIT_TOOLS,
-        advice="An agent that meets the condition goes without the tool: do those steps in the main conversation.",
-        member_advice={"Agent": "`Agent` is the tool with which a subagent starts subagents of its own."},
+        advice="Where an agent meets the condition, move the steps that use the tool to the main conversation.",
+        member_advice={
+            "Agent": "`Agent` is the tool that starts subagents, so an agent without it can't delegate. "
+            "`ruledrift rules nesting.max_depth` shows how deep subagents may nest."
+        },
     ),
     Rule(
         key="tools.teammates_keep",
@@ -160,7 +165,11 @@ RULES = (
         gained="Subagents now get {}",
         lost="Subagents no longer get {}",
         caution=LIMIT_TOOLS,
-        advice="Rewrite the steps that use a lost tool, and take it out of any list of tools.",
+        advice="Take a lost tool out of every `tools` field, and have the prompts that name it do without it.",
+        member_advice={
+            "TaskCreate": f"To keep the task tools, set `{TASK_TOOLS_SWITCH}=1`.",
+            "Grep": "An agent that has `Bash` searches with that, and needs no edit.",
+        },
     ),
     Rule(
         key="tools.report_files_refused",

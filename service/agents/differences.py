@@ -21,9 +21,9 @@ _POWERS = {
     "run commands": ("Bash", "PowerShell", "Monitor"),
     "start subagents of its own": ("Agent",),
 }
-_NEVER_NAMED = "Its text doesn't name what it loses. If it did use that, tell it another way to do those steps."
+_NEVER_NAMED = "Probably nothing, since the file never mentions what it loses."
 _FOR_BUILT_IN: dict[Aspect | None, str] = {
-    Aspect.MODEL: "Try it on the new model. To choose one, define an agent of your own named `{}`, with a `model`.",
+    Aspect.MODEL: "Try it on the new model. Or delegate to an agent of your own in place of {}, and set its `model`.",
     Aspect.CONTEXT: "Put what {} needs to know into the message that delegates to it.",
 }
 
@@ -139,5 +139,5 @@ def _of_limits(profiled: ProfiledFile, before: Profile, after: Profile, hit_need
             line = next((line for line, count in reliance.fan_outs if count is None), None)
             effect = f"may start many subagents, of which {limit} may run {place.FAN_OUT_LIMITS[rule]}"
         if line:
-            advice = f"Check that it stays within {limit}."
+            advice = f"Nothing, unless it goes beyond {limit}. The file doesn't say how far it goes."
             yield Hit(line, effect, advice, before=earlier, after=limit, grounds=frozenset({RulePart(rule)}))

@@ -33,7 +33,7 @@ from service.agents.profile.types import (
     ToolFate,
 )
 from service.settings.audit import SessionKind
-from storage.records import to_json
+from storage.records import INTERNAL, to_json
 from storage.views.basis import Basis
 
 _WORKTREE = (
@@ -55,6 +55,8 @@ class JudgedNeed:
     reason: str
     # What to do, if it fails.
     remedy: str = ""
+    # Whether the file doesn't ask for it in so many words, so that its failing is no fault of the file's.
+    is_implied: bool = field(default=False, metadata=INTERNAL)
 
 
 @dataclass(frozen=True)
@@ -155,9 +157,8 @@ def _needs(profiled: ProfiledFile) -> list[JudgedNeed]:
         where = "" if len(sessions) == len(judgements) else f", in {' and '.join(sessions)} sessions"
         reason = ". ".join(filter(None, [f"It needs {need.subject}", worst.reason + where, need.never_tried]))
         failing = next((profile for profile in profiles if judgements[profile.session].fails), None)
-        found.append(
-            JudgedNeed(need.line, need.kind, worst.outcome, f"{reason}.", need.remedy(failing) if failing else "")
-        )
+        remedy = need.remedy(failing) if failing else ""
+        found.append(JudgedNeed(need.line, need.kind, worst.outcome, f"{reason}.", remedy, need.is_implied))
     return sorted(found, key=lambda need: need.line)
 
 

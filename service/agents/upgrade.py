@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.profiled import ProfiledFile
 
+_SESSIONS = {
+    SessionKind.INTERACTIVE: "an interactive session",
+    SessionKind.HEADLESS: "a headless session (`claude -p` or the SDK)",
+    SessionKind.UNTRUSTED: "an untrusted session (a fresh checkout, as in CI)",
+}
+
 
 @dataclass(frozen=True)
 class Move:
@@ -113,8 +119,7 @@ def _of_all_sessions(by_session: dict[SessionKind, list[Hit]]) -> Iterator[Hit]:
         if len(sessions) == len(by_session):
             yield hit
         else:
-            article = "a" if sessions[0] is SessionKind.HEADLESS else "an"
-            yield _with_ending(hit, f", in {article} {' or '.join(sessions)} session")
+            yield _with_ending(hit, f", only in {' or '.join(_SESSIONS[session] for session in sessions)}")
 
 
 def _with_ending(hit: Hit, ending: str) -> Hit:
@@ -173,11 +178,11 @@ def _concerned_by_a_change(
 
 
 def _to_try(need: Need, path: str, change: Change, cause: str) -> Hit:
-    advice = "Try that on the new release, if the change applies to it."
+    advice = "Check whether it relies on what changed. If it doesn't, it needs no edit."
     return Hit(
         need.line,
-        f"needs {need.subject}, which was not tried",
-        " ".join(filter(None, [advice, change.advice and f"If it fails: {change.advice}"])),
+        need.as_untried,
+        f"{advice} If it does: {change.advice}" if change.advice else advice,
         path=path,
         cause=cause,
         rule=change.rule,

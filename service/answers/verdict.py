@@ -243,9 +243,13 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
 
 def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> tuple[Verdict, str]:
     """Return the verdict for a project, and its reason in a sentence."""
-    way = "Rehearsed on both releases" if agents.rehearsed else "Predicted from the recordings"
+    way = (
+        "Rehearsed on both releases"
+        if agents.rehearsed
+        else "Predicted from the recordings, without running your agents"
+    )
     if agents.needs:
-        way = f"{agents.tried} of {counted(agents.needs, 'need')} tried. {way}"
+        way = f"{way}; {agents.tried} of the {counted(agents.needs, 'need')} of your files could be tried"
     if files := {hit.path for hit in answer.breaking_hits}:
         return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."
     if agents.unreadable:
@@ -326,7 +330,7 @@ def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:
     for key in both_measured:
         values = " and ".join(RULES[key].show(view.snapshot.value(key)) for view in (comparison.old, comparison.new))
         left.append(f"{RULES[key].title.lower()}, which was {values} on hosts of different sizes (record both on one)")
-    if others := [RULES[key].title for key in comparison.unknown if key not in both_measured]:
+    if others := [f"“{RULES[key].title}”" for key in comparison.unknown if key not in both_measured]:
         examples = f" ({first_few(others, 2)})" if comparison.rules_compared else ""
         left.append(f"{counted(len(others), 'rule')} whose value is not known at both ends{examples}")
     return left

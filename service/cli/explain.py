@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapers.errors import UsageError
 from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents import explanation
-from service.agents.explanation import Explanation
+from service.agents.explanation import Explanation, JudgedNeed
 from service.agents.files.definition import Definition
 from service.agents.files.inventory import built_in_agent, built_in_named, skill_name, spelling
 from service.agents.files.plugins import plugin_names
@@ -24,6 +24,7 @@ from storage.records import dumps
 _KEPT: dict[bool | None, Part] = {True: ("kept", "green"), False: ("lost", "red"), None: ("unknown", "yellow")}
 _OUTCOMES: dict[Outcome, Part] = {
     Outcome.HOLDS: ("holds", "green"),
+    Outcome.FAILS: ("fails", "red"),
     Outcome.UNTRIED: ("untried", "yellow"),
 }
 
@@ -90,13 +91,13 @@ def _show(found: Explanation) -> None:
         say(("Problem: ", "bold red"), problem)
     if found.problems and not found.tools:
         return
-    failing = [need for need in found.needs if need.outcome is Outcome.FAILS]
+    failing = [need for need in found.needs if need.outcome is Outcome.FAILS and not need.is_implied]
     for need in failing:
         say((f"Line {need.line} fails: ", "bold red"), " ".join(filter(None, [need.reason, need.remedy])))
     if not (failing or found.problems):
-        say("Nothing that it needs is known to fail.")
+        say("Nothing that the file asks for is known to fail.")
     say()
-    _show_other_needs(found)
+    _show_needs([need for need in found.needs if need not in failing])
     facts = {
         "Runs": found.runs,
         "Model": found.model,
@@ -121,12 +122,12 @@ def _show(found: Explanation) -> None:
         say((note, "dim"))
 
 
-def _show_other_needs(found: Explanation) -> None:
-    """Print the needs that don't fail, without the tools that it has, which the table of tools shows."""
+def _show_needs(needs: list[JudgedNeed]) -> None:
+    """Print some needs, without the tools that it has, which the table of tools shows."""
     rows: list[list[Part]] = [
         [str(need.line), need.kind, _OUTCOMES[need.outcome], need.reason]
-        for need in found.needs
-        if need.outcome is Outcome.UNTRIED or (need.outcome is Outcome.HOLDS and need.kind is not Aspect.TOOLS)
+        for need in needs
+        if need.kind is not Aspect.TOOLS or need.outcome is not Outcome.HOLDS
     ]
     if rows:
         table(("Line", "Need", "Outcome", "Why"), rows, wrapping={"Why"})

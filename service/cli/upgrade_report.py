@@ -115,8 +115,10 @@ def _closing(answer: DiffAnswer) -> list[str]:
     if answer.unassessed and not agents:
         lines.append("To judge it for your project, add --agents PATH.")
     if answer.verdict is Verdict.BREAKS:
+        key = answer.breaking_hits[0].key if agents else answer.unassessed[0].key
         lines.append(
-            "To pass a change that you have reviewed, put its key in `accept` in .ruledrift.toml, or add --accept KEY."
+            f"To pass a change that you have reviewed, give its key from the brackets, as in `--accept {key}`, or put "
+            "that in `accept` in .ruledrift.toml."
         )
     if answer.verdict is Verdict.UNKNOWN and not (agents and (agents.unreadable or agents.unrehearsed)):
         commands = series([f"`ruledrift measure {release}`" for release in answer.unrecorded])
@@ -154,11 +156,15 @@ def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]
     sections: dict[str, Iterable[_Line]] = {
         "Files to change": _hit_rows(breaking, names_all=True),
         "Files to review": _hit_rows(others, names_all=in_full),
-        "Also to review, with no file named": () if shows_rest else _untriable_rows(answer),
+        "To review yourself: ruledrift can't tell whether these touch your files": ()
+        if shows_rest
+        else _untriable_rows(answer),
         "Not tried": (_Line(f"{need.path}:{need.line} {need.reason}") for need in untried),
         "Changes": _change_rows(changes, answer, in_full) if shows_rest else (),
         "Only on the page, which names no release": _change_rows(undated, answer, in_full) if shows_rest else (),
-        "Breaks that were taken back or eased on the way": map(_Line, map(came_and_went_line, answer.came_and_went)),
+        "Breaks that are over or eased by the end of this range": map(
+            _Line, map(came_and_went_line, answer.came_and_went)
+        ),
         "Perhaps also": _perhaps_rows(answer, in_full),
         "Release notes": _note_rows(answer, in_full) if shows_rest else (),
     }
@@ -189,12 +195,16 @@ def _places(hits: list[Hit], *, names_all: bool) -> list[str]:
     if len(places) <= _MOST_ON_OWN_LINES:
         return [f"{place} {effect}" for place in places]
     shown = first_few(places, len(places) if names_all else _MOST_PLACES)
+    if not names_all and places[_MOST_PLACES:]:
+        shown += " (--all names them)"
     return [f"Each of these {len(places)} {effect}: {shown}"]
 
 
 def _untriable_rows(answer: DiffAnswer) -> Iterator[_Line]:
     for change in answer.untriable_changes:
-        yield _Line(change.summary, change.key, details=[f"What to do: {change.advice}"] if change.advice else [])
+        words = worded(change)
+        details = [words.seen_with(), words.advice and f"What to do: {words.advice}"]
+        yield _Line(change.summary, change.key, details=list(filter(None, details)))
     for note in answer.untriable_notes:
         yield _Line(f"Release note: {clip(note.text, 2 * _MOST_CHARACTERS)}", note.key)
 

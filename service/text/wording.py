@@ -119,6 +119,9 @@ def _values(change: Change) -> str:
     if change.after is None:
         return f"{rule.title} was last read as: {rule.show(change.before)}"
     before, after = rule.show(change.before), rule.show(change.after)
+    if isinstance(change.after, dict) and change.members:
+        # Its summary has each member that moved, with both of its values.
+        return ""
     if len(before + after) > 140 and change.members:
         moves = [f"+{rule.word(name)}" for name in change.added] + [f"−{rule.word(name)}" for name in change.removed]
         sizes = f"{len(members(change.before))} → {len(members(change.after))} entries"

@@ -116,7 +116,7 @@ def _settle(
     is_urgent = any(judgement and judgement.newly_breaks for judgement in judgements)
     if not (is_urgent or is_due(batches, everyone, now)):
         waiting = tuple(replace(batch, needs_verdicts=False) for batch in batches if batch.changes)
-        _replace(installation, stored, replace(news, waiting=waiting))
+        _replace(installation, stored, replace(told, waiting=waiting))
         return
     alerts = [
         _alert(everyone, batch, judgement, now)

@@ -8,7 +8,7 @@ from scrapers.release.measurement import Measurement
 from scrapers.release_number import Release
 from scrapers.rules import RULES
 from scrapers.rules.advice import with_way_to_foreground
-from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, members, moved, within
+from scrapers.rules.rule import CONDITIONS, LIMIT_TOOLS, Rule, loses, members, moved, within
 from scrapers.text.phrasing import series
 from storage.change_key import ChangeKey
 from storage.changes import Change, Kind, Severity
@@ -139,14 +139,11 @@ def _change(rule: Rule, kind: Kind, summary: str, last: Fact | None, now: Fact |
     before, after = (reading.value if reading else None for reading in (last, now))
     added = _missing_from(before, after)
     breaking = before is not None and after is not None and rule.breaks(before, after)
-    advice = " ".join(
-        [
-            *(rule.member_advice[name] for name in (*added, *moved(before, after)) if name in rule.member_advice),
-            rule.advice_at(after),
-        ]
-    ).strip()
-    evidence = _most_telling_first(now, last, added)
     removed = _missing_from(after, before) if now else ()
+    hurt = removed if rule.breaks is loses else (*added, *moved(before, after))
+    of_members = [rule.member_advice[name] for name in hurt if name in rule.member_advice]
+    advice = " ".join([*of_members, rule.advice_at(after)]).strip()
+    evidence = _most_telling_first(now, last, added)
     return Change(
         rule=rule.key,
         family=rule.family,

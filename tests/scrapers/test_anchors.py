@@ -149,3 +149,22 @@ def test_two_notes_about_releases_are_not_one_edit():
         page.format("", "Requires Claude Code v2.1.70 or later."),
     )
     assert sorted(change.summary.split()[0] for change in diff(read(before), read(after))) == ["Added", "Dropped"]
+
+
+@pytest.mark.parametrize("heading", ["Run a workflow", "Supported frontmatter fields"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "One of `script`, `name` or `path` is required.",
+        "The tool takes three inputs. `script`, `label` and `path` are required.",
+        "Send it with the SendMessage tool. The `to`, `summary` and `message` fields are required.",
+    ],
+)
+def test_a_set_takes_no_members_from_a_sentence_about_something_else(heading, text):
+    page = f"{EXAMPLE}\n\n## {heading}\n\n{text}\n"
+    assert read(page).value("frontmatter.required") == ["description", "name"]
+
+
+def test_a_bare_sentence_under_the_heading_of_the_fields_is_about_them():
+    page = f"{EXAMPLE}\n\n## Supported frontmatter fields\n\n`name`, `description` and `owner` are required.\n"
+    assert read(page).value("frontmatter.required") == ["description", "name", "owner"]

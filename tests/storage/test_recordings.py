@@ -21,7 +21,7 @@ RECORDED = {measurement.release: measurement for measurement in read_bundle().me
 @pytest.mark.parametrize(
     ("release", "rule", "words"),
     [
-        ("2.1.208", None, "An agent whose `tools` has no tool that it can get"),
+        ("2.1.208", None, "An agent whose `tools` names no tool that is available"),
         ("2.1.218", "forks.skills_in_background", "background"),
         ("2.1.233", "tools.default", "TaskCreate"),
         ("2.1.280", "model.targets", "claude-opus-5-5"),

@@ -53,6 +53,9 @@ def move_of_effort(line: int, before: Profile, after: Profile) -> Hit:
     old, new = shown_name(before.effort or ""), after.effort or ""
     if new == _NONE:
         effect, advice = f"no longer has an effort level (before: {old})", "If it needs one, choose another `model`."
+    elif after.frontmatter.get("effort") == new:
+        effect = f"now runs {_at(new)}, as it asks (before: {'no level' if old == _NONE else old})"
+        advice = "Nothing, if you want the level that its `effort` names."
     elif old == _NONE:
         effect = f"now runs {_at(new)} (before, Claude Code set no level for it)"
         advice = "For another level, set its `effort`."

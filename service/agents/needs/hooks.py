@@ -36,6 +36,10 @@ class HookFires(Need):
         return (self.kind, self.hook.event, self.hook.matcher, self.hook.text)
 
     @property
+    def as_untried(self) -> str:
+        return f"has a {self.hook.event} hook, whose script ruledrift never runs"
+
+    @property
     def never_tried(self) -> str:
         return f"What the script of this {self.hook.event} hook decides is never tried"
 

@@ -29,6 +29,10 @@ class LooseCalls(Need):
     def subject(self) -> str:
         return f"any other calls that come of {first_few(self.sources, 5)}"
 
+    @property
+    def as_untried(self) -> str:
+        return f"may make calls that were not tried, since it doesn't spell them out: see {first_few(self.sources, 5)}"
+
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         return None, "Only a call that it orders, and spells out whole, can be tried"
 

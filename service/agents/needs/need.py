@@ -100,6 +100,11 @@ class Need(ABC):
         return False
 
     @property
+    def as_untried(self) -> str:
+        """That the file has this need and it was not tried, in words that go on from the file's name."""
+        return f"needs {self.subject}, which was not tried"
+
+    @property
     def never_tried(self) -> str:
         """The part of it that nothing can try, in words."""
         return ""

@@ -18,7 +18,11 @@ from storage.grounds import Case, Column, Grounds, RulePart
 DEPTH = "nesting.max_depth"
 # The limits on how many subagents are started, each with when.
 FAN_OUT_LIMITS = {"limits.concurrent": "at once", "limits.per_session": "in a session"}
-_RESULT_COMES_LATER = "Its result now comes in a later turn. Check the prompts that delegate to it and go on at once."
+_RESULT_COMES_LATER = (
+    "This file needs no edit. Its result now comes in a later turn, so a prompt that delegates to it must say to wait "
+    "for that."
+)
+_TO_KEEP_WAITING = "Or set `CLAUDE_CODE_FORK_SUBAGENT` to `0` under `env` in the settings."
 _OF_WAITING: Grounds = frozenset({RulePart("background.can_wait"), Case(Column.OUTCOME, "foreground")})
 
 
@@ -76,7 +80,7 @@ class Foreground(Need):
         rewrite = "Don't ask for the foreground, and have it go on once the result has come, in a later turn."
         if profile.is_in_plugin:
             return rewrite
-        return f"{rewrite} Or set `CLAUDE_CODE_FORK_SUBAGENT` to `0` under `env` in the settings."
+        return f"{rewrite} {_TO_KEEP_WAITING}"
 
 
 @dataclass(frozen=True)
@@ -198,7 +202,11 @@ def move_of_place(line: int, before: Profile, after: Profile, *, is_forked: bool
         grounds |= _OF_WAITING
     if not said:
         return None
-    advice = "" if new.runs == FOREGROUND else _RESULT_COMES_LATER
+    advice = "Nothing, unless you count on working while it runs." if new.runs == FOREGROUND else _RESULT_COMES_LATER
+    if is_forked and new.runs != FOREGROUND:
+        advice = "If its caller needs the result in the same turn, write `background: false`."
+    elif old.runs == new.runs and not after.is_in_plugin:
+        advice += f" {_TO_KEEP_WAITING}"
     return Hit(line, ", and ".join(said), advice, field=Aspect.PLACE, before=old, after=new, grounds=grounds)
 
 

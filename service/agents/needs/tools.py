@@ -13,7 +13,7 @@ from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, Aspect, Profile, ToolCause
 from storage.grounds import INLINE_SERVER, OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart, narrowed
 
-_MOST_NAMED = 6
+_MOST_NAMED = 12
 _MOVE_STEPS = "Move the steps that use it from this file to the main conversation."
 _MCP_SCENARIOS = ("mcp-server", "mcp-star", "mcp-disallowed", "mcp-inline")
 _MCP_TOOLS = (OWN_SERVER, OTHER_SERVER, INLINE_SERVER)
@@ -49,10 +49,12 @@ class Tool(Need):
 
     def remedy(self, profile: Profile) -> str:
         unlist = "Take it out of `tools`. " if self.is_listed else ""
+        if (switch := profile.fate(self.tools[0]).switch) and not profile.is_in_plugin:
+            return f"Set `{switch}` to `1` under `env` in the settings, or delete every mention of the tool."
         if profile.is_main:
-            return "Rewrite the steps that use it for other tools, and take it out of any list of tools."
+            return "The main conversation has lost it too. Delete every mention of the tool, and do without it."
         if "Agent" in self.tools:
-            return f"{unlist}Launch those subagents from the main conversation."
+            return f"{unlist}Move the steps that start subagents from this file to the main conversation."
         cause = profile.fate(self.tools[0]).cause
         if cause is ToolCause.BACKGROUND and self.is_of_forked_skill:
             return "The background doesn't have that tool. Add `background: false`."
@@ -60,7 +62,7 @@ class Tool(Need):
             return f"The background doesn't have that tool. {unlist}{_MOVE_STEPS}"
         if cause is ToolCause.REMOVED:
             return unlist + _MOVE_STEPS
-        return f"{unlist}Rewrite the steps that use it for the tools that it has."
+        return f"{unlist}Delete every mention of the tool from the prompt, and do without it."
 
     def _is_lost(self, before: Profile, after: Profile) -> bool:
         is_any_lost = any(is_lost(tool, before, after) for tool in self.tools)

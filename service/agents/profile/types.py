@@ -16,6 +16,7 @@ from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.reliance import OwnCall, covers
 from service.settings.audit import SessionKind
 from storage.grounds import Ground, Grounds
+from storage.records import INTERNAL
 
 FOREGROUND, BACKGROUND = "foreground", "background"
 CLAUDE_MD, GIT_STATUS = "CLAUDE.md", "git status"
@@ -151,6 +152,8 @@ class ToolFate:
     reason: str
     cause: ToolCause = ToolCause.GIVEN
     rule: str | None = None
+    # The variable that brings it back, if one does.
+    switch: str = field(default="", metadata=INTERNAL)
 
     def kept_in(self, place: str | None) -> bool | None:
         if place is None and self.foreground != self.background:

@@ -69,7 +69,12 @@ def with_keys(
     assert old.basis.release and new.basis.release
     low, high = sorted((old.basis.release, new.basis.release))
     keyed = []
-    for change in changes:
+    named = [
+        entry
+        for entry in log.naming_a_release(store.connection, store.page)
+        if low < Release(entry.release or "") <= high
+    ]
+    for change in (_dated_by_earlier_text(change, named) for change in changes):
         rule = change.rule or ""
         if change.release and low < change.release <= high:
             own_key = change.key or ChangeKey.at(rule, change.release)
@@ -81,6 +86,15 @@ def with_keys(
             undated = replace(change, release=None, claude_code_version=None, key=key)
             keyed.append(replace(undated, severity=Severity.NOTICE, measured=_UNDATED))
     return keyed
+
+
+def _dated_by_earlier_text(change: Change, named: Sequence[Change]) -> Change:
+    """Give a change the release that the page named when it first told of it. The page prunes such remarks."""
+    for edit in reversed(named) if change.release is None and change.after is not None else ():
+        is_same_move = edit.rule == change.rule and set(edit.members) == set(change.members)
+        if is_same_move and (change.members or edit.after == change.after):
+            return replace(change, release=edit.release, claude_code_version=edit.claude_code_version)
+    return change
 
 
 def _is_same(documented: Change, recorded: Change) -> bool:

@@ -63,7 +63,9 @@ def _of_upgrade(old: View, new: View, store: History, first: Release, last: Rele
     if old.is_recorded and new.is_recorded and not has_text:
         left.append("all but the rules, since the two were recorded on different systems")
     if unread := first_unread(store, first, last):
-        left.append(f"the release notes of v{unread} and before it, which have not all been read")
+        left.append(
+            f"some release notes up to v{unread}, which ruledrift has not read (`ruledrift check` fetches them)"
+        )
     placed = {change.key for change in on_the_page}
     return replace(
         Comparison.of(start, end, changes, unknown, has_text=has_text),

@@ -83,7 +83,7 @@ def advice_for(case: Case, after: object) -> str:
     if case.column is Column.AGENTS:
         return "Delegate to general-purpose in its place, or define an agent of that name."
     if case.column is Column.PARAMETERS and case.scenario == FORCED_SESSION:
-        return "Where a launch must choose its own model, don't set `CLAUDE_CODE_SUBAGENT_MODEL_FORCE`."
+        return "That variable now puts all subagents on one model. Where a launch must choose its own, don't set it."
     if case.column is Column.PARAMETERS:
         return _TO_LAUNCH.get(case.member, _WITHOUT_ARGUMENT)
     if case.column is Column.SKILLS:
@@ -111,8 +111,8 @@ def _to_get_tool(case: Case) -> str:
     if case.member == OTHER_SERVER and case.scenario != "mcp-disallowed":
         return "Give that other server an entry of its own in `tools`, as in `mcp__NAME__more__*`."
     if case.member in {"Glob", "Grep"}:
-        return "Have the agent search with `Bash`, or give it a `tools` list with `Glob` and `Grep` and no `Bash`."
-    return _fitting(_TO_GET_TOOLS, case) or "Rewrite the steps that use a lost tool, and take it out of `tools`."
+        return "One that has `Bash` searches with that, and needs no edit. For the two tools, list them without `Bash`."
+    return _fitting(_TO_GET_TOOLS, case) or "Take the tool out of `tools`, and have the prompt do without it."
 
 
 def _fitting(table: dict[str, str], case: Case) -> str | None:

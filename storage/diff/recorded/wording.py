@@ -42,7 +42,7 @@ _MEMBERS = {
     "Agent": "the `Agent` tool",
     "claude_md": "CLAUDE.md",
     "agents_md": "AGENTS.md",
-    "git_status": "the main checkout's git status",
+    "git_status": "the main checkout's git status in its opening context",
     "system_prompt": "its own prompt",
     "last_twin": "its prompt from the last of them by path",
     OWN_SERVER: "the server's tools",

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from storage.db import marks
+from storage.watch import News
 from tests.support.agents import agent
 from tests.support.notes import changelog
 from tests.support.pages import FIXTURES, small
@@ -262,18 +264,36 @@ def test_serve_gives_each_project_its_verdict_in_one_alert(release, receiver, se
     assert (shop["name"], shop["verdict"], shop["files"]) == (
         "shop",
         "breaks",
-        [".claude/agents/lead.md:4 loses Agent"],
+        [".claude/agents/lead.md:4 loses the Agent tool"],
     )
     assert (blog["name"], blog["verdict"]) == ("blog", "clear")
     assert "secret" not in str(event)
 
 
-def test_a_break_that_was_told_is_not_repeated(watch, receiver, env, write):
+def with_news(rig, edit):
+    """Rewrite what the watcher remembers as told."""
+    with rig.installation() as installation, installation.writing() as store:
+        name = News.mark(store.page)
+        marks.save(store.connection, name, edit(marks.load(store.connection, name)))
+
+
+@pytest.mark.journey
+@pytest.mark.parametrize("is_from_1_3", [False, True])
+def test_a_break_that_was_told_is_not_repeated_though_its_line_moves(watch, receiver, env, write, rig, is_from_1_3):
     write("shop/.ruledrift.toml", '[audit]\nat = "9.0.0"')
     env(AGENTS=write("shop/.claude/agents/lead.md", agent("tools: Read, Agent")).parents[2])
-    for version, depth in (("9.0.0", 5), ("9.0.1", 1), ("9.0.2", 1)):
-        watch(version, depth=depth)
+    watch("9.0.0", depth=5)
+    watch("9.0.1", depth=1)
+    if is_from_1_3:
+        with_news(rig, lambda news: {"told": news["told"], "told_breaks": {"shop": ["5f0c2a91d3"]}})
+    write("shop/.claude/agents/lead.md", agent("color: red\ntools: Read, Agent"))
+    watch("9.0.2", depth=1)
     assert len(receiver.events("release.changed")) == 1
+
+    write("shop/.claude/agents/second.md", agent("tools: Read, Agent").replace("helper", "second"))
+    watch("9.0.3", depth=1)
+    (project,) = receiver.events("release.changed")[-1]["data"]["projects"]
+    assert project["files"] == [".claude/agents/second.md:4 loses the Agent tool"]
 
 
 @pytest.mark.journey

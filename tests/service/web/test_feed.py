@@ -1,3 +1,4 @@
+import gzip
 import shutil
 from xml.etree import ElementTree
 
@@ -63,3 +64,16 @@ def test_a_release_is_in_the_feed_at_its_publication_and_no_entry_has_raw_marks(
     content = entries(service)[0].findtext(ATOM + "content")
     assert "Friday" in content
     assert not ("[-" in content or "{+" in content)
+
+
+def test_the_entries_of_bundled_releases_keep_the_ids_that_release_1_3_gave_them(serve, env, write):
+    write("test.db", gzip.decompress((FIXTURES / "release-1.3-bundled.db.gz").read_bytes()))
+    env(URL="http://127.0.0.1:8901/sub-agents.md")
+    published = dict(line.split() for line in (FIXTURES / "release-1.3-feed-ids.txt").read_text().splitlines())
+    feed = serve("--no-checks").get("/feed.atom?witness=release&severity=info&limit=500").content
+    releases = {
+        entry.findtext(ATOM + "id"): entry.find(ATOM + "link").get("href").rpartition("=v")[2]
+        for entry in ElementTree.fromstring(feed).findall(ATOM + "entry")
+    }
+    assert len(published) == 274
+    assert published.items() <= releases.items()

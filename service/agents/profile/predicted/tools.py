@@ -8,6 +8,7 @@ from functools import cached_property
 from scrapers.release.recording import main_of
 from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
 from scrapers.rules.rule import members
+from scrapers.rules.tools import TASK_TOOLS_SWITCH
 from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
 from service.agents.files.plugins import plugin_servers, server_prefix
@@ -17,7 +18,6 @@ from service.agents.reliance import RENAMED, covers
 from service.settings.audit import SessionKind
 from storage.grounds import OTHER_SERVER, Case, Column, Ground, Grounds, RulePart
 
-TASK_TOOLS_SWITCH = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 # The sessions that differ only in their model, which decides some tools.
@@ -167,7 +167,8 @@ class _Tools:
             why = "beside `Bash`, which then does the searching" if self._has_bash else "unless it is listed"
         else:
             why = "on the session's model" if fate.tool in self._depending_on_model else "at all"
-        return _lost(fate.tool, f"is not offered by this release {why}", ToolCause.NOT_OFFERED, "tools.default")
+        lost = _lost(fate.tool, f"is not offered by this release {why}", ToolCause.NOT_OFFERED, "tools.default")
+        return replace(lost, switch=TASK_TOOLS_SWITCH) if fate.tool in _TASK_TOOLS & self._depending_on_model else lost
 
     def _is_offered(self, tool: str) -> bool | None:
         """Whether the session has the tool to give. Some that the main conversation lacks go to whoever lists them."""
