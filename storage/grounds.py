@@ -41,6 +41,8 @@ class Case(NamedTuple):
     @property
     def name(self) -> str:
         """Its name in a key, such as `name-colon.launch`. People commit these, so none may ever change."""
+        if self == DEFAULT_MODEL:
+            return "session.model"
         if self.column is Column.AGENTS:
             return f"built-in.{self.member}"
         if self.column is Column.PARAMETERS:
@@ -52,6 +54,9 @@ class Case(NamedTuple):
 
 Ground = RulePart | Case
 Grounds = frozenset[Ground]
+
+# The model of a session that sets none, as the first scenario of such a session inherits it.
+DEFAULT_MODEL = Case(Column.MODEL, "project-bypassPermissions")
 
 # The tools of our own MCP servers, whose names would mean nothing to a reader.
 OWN_SERVER, INLINE_SERVER, OTHER_SERVER = "mcp__probe__mark", "mcp__inline__mark", "mcp__probe__more__mark"

@@ -13,8 +13,8 @@ from storage.times import iso
 
 T = TypeVar("T")
 
-# The metadata of a field that is for our own use, and stays out of JSON.
-INTERNAL = {"internal": True}
+# The metadata of a field that is for our own use, and stays out of JSON. pydantic reads it too, for the API.
+INTERNAL = {"exclude": True}
 
 _hints = cache(get_type_hints)
 

@@ -75,7 +75,9 @@ def test_the_documented_workflow_records_the_newest_release_and_judges_it_from_t
 
     assert action("Gate the upgrade", given).returncode == 1
     summary = (tmp_path / "summary.md").read_text()
-    assert all(words in summary for words in ("BREAKS: v9.0.0 → v9.0.1", "a b.md:4 loses Agent", "Added a queue"))
+    assert all(
+        words in summary for words in ("BREAKS: v9.0.0 → v9.0.1", "a b.md:4 loses the Agent tool", "Added a queue")
+    )
     keys = "\n".join(set(re.findall(r"\(`(\S+@9.0.1)`\)", summary)))
     assert action("Gate the upgrade", given | {"accept": keys}).returncode == 0
 
@@ -85,7 +87,7 @@ def test_between_named_releases_it_needs_no_pin_and_with_none_named_it_does_noth
         publish(tmp_path / "bin", version, depth=depth)
     stopped = action("Gate the upgrade", {"upgrade-from": "9.0.0", "upgrade-to": "9.0.1"})
     assert stopped.returncode == 1
-    assert "a b.md:4 loses Agent" in stopped.stdout
+    assert "a b.md:4 loses the Agent tool" in stopped.stdout
     refused = action("Gate the upgrade", {"upgrade-to": "9.0.1"})
     assert refused.returncode == 2
     assert ".ruledrift.toml" in refused.stderr

@@ -13,7 +13,7 @@ from tests.support.repositories import commit, git
 # Objects whose keys are data: rules, paths, tools, checks.
 MAPS = re.compile(
     r"(^|\.)(rules|stale|unmeasured|tried|effects|since|members_since|value|before|after|skipped|kinds|missing|"
-    r"documented|last_value|checks_by_outcome|varies|carried)$|^(rules|extract|GET /rules)\.measured$|"
+    r"documented|last_value|checks_by_outcome|varies|carried|between)$|^(rules|extract|GET /rules)\.measured$|"
     r"disagreements\[\]\.measured$"
 )
 

@@ -71,8 +71,9 @@ def test_a_hook_that_stops_firing_or_loses_a_field_breaks_the_file_that_declares
     write(SETTINGS, json.dumps({"hooks": hooks("PreToolUse", "./gate.sh", "Task") | hooks("SubagentStop", "jq .cwd")}))
     write(AGENT, agent(f"tools: Read\nhooks: {json.dumps(hooks('PreToolUse', 'true', 'Read'))}"))
     assert breaks(upgrade("2.1.217", "2.1.358")) == [
-        f"{AGENT}:5 has a PreToolUse hook that no longer fires, in an untrusted session",
-        f"{SETTINGS}:1 has a PreToolUse hook that no longer gets `run_in_background`, in an interactive session",
+        f"{AGENT}:5 has a PreToolUse hook that no longer fires, only in an untrusted session "
+        "(a fresh checkout, as in CI)",
+        f"{SETTINGS}:1 has a PreToolUse hook that no longer gets `run_in_background`, only in an interactive session",
     ]
 
 
@@ -92,7 +93,7 @@ def test_a_launch_is_judged_by_what_was_seen(write, upgrade):
 
 def test_a_file_that_can_not_be_copied_gives_unknown_and_a_pattern_with_braces_can_be(write, upgrade):
     write(AGENT, agent("tools: Read, Agent, Edit(src/**/*.{ts,tsx})"))
-    assert breaks(upgrade("2.1.216", "2.1.217")) == [f"{AGENT}:4 loses Agent"]
+    assert breaks(upgrade("2.1.216", "2.1.217")) == [f"{AGENT}:4 loses the Agent tool"]
     write(AGENT, agent('tools: "Re\\x61d"'))
     assert upgrade("2.1.216", "2.1.217")["verdict"] == "unknown"
 

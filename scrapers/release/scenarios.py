@@ -468,3 +468,4 @@ _GROUPS = (
 )
 SCENARIOS = {scenario.name: scenario for group in _GROUPS for scenario in group()}
 EFFORT_TABLE = frozenset(scenario.name for scenario in _efforts_by_model())
+ABOUT_MODELS = frozenset(scenario.name for scenario in _models())

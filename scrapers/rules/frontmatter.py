@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scrapers.page.reading import grammar
 from scrapers.page.reading.anchor import MAX_DISTANCE, Anchor
 from scrapers.page.reading.field_table import FieldRow, field_rows, fields_where, options_of
+from scrapers.page.reading.lexicon import stems
 from scrapers.page.reading.members import Member, Passage, passages
 from scrapers.page.reading.remarks import Remark, Says, all_of
 from scrapers.page.reading.sentences import Sentence
@@ -19,6 +20,11 @@ _REQUIRED = phrase(r"\b(?:required|mandatory|requires?|needs?|must (?:have|set|i
 _DEFINITION = phrase(r"frontmatter|front matter|\bdefinitions?\b|\byaml\b|agent(?:'s)? files?\b", "the frontmatter")
 _OTHER_THING = phrase(r"\b(?:tools?|calls?|parameters?|inputs?|arguments?|hooks?|servers?|json)\b", "the tool takes")
 _OF_FIELDS = phrase(rf"{_DEFINITION}|\b(?:fields?|files?)\b", "configuration fields")
+# All that a statement of the required fields may speak of. With any other word, it is about something else.
+_OWN_WORDS = frozenset(
+    stems("require mandatory need set include define have field key frontmatter yaml definition file")
+    + stems("custom agent subagent")
+)
 _ALTERNATIVES = phrase(r"\b(?:1|any|either) (?:of )?(?:the )?…", "1 of … is required")
 _YES = phrase(r"^\W*(?:yes|required|mandatory|true|always)\W*$|^[✓✔✅]", "yes")
 _NO = phrase(r"^\W*(?:no|optional|not required|false)?\W*$", "optional")
@@ -72,11 +78,10 @@ def _about_definitions(sentence: Sentence) -> Iterator[Passage]:
         prose = re.sub(r"`[^`]*`", "", text)
         if has(_DEFINITION, prose) or has(_OTHER_THING, prose):
             is_own = has(_DEFINITION, prose)
-    if is_own:
+    for passage in passages(sentence) if is_own else ():
         # Of alternatives, none is required by itself.
-        yield from (
-            passage for passage in passages(sentence) if not has(_ALTERNATIVES, " ".join(passage.frame.split()))
-        )
+        if _OWN_WORDS.issuperset(stems(passage.frame)) and not has(_ALTERNATIVES, " ".join(passage.frame.split())):
+            yield passage
 
 
 def _is_ignored_in_plugins(row: FieldRow) -> bool:

@@ -98,7 +98,8 @@ RULES = (
             f"{'Fewer' if falls(before, after) else 'More'} subagents can run at once: {before} → {after}"
         ),
         caution="A fan-out can now grow larger, and cost more.",
-        advice="Start at most {} at once, since more don't start. To raise the limit, set `CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
+        advice="Start at most {} at once, since more don't start. To raise the limit, set "
+        "`CLAUDE_CODE_MAX_CONCURRENT_SUBAGENTS`.",
     ),
     Rule(
         key="limits.per_session",

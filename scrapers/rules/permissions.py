@@ -102,7 +102,7 @@ RULES = (
         says="A subagent's own mode is ignored when its parent is in {} mode",
         gained="A subagent's own mode is now ignored when its parent is in {} mode",
         lost="A subagent's own mode now applies when its parent is in {} mode",
-        advice="In such a session the agent runs in the session's mode. To restrict it, limit its `tools`. To let it do "
-        "more, change the session's mode first.",
+        advice="In such a session the agent runs in the session's mode. To restrict it, limit its `tools`. To let it "
+        "do more, change the session's mode first.",
     ),
 )

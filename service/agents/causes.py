@@ -13,14 +13,19 @@ from storage.grounds import Grounds, have_in_common
 
 @dataclass(frozen=True)
 class Causes:
-    """`changes` go from one point to the other. `moves` has what each single release between them did to a rule."""
+    """`changes` go from one point to the other. `moves` has what each single step between them changed, in order."""
 
     changes: Sequence[Change]
     moves: Sequence[Change] = ()
 
-    def of(self, grounds: Grounds) -> list[Change]:
+    def lasting(self, grounds: Grounds) -> list[Change]:
         """Return the changes that are about these grounds, each only as far as it is."""
         return [self._narrowed(change, grounds) for change in self.changes if _is_about(change, grounds)]
+
+    def of(self, grounds: Grounds) -> list[Change]:
+        """Return the causes of a hit that rests on these grounds."""
+        # A scenario may end as it began, and a file that is only like it may not. The last move then brought that.
+        return self.lasting(grounds) or [move for move in self.moves if _is_about(move, grounds)][-1:]
 
     def _narrowed(self, change: Change, grounds: Grounds) -> Change:
         """Leave out the releases that moved only other members of a rule. The key so outlives their moves."""

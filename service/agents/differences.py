@@ -97,12 +97,15 @@ def _of_tools(file: Definition, before: Profile, after: Profile, told: Collectio
     if after.place.can_wait is not False or elsewhere == BACKGROUND:
         had = [tool for tool in names if tool not in lost and before.fate(tool).kept_in(elsewhere)]
         if lost := [tool for tool in had if after.fate(tool).kept_in(elsewhere) is False]:
-            yield hit("lost elsewhere", lost, f"loses {tools.tools_in_words(lost)} in the {elsewhere}", _NEVER_NAMED)
+            advice = f"Nothing, unless you have it run in the {elsewhere} and it uses what it loses there."
+            yield hit("lost elsewhere", lost, f"loses {tools.tools_in_words(lost)} in the {elsewhere}", advice)
 
     gained = [tool for tool in names if after.has(tool) and before.has(tool) is False]
     for power, giving in _POWERS.items():
         if (own := [tool for tool in giving if tool in gained]) and not any(map(before.has, giving)):
             advice = f"If it must not, put {', '.join(own)} in its `disallowedTools`."
+            if file.is_forked:
+                advice = f"If it must not, name an `agent` in it whose `tools` leave out {', '.join(own)}."
             yield hit(power, own, f"can now {power}: it gains {tools.tools_in_words(own)}", advice)
             gained = [tool for tool in gained if tool not in own]
     if gained:

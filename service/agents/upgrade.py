@@ -171,7 +171,7 @@ def _concerned_by_a_change(
     """Return a hit for each breaking change that may decide an untried need, unless the file has one for it."""
     grounds = frozenset().union(*(need.grounds(profile) for pair in sides for profile in pair))
     told = single_keys(hit.key for hit in hits if hit.key)
-    changes = (change for change in move.causes.of(grounds) if change.severity is Severity.BREAKING and change.key)
+    changes = (change for change in move.causes.lasting(grounds) if change.severity is Severity.BREAKING and change.key)
     return [
         _to_try(need, path, change, change.summary) for change in changes if not told >= single_keys([change.key or ""])
     ]

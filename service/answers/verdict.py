@@ -19,7 +19,7 @@ from service.agents.upgrade import Move
 from service.answers.comparison import Comparison, ReleaseSummary
 from storage.change_key import ChangeKey, single_keys
 from storage.changes import Change, Severity, keys_meant_by
-from storage.diff.steps import Step
+from storage.history.releases import steps_between
 from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
@@ -81,9 +81,14 @@ class DiffAnswer:
     def is_accepted(self, key: str | None) -> bool:
         return key in self.accepted
 
-    def has_passed(self, written_key: str) -> bool:
-        """Whether a key, as someone wrote it, is of something that was accepted."""
-        return not keys_meant_by([written_key], self.changes).isdisjoint(single_keys(self.accepted))
+    def has_key(self, written_key: str) -> bool:
+        """Whether a key, as someone wrote it, is that of a change, a note or a hit, or a part of one."""
+        keyed: tuple[Change | Note | Hit, ...] = (
+            *self.changes,
+            *self.notes,
+            *(self.agents.hits if self.agents else ()),
+        )
+        return not keys_meant_by([written_key], self.changes).isdisjoint(single_keys(own.key or "" for own in keyed))
 
     def spans_a_release_of(self, written_key: str) -> bool:
         if not (self.old.release and self.new.release):
@@ -193,20 +198,10 @@ def move_of(store: History, comparison: Comparison) -> Move:
     if not comparison.is_upgrade and not (old.basis.release or new.basis.release):
         # Between two pages only the page's changes count, and not what releases did in the meantime.
         old = replace(new, basis=old.basis)
-    named = (
-        {release for change in comparison.changes for release in change.releases} if comparison.is_upgrade else set()
-    )
-    moves = [
-        move
-        for step in store.releases.steps
-        if step.new.release in named
-        for move in _as_taken(step, comparison).rule_changes
-    ]
+    first, last = comparison.old.basis.release, comparison.new.basis.release
+    steps = steps_between(first, last, store.releases.steps) if first and last else []
+    moves = [move for step in steps for move in (*step.rule_changes, *step.statements)]
     return Move(old, new, Causes(comparison.changes, moves), comparison.unknown, comparison.notes)
-
-
-def _as_taken(step: Step, comparison: Comparison) -> Step:
-    return replace(step, is_backwards=True) if comparison.reversed else step
 
 
 def judged(comparison: Comparison, agents: Impact | None = None, accept: Collection[str] = ()) -> DiffAnswer:
@@ -249,7 +244,7 @@ def _for_project(answer: DiffAnswer, agents: Impact, comparison: Comparison) -> 
         else "Predicted from the recordings, without running your agents"
     )
     if agents.needs:
-        way = f"{way}; {agents.tried} of the {counted(agents.needs, 'need')} of your files could be tried"
+        way = f"{agents.tried} of {counted(agents.needs, 'need')} could be tried. {way}"
     if files := {hit.path for hit in answer.breaking_hits}:
         return Verdict.BREAKS, f"{counted(len(files), 'file')} to change. {way}."
     if agents.unreadable:
@@ -324,6 +319,9 @@ def _not_checked(comparison: Comparison, agents: Impact | None) -> list[str]:
     if agents and agents.unrehearsed:
         left.append(f"what could not be rehearsed as written ({'; '.join(agents.unrehearsed)})")
     left += comparison.not_compared
+    if agents and (came_out := comparison.releases):
+        command = f"ruledrift diff {came_out[0].follows} {came_out[-1].release} --agents PATH"
+        left.append(f"what the releases that came out do to your agents, which `{command}` tells")
     both_measured = [
         key for key in comparison.unknown if comparison.old.is_measured(key) and comparison.new.is_measured(key)
     ]

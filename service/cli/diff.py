@@ -47,10 +47,10 @@ def diff(arguments: Namespace) -> int:
         own = (key for workspace in question.workspaces for key in workspace.settings.accept)
         for key in dict.fromkeys(own):
             # A project keeps the keys of earlier upgrades, so only one of this range's releases is suspect.
-            if answer.spans_a_release_of(key) and not any(other.has_passed(key) for other in answers):
+            if answer.spans_a_release_of(key) and not any(other.has_key(key) for other in answers):
                 warn(f"`accept` has {key}, which passed no change of this comparison")
     for key in arguments.accept:
-        if answers and not any(answer.has_passed(key) for answer in answers):
+        if answers and not any(answer.has_key(key) for answer in answers):
             warn(f"--accept {key} passed no change of this comparison")
     return int(bool(arguments.fail_on) and _fails(agenda, answers, Severity(arguments.fail_on)))
 
@@ -171,7 +171,7 @@ def _show_between_dates(answer: DiffAnswer) -> None:
     for note in filter(None, [*notes, answer.new.freshness or answer.old.freshness]):
         say((note, "dim"))
     if answer.agents:
-        say((answer.agents.summary, "bold"))
+        say(("By the page alone: " if answer.releases else "", "bold"), (answer.agents.summary, "bold"))
         for path, effects in answer.agents.effects.items():
             say(f"{path} {'; '.join(effects)}", indent=2)
         say()

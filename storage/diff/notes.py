@@ -17,6 +17,7 @@ C = TypeVar("C", bound=Change)
 # Nearly every note that is kept has some of these.
 _SAY_NOTHING = frozenset(stems("subagent agent tool session claude code default case longer get set run changed fixed"))
 _WORDS_IN_COMMON = 2
+_WORKS_AGAIN = re.compile(r"(?i)\b(?:again|once more|(?:is|are) back)\b")
 _TAKES_BACK = re.compile(r"(?i)(?:revert|restor|re-?enabl|reinstat|undid|rolled back|brought back)")
 
 
@@ -69,11 +70,14 @@ def is_reverted(change: Change, later_notes: Sequence[Change]) -> bool:
     """Whether a later note says that it takes this change or note back."""
     topic = _topic(change)
     for note in later_notes:
-        if _TAKES_BACK.match(note.summary):
-            # One that names the release needs fewer words to show what it means.
-            names_release = any(release in note.summary for release in change.releases)
-            if len(_words(note.summary) & topic) + names_release >= _WORDS_IN_COMMON:
-                return True
+        in_common = len(_words(note.summary) & topic)
+        # One that names the release needs fewer words to show what it means.
+        names_release = any(release in note.summary for release in change.releases)
+        if _TAKES_BACK.match(note.summary) and in_common + names_release >= _WORDS_IN_COMMON:
+            return True
+        # "Again" says less than "reverted", so such a note must speak of nearly all that was lost.
+        if _WORKS_AGAIN.search(note.summary) and not note.takes_away and in_common >= max(1, 2 / 3 * len(topic)):
+            return True
     return False
 
 

@@ -41,10 +41,12 @@ def lasting_changes(steps: Sequence[Step]) -> list[Change]:
         return [change for step in steps for change in step.changes]
     ends = steps[0].start, steps[-1].end
     changes = [change for key in RULES for change in _of_rule(key, _moves_of(key, steps))]
+    moved_before: set[Case] = set()
     for step in steps:
         for statement in step.statements:
-            if cases := [case for case in statement.cases if _lasts(case, step, *ends)]:
+            if cases := [case for case in statement.cases if _lasts(case, step, *ends, moved_before)]:
                 changes.append(step.of_cases(statement, cases))
+            moved_before.update(statement.cases)
         changes += step.texts(ends)
     return most_severe_first(changes)
 
@@ -108,12 +110,14 @@ def _made_by(change: Change, moves: list[Change]) -> Change:
     )
 
 
-def _lasts(case: Case, step: Step, first: Measurement, last: Measurement) -> bool:
+def _lasts(case: Case, step: Step, first: Measurement, last: Measurement, moved_before: set[Case]) -> bool:
+    """Whether no later step undoes this one's move of the case, and it doesn't only undo an earlier statement's."""
     before, after = step.pair.values(case)
     at_first = value_in(first.last_known or step.pair.old, case)
     at_last = value_in(last.last_known or step.pair.new, case)
     is_mended = is_loss(case, before, after) and not is_loss(case, before, at_last)
-    return at_last not in (at_first, before) and not is_mended
+    is_back_at_the_start = case in moved_before and at_last == at_first
+    return at_last != before and not (is_mended or is_back_at_the_start)
 
 
 def _taken_back(step: Step, later: Sequence[Step]) -> Iterator[Change]:

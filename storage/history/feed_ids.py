@@ -24,7 +24,7 @@ _LIKENESSES: dict[Witness, list[_Likeness]] = {
         lambda entry: entry.key,
         lambda entry: (entry.release, entry.summary),
         lambda entry: (entry.release, entry.family, entry.scenarios, entry.members, entry.way, entry.takes_away),
-        lambda entry: (entry.release, entry.rule, entry.family, entry.scenarios),
+        lambda entry: (entry.release, entry.rule, entry.family, frozenset(entry.scenarios)),
         lambda entry: (entry.release, entry.rule, entry.family, entry.scenarios[:1]),
     ],
 }

@@ -156,6 +156,7 @@ def test_two_notes_about_releases_are_not_one_edit():
     "text",
     [
         "One of `script`, `name` or `path` is required.",
+        "Only `description`, `model` and `prompt` are required in a launch.",
         "The tool takes three inputs. `script`, `label` and `path` are required.",
         "Send it with the SendMessage tool. The `to`, `summary` and `message` fields are required.",
     ],

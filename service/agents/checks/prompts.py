@@ -53,7 +53,7 @@ def missing_tool(profiled: ProfiledFile) -> Iterator[Finding]:
         if scoped := _scoped_name(profiled, tool):
             fix = f"Write `{scoped}` in the prompt, which is what the plugin's tool is called."
         fails = judge(Tool(spot.line, (tool,)), profiled.profile).likely is Outcome.FAILS
-        level = Level.WARNING if fails and not is_searching_with_bash(tool, profiled.profile) else Level.NOTE
+        level = Level.WARNING if fails else Level.NOTE
         finding = finding_at(spot, tool, f"The prompt has it use `{tool}`, which {fate.reason}")
         yield replace(finding, fix=fix, rule=fate.rule, level=level)
 

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from scrapers.release.recording import Result
 from scrapers.release.scenarios import RUN, WRITE
+from scrapers.rules import RULES
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip
 from scrapers.text.spelling import tidy
@@ -33,7 +34,7 @@ _VERBS = {
     CallKind.INLINE: ("start with", "an inline command"),
 }
 _RESULTS = {Result.WORKS: "It goes through", Result.ASKS: "It needs approval", Result.FAILS: "It is refused"}
-_RENAME_REPORT = "Have it return its report, or give the file another name."
+_RENAME_REPORT = RULES[REPORT_RULE].advice
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,15 @@ class _Call(Need):
 
     def remedy(self, profile: Profile) -> str:
         if profile.session is SessionKind.UNTRUSTED:
-            return "Allow it with `--allowedTools`, since an untrusted folder's `permissions.allow` is ignored."
-        if profile.is_in_plugin:
+            # An untrusted folder's `permissions.allow` is ignored.
+            allow = "Allow it with `--allowedTools` where you start Claude Code"
+            if not profile.bypass_refused_since:
+                return f"{allow}. ruledrift doesn't see that flag, so then accept this key."
+        elif profile.is_in_plugin:
             return "Tell the plugin's users to allow the edits and commands that it needs in their `permissions.allow`."
-        then = ", and delete its `permissionMode`" if profile.bypass_refused_since else ""
-        return f"Allow the edits and commands that it needs in `permissions.allow`{then}."
+        else:
+            allow = "Allow the edits and commands that it needs in `permissions.allow`"
+        return f"{allow}, and delete its `permissionMode`." if profile.bypass_refused_since else f"{allow}."
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,8 @@ class FollowsClaudeMd(Need):
         return reaches, reasons[reaches]
 
     def remedy(self, profile: Profile) -> str:
+        if "omitClaudeMd" in profile.frontmatter:
+            return f"Delete its `omitClaudeMd`. Or, if it must start without {CLAUDE_MD}, tell it to read that file."
         return f"Tell it to read {CLAUDE_MD}, or put those rules into its prompt."
 
     def loss(self, before: Profile, after: Profile) -> Hit:

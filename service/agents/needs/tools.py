@@ -29,6 +29,7 @@ class Tool(Need):
 
     tools: tuple[str, ...]
     is_listed: bool = False
+    is_in_text: bool = True
     is_of_forked_skill: bool = False
 
     @property
@@ -40,6 +41,8 @@ class Tool(Need):
         return (self.kind, *self.tools)
 
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
+        if all(profile.has(tool) is False and is_searching_with_bash(tool, profile) for tool in self.tools):
+            return True, "It doesn't get that tool, and searches with `Bash` instead"
         answers = {profile.has(tool): tool for tool in reversed(self.tools)}
         holds = next(answer for answer in (True, None, False) if answer in answers)
         return holds, f"`{clip(answers[holds], 80)}` {profile.fate(answers[holds]).reason}"
@@ -48,6 +51,8 @@ class Tool(Need):
         return self.loss(before, after) if self._is_lost(before, after) else None
 
     def remedy(self, profile: Profile) -> str:
+        if is_searching_with_bash(self.tools[0], profile):
+            return "It searches with `Bash` now, so delete the tool's name from its prompt."
         unlist = "Take it out of `tools`. " if self.is_listed else ""
         if (switch := profile.fate(self.tools[0]).switch) and not profile.is_in_plugin:
             return f"Set `{switch}` to `1` under `env` in the settings, or delete every mention of the tool."
@@ -60,6 +65,8 @@ class Tool(Need):
             return "The background doesn't have that tool. Add `background: false`."
         if cause is ToolCause.BACKGROUND:
             return f"The background doesn't have that tool. {unlist}{_MOVE_STEPS}"
+        if cause is ToolCause.DISALLOWED:
+            return "Its `disallowedTools` now takes that tool away. Take the entry out, or don't use the tool."
         if cause is ToolCause.REMOVED:
             return unlist + _MOVE_STEPS
         return f"{unlist}Delete every mention of the tool from the prompt, and do without it."
@@ -69,13 +76,13 @@ class Tool(Need):
         return is_any_lost and all(after.has(tool) is False for tool in self.tools)
 
     def loss(self, before: Profile, after: Profile) -> Hit:
-        is_harmless = all(is_searching_with_bash(tool, after) for tool in self.tools)
+        has_other_way = all(is_searching_with_bash(tool, after) for tool in self.tools)
         return Hit(
             self.line,
             f"loses {tools_in_words(self.tools)}",
             self.remedy(after),
-            breaks=not is_harmless,
-            is_harmless=is_harmless,
+            breaks=not has_other_way,
+            is_harmless=has_other_way and not self.is_in_text,
             field=Aspect.TOOLS,
             before=tools_of(before),
             after=tools_of(after),
@@ -120,7 +127,13 @@ class ToolOfLaunched(Need):
 def read(profiled: ProfiledFile) -> Iterator[Need]:
     reliance = profiled.reliance
     for tool, line in reliance.needed_tools.items():
-        yield Tool(line, (tool,), is_listed=tool in reliance.listed, is_of_forked_skill=profiled.file.is_forked)
+        yield Tool(
+            line,
+            (tool,),
+            is_listed=tool in reliance.listed,
+            is_in_text=tool in reliance.named_tools,
+            is_of_forked_skill=profiled.file.is_forked,
+        )
     for spot, tools in reliance.tool_uses:
         if len(tools) > 1 and reliance.needed_tools.keys().isdisjoint(tools):
             yield Tool(reliance.line_of(spot), tuple(tools))

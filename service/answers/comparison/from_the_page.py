@@ -89,8 +89,8 @@ def with_keys(
 
 
 def _dated_by_earlier_text(change: Change, named: Sequence[Change]) -> Change:
-    """Give a change the release that the page named when it first told of it. The page prunes such remarks."""
-    for edit in reversed(named) if change.release is None and change.after is not None else ():
+    """Give a change the release that the page named when it first told of it. Later texts drop it, or name others."""
+    for edit in reversed(named) if change.key is None and change.after is not None else ():
         is_same_move = edit.rule == change.rule and set(edit.members) == set(change.members)
         if is_same_move and (change.members or edit.after == change.after):
             return replace(change, release=edit.release, claude_code_version=edit.claude_code_version)

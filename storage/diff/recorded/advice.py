@@ -63,7 +63,7 @@ _TO_GET_TOOLS = {
 _WITHOUT_ARGUMENT = "Take that out of the launches that your prompts spell out, and out of the hooks that read it."
 _TO_LAUNCH = {
     "run_in_background": f"{_WITHOUT_ARGUMENT} To keep it, set `CLAUDE_CODE_FORK_SUBAGENT=0`.",
-    "max_turns": "Set `maxTurns` in the agent's own file, and take those arguments out of your launches.",
+    "max_turns": "Set `maxTurns` in the agent's own file.",
 }
 _TO_GET_CONTEXT = {
     "claude_md": "Tell the agent to read CLAUDE.md, or put those rules into its prompt.",

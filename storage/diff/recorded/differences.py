@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from scrapers.release.measurement import Measurement
 from scrapers.release.mock.model import MAIN, SPAWNING_TOOLS
 from scrapers.release.recording import Outcome
-from scrapers.release.scenarios import ALIASES, EFFORT_TABLE, HOOK_SCENARIOS, SCENARIOS, SESSIONS
+from scrapers.release.scenarios import ABOUT_MODELS, ALIASES, EFFORT_TABLE, HOOK_SCENARIOS, SCENARIOS, SESSIONS
 from storage.changes import Change
 from storage.diff.recorded.pair import Pair, is_loss, launch_parameters
 from storage.diff.recorded.wording import outcome_words, statement_of
@@ -77,6 +77,8 @@ class _Net:
         # One change to how levels are sent shows in many cells of the table of models and levels.
         in_table: list[Case] = []
         for names in ways.values():
+            # Many scenarios have a model only by the way. One that is about models names the cause better.
+            names.sort(key=lambda name: name not in ABOUT_MODELS)
             cases = [Case(column, name) for name in names if name not in left_out]
             if not cases or self._is_explained(column, names):
                 continue

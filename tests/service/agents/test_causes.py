@@ -156,6 +156,31 @@ def test_explain_starts_with_what_fails_and_ends_with_the_tools(cli, write):
     write(AGENT, agent("omitClaudeMd: true", "Follow the conventions in CLAUDE.md."))
     lines = cli("explain", AGENT).out.splitlines()
     assert lines[1].startswith("Line 6 fails: It needs CLAUDE.md.")
-    assert "Tell it to read CLAUDE.md" in lines[1]
+    assert "Delete its `omitClaudeMd`" in lines[1]
     starts = [line.split()[0] for line in lines if line.strip()]
     assert starts.index("Model") < starts.index("Tools")
+
+
+def test_a_hit_keeps_its_cause_in_a_range_over_which_the_rule_ends_as_it_began(upgrade, write):
+    write(COMMAND, "---\nallowed-tools: TaskCreate\n---\nUse TaskCreate for each step.")
+    for old, new in (("2.1.232", "2.1.233"), ("2.1.112", "2.1.299")):
+        assert [hit["key"] for hit in upgrade(old, new)["agents"]["hits"]] == ["tools.default@2.1.233"]
+
+
+def test_a_part_of_a_hits_key_passes_nothing_and_is_no_mistake(cli, write):
+    write(AGENT, agent("tools: Read\nmodel: opus\neffort: low"))
+    run = cli("diff", "2.1.275", "2.1.358", "--agents", ".", "--json", "--accept", "model.targets@2.1.280")
+    assert ([hit["accepted"] for hit in run.json["agents"]["hits"]], run.err) == ([False], "")
+
+
+@pytest.mark.parametrize(("prompt", "hits"), [("Find the callers.", []), ("Use Grep to find the callers.", [False])])
+def test_the_loss_of_grep_beside_bash_is_for_review_only_where_the_text_names_it(upgrade, write, prompt, hits):
+    write(AGENT, agent("tools: Bash, Grep", prompt))
+    assert [hit["breaks"] for hit in upgrade("2.1.154", "2.1.170")["agents"]["hits"]] == hits
+
+
+def test_an_mcp_tool_is_lost_when_a_release_starts_to_obey_the_star_that_disallows_it(upgrade, write):
+    write(".mcp.json", json.dumps({"mcpServers": {"db": {"command": "db"}}}))
+    write(AGENT, agent("disallowedTools: mcp__db__*", "Call `mcp__db__query` for the rows."))
+    breaks = [hit for hit in upgrade("2.1.176", "2.1.178")["agents"]["hits"] if hit["breaks"]]
+    assert [hit["key"] for hit in breaks] == ["mcp-disallowed.server@2.1.178"]

@@ -21,7 +21,7 @@ def impact(cli, write):
 
 def test_tools_gained_and_lost(impact):
     assert impact("2.1.170", "2.1.172")["effects"] == {"wide.md": [GAINS_AGENT]}
-    assert impact("2.1.216", "2.1.217")["effects"] == {"wide.md": ["loses Agent"]}
+    assert impact("2.1.216", "2.1.217")["effects"] == {"wide.md": ["loses the Agent tool"]}
     assert (
         impact(small(), with_tool_removed("Bash"))["summary"] == "Affects 1 of your 2 agents: wide.md. One loses Bash."
     )

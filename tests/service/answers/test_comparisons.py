@@ -9,6 +9,7 @@ import pytest
 from scrapers.release_number import Release
 from storage.change_key import single_keys
 from storage.history.recordings import read_bundle
+from tests.support.agents import agent
 from tests.support.pages import FIXTURES
 
 pytestmark = pytest.mark.usefixtures("started")
@@ -109,6 +110,7 @@ def test_a_range_holds_what_the_page_puts_down_to_its_releases(diff):
     steps = single_keys(["frontmatter.fields@2.1.248+2.1.271+2.1.296", "background.permission_prompts@2.1.186"])
     for old in ("2.0.60", "2.1.185"):
         assert steps <= keys_of(diff(old, "2.1.358")["changes"])
+    assert steps & keys_of(diff("2.1.182", "2.1.198")["changes"])
 
 
 def test_a_break_that_came_and_went_gets_a_line_and_decides_nothing(cli, diff):
@@ -130,6 +132,13 @@ def test_a_comparison_of_dates_names_the_releases_that_came_out(cli, diff):
     report = cli("diff", "2026-07-24", "2026-07-24").out
     assert "v2.1.219: `opus` now means claude-opus-5" in report
     assert "No changes" not in report
+
+
+def test_a_comparison_of_dates_says_that_it_judged_no_release_for_the_agents(cli, write):
+    write(".claude/agents/a.md", agent().replace("helper", "my:helper"))
+    report = " ".join(cli("diff", "2026-07-22", "2026-07-22", "--agents", ".").out.split())
+    assert "By the page alone: Affects none" in report
+    assert "`ruledrift diff 2.1.217 2.1.218 --agents PATH` tells" in report
 
 
 def listed_releases(service):

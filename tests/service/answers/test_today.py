@@ -34,6 +34,8 @@ def test_the_last_break_counts_notes_outlasts_a_quiet_release_and_goes_when_it_i
     revert = "Reverted the 9.0.1 change that took the WebSearch tool from subagents"
     text = front(v0=QUIET, v1=[LOSS, other], v2=QUIET, v3=[revert])
     assert f"last breaking v9.0.1, by its notes: {other} What bites" in text
+    again = "Subagents can read files outside the project again"
+    assert "v9.0.1, by its notes" not in front(v0=QUIET, v1=[LOSS, other], v2=QUIET, v3=[revert], v4=[again])
 
 
 def test_a_break_on_the_page_goes_when_the_page_takes_it_back(front, env):

@@ -148,7 +148,7 @@ def test_an_agent_with_no_model_is_told_that_its_model_moved_and_notice_stops_th
     (hit,) = [hit for hit in run.json["agents"]["hits"] if hit["field"] == "model"]
     assert (hit["before"], hit["after"]) == ("claude-opus-5-5", "claude-opus-5-6")
     assert (run.code, run.json["verdict"]) == (1, "review")
-    assert run.json["reason"].endswith("Predicted from the recordings.")
+    assert run.json["reason"].endswith("Predicted from the recordings, without running your agents.")
 
 
 def test_one_cause_is_one_entry_with_its_files_under_it(cli, write):

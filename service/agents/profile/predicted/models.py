@@ -20,7 +20,7 @@ from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import INHERIT, Choice, Reason, family_of
-from storage.grounds import Case, Column, Ground, RulePart
+from storage.grounds import DEFAULT_MODEL, Case, Column, Ground, RulePart
 
 FORCED_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 
@@ -34,8 +34,6 @@ _TOUCHES_EFFORT = re.compile(r"(?i)effort|thinking|betas|ultracode")
 # The rule on the default effort is read from a session of this family.
 _RECORDED_FAMILY = Session().model
 _DEFAULT_SESSION = main_of("no-model")
-# A scenario of that session, whose agent inherits its model.
-_WITH_NO_MODEL = Case(Column.MODEL, "project-bypassPermissions")
 
 
 def predict_model(setup: Setup) -> Choice:
@@ -66,8 +64,8 @@ def session_model(setup: Setup) -> Choice:
     default = setup.knowledge.cell("model", _DEFAULT_SESSION)
     alias = default and family_of(default)
     if not alias or setup.knowledge.cell("model", f"model-{alias}") != default:
-        return _unrecorded("what a session with no `model` gets", _WITH_NO_MODEL)
-    return _resolve(alias, setup).because(f"What `{alias}` means, as no `model` is set", _WITH_NO_MODEL)
+        return _unrecorded("what a session with no `model` gets", DEFAULT_MODEL)
+    return _resolve(alias, setup).because(f"What `{alias}` means, as no `model` is set", DEFAULT_MODEL)
 
 
 def resolve_for_subagent(written: str, setup: Setup) -> Choice:

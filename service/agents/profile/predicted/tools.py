@@ -16,7 +16,7 @@ from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.types import ANY_MCP, SEARCH_TOOLS, ToolCause, ToolFate
 from service.agents.reliance import RENAMED, covers
 from service.settings.audit import SessionKind
-from storage.grounds import OTHER_SERVER, Case, Column, Ground, Grounds, RulePart
+from storage.grounds import OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart
 
 NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
@@ -73,7 +73,7 @@ class _Tools:
             return _lost(tool, f"no longer exists, since v{release}", ToolCause.RETIRED, "tools.removed")
         if not (setup.knowledge.is_tool(tool) or (tool == ANY_MCP and setup.agent.inherits_all_tools)):
             return _lost(tool, "is not a Claude Code tool", ToolCause.NO_SUCH_TOOL)
-        if covers(setup.agent.disallowed, tool):
+        if covers(self._disallowed, tool):
             return _lost(tool, "is in `disallowedTools`", ToolCause.DISALLOWED)
         if covers(self._denied, tool):
             return _lost(tool, "is taken away by `permissions.deny` in the settings", ToolCause.REMOVED)
@@ -237,6 +237,12 @@ class _Tools:
         rules = self.setup.rules
         fact = rules.rules.get(_CONDITIONAL) or rules.last_read.get(_CONDITIONAL)
         return {"Agent", *members(fact.value if fact else None)}
+
+    @cached_property
+    def _disallowed(self) -> list[str]:
+        """The entries of `disallowedTools` that this release obeys."""
+        ignores_stars = OWN_SERVER in (self.setup.knowledge.cell("tools", "mcp-disallowed") or ())
+        return [entry for entry in self.setup.agent.disallowed if not (ignores_stars and entry.endswith("__*"))]
 
     @cached_property
     def _denied(self) -> list[str]:

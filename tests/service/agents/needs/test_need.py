@@ -34,7 +34,7 @@ def test_an_upgrade_breaks_a_kind_of_need_just_where_explain_sees_one_go_from_ho
 def test_the_headline_counts_the_needs_and_one_line_says_what_was_not_tried(cli, write, upgrade):
     write(AGENT, agent("tools: Bash", "Run `make check`."))
     report = cli("diff", "2.1.356", "2.1.357", "--agents", ".").out
-    assert "2 of 3 needs tried." in report.partition("\n")[0]
+    assert "2 of 3 needs could be tried." in report.partition("\n")[0]
     assert "Not tried: 1 call. --measure" in report
     (untried,) = upgrade("2.1.356", "2.1.357")["agents"]["untried"]
     assert (untried["path"], untried["line"], untried["kind"]) == (AGENT, 6, "calls")
