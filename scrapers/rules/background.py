@@ -198,6 +198,7 @@ RULES = (
             True: "Claude can wait for a subagent in an interactive session",
             False: "Claude can't wait for a subagent in an interactive session",
         },
-        advice="Set `CLAUDE_CODE_FORK_SUBAGENT=0` where a prompt needs a subagent's result in the same turn.",
+        advice="If your prompts need a subagent's result in the same turn, set `CLAUDE_CODE_FORK_SUBAGENT=0` in the "
+        "environment, or under `env` in the settings.",
     ),
 )

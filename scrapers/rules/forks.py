@@ -71,8 +71,8 @@ RULES = (
             True: "Fork mode is on by default in interactive sessions",
             False: "Fork mode is off by default in interactive sessions",
         },
-        advice="In fork mode, Claude can start a subagent from a copy of the conversation, and can't wait for any "
-        "subagent. `CLAUDE_CODE_FORK_SUBAGENT=0` turns it off, and `1` turns it on.",
+        advice="In fork mode, Claude can start a subagent from a copy of the conversation, and every subagent's result "
+        "comes in a later turn. If your prompts need results in the same turn, set `CLAUDE_CODE_FORK_SUBAGENT=0`.",
     ),
     Rule(
         key="forks.skills_in_background",

@@ -173,7 +173,8 @@ RULES = (
         gained="In an untrusted folder, an agent now runs without the {} in its own frontmatter",
         lost="No longer said to need a trusted folder: {}",
         caution="Check what these fields run in folders that you have not trusted.",
-        advice="Trust the folder itself, also in CI, or keep the agent in `~/.claude/agents/`.",
+        advice="Accept the trust prompt for that very folder. Where nobody can, as in CI, keep the agent in "
+        "`~/.claude/agents/`.",
     ),
     Rule(
         key="frontmatter.effort_levels",

@@ -72,7 +72,7 @@ RULES = (
         says="Subagents nest to a depth of {} below the main conversation",
         summary=_depth_summary,
         caution="Agents that have `Agent` can delegate further. Put it in `disallowedTools` of those that should not.",
-        advice="Start deeper work from the main conversation. To keep the depth, set "
+        advice="Start work that would nest deeper than {} from the main conversation. For another depth, set "
         "`CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH`.",
     ),
     Rule(

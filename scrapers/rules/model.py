@@ -182,7 +182,8 @@ RULES = (
             True: "Subagents inherit your extended thinking setting",
             False: "Subagents do not inherit your extended thinking setting",
         },
-        advice="Check the cost and the quality of agents that do hard reasoning.",
+        advice="No file needs an edit. A subagent that thinks takes longer and costs more, and may reason better. To "
+        "choose, turn extended thinking on or off in the session.",
     ),
     Rule(
         key="model.targets",
@@ -216,6 +217,7 @@ RULES = (
             True: "A subagent on another model than the session's gets the session's effort level",
             False: "A subagent on another model than the session's doesn't get the session's effort level",
         },
-        advice="Set `effort` in the agents that name a model of their own.",
+        advice="Set `effort` in the agents that name a model of their own. One that gets no level runs at its model's "
+        "default.",
     ),
 )

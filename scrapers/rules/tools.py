@@ -131,10 +131,11 @@ RULES = (
         summary=_condition_summary,
         lost="No longer removed under a condition: {}",
         caution=LIMIT_TOOLS,
-        advice="Where an agent meets the condition, move the steps that use the tool to the main conversation.",
+        advice="Where an agent goes without the tool, move the steps that use it to the main conversation.",
         member_advice={
-            "Agent": "`Agent` is the tool that starts subagents, so an agent without it can't delegate. "
-            "`ruledrift rules nesting.max_depth` shows how deep subagents may nest."
+            "Agent": "`Agent` is the tool that starts subagents, and one at the limit on depth can't delegate. At a "
+            "limit of 1, nesting is off, and none can. Keep within the limit that `ruledrift rules nesting` shows.",
+            "ExitPlanMode": "Give an agent that uses `ExitPlanMode` the field `permissionMode: plan`.",
         },
     ),
     Rule(
@@ -165,10 +166,10 @@ RULES = (
         gained="Subagents now get {}",
         lost="Subagents no longer get {}",
         caution=LIMIT_TOOLS,
-        advice="Take a lost tool out of every `tools` field, and have the prompts that name it do without it.",
+        advice="Where an agent no longer has a tool, delete it from its `tools` and its prompt.",
         member_advice={
             "TaskCreate": f"To keep the task tools, set `{TASK_TOOLS_SWITCH}=1`.",
-            "Grep": "An agent that has `Bash` searches with that, and needs no edit.",
+            "Grep": "An agent with `Bash` searches with that. One that lists `Glob` and `Grep` without it keeps them.",
         },
     ),
     Rule(

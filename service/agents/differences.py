@@ -21,6 +21,10 @@ _POWERS = {
     "run commands": ("Bash", "PowerShell", "Monitor"),
     "start subagents of its own": ("Agent",),
 }
+_FOR_OWN_FIELDS = (
+    "If it needs them there, move them out of the agent's file: hooks to `.claude/settings.json` or a plugin's "
+    "`hooks/hooks.json`, and servers to `.mcp.json`."
+)
 _NEVER_NAMED = "Probably nothing, since the file never mentions what it loses."
 _FOR_BUILT_IN: dict[Aspect | None, str] = {
     Aspect.MODEL: "Try it on the new model. Or delegate to an agent of your own in place of {}, and set its `model`.",
@@ -121,7 +125,7 @@ def _of_context(before: Profile, after: Profile, told: Collection[str]) -> Itera
         if reaches is False and before.context.get(item) and item not in told:
             advice = "If it needs that, put it into its prompt, or into the message that delegates to it."
             if "`" in item:
-                advice = "If it needs them there, move them out of the agent's file, into the project or the plugin."
+                advice = _FOR_OWN_FIELDS
             yield hit(f"no longer gets {item}", advice, grounds=context.grounds_of_items([item], before, after))
         gains = gains or bool(reaches and before.context.get(item) is False)
     if gains:

@@ -245,7 +245,7 @@ def _not_checked(
             if None in (getattr(old, aspect), getattr(new, aspect)) and not file.project.needs_rehearsal_for
         ]
         if paths:
-            yield f"the {words} of {first_few(paths, 3)}, which can't be predicted"
+            yield f"the {words} of {first_few(paths, 3)}, which only --measure can tell"
 
 
 def _not_assessed(changes: Sequence[Change], unknown: Collection[str]) -> list[str]:

@@ -162,7 +162,7 @@ def _sections(answer: DiffAnswer, in_full: bool) -> list[tuple[str, list[_Line]]
         "Not tried": (_Line(f"{need.path}:{need.line} {need.reason}") for need in untried),
         "Changes": _change_rows(changes, answer, in_full) if shows_rest else (),
         "Only on the page, which names no release": _change_rows(undated, answer, in_full) if shows_rest else (),
-        "Breaks that are over or eased by the end of this range": map(
+        "Breaks that came and went, which this upgrade skips": map(
             _Line, map(came_and_went_line, answer.came_and_went)
         ),
         "Perhaps also": _perhaps_rows(answer, in_full),

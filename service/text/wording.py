@@ -83,8 +83,8 @@ def _cases(change: Change) -> tuple[str, ...]:
 def came_and_went_line(change: Change) -> str:
     """Tell in one line of a break that a later release took back."""
     earlier = change.between.get(change.release or "")
-    start = f"From a release after v{earlier}" if earlier else f"From v{change.release}"
-    return f"{start} until v{change.ended_in}: {change.summary}"
+    start = f"a release after v{earlier}" if earlier else f"v{change.release}"
+    return f"Only from {start} until v{change.ended_in}: {change.summary}"
 
 
 def counterpart_line(other: Counterpart) -> str:

@@ -59,6 +59,7 @@ def test_values_follow_what_the_program_does(cli, tmp_path):
     assert "model.effort" in stored["unknown"]
 
 
+@pytest.mark.journey
 def test_the_net_reports_what_no_rule_covers_once_and_quotes_it(cli, tmp_path):
     for version, does in (("9.0.0", {}), ("9.0.1", {}), ("9.0.2", {"says": "Never use semicolons.", "skips": "mauve"})):
         cli("measure", stand_in(tmp_path / version / "claude", version, **does))

@@ -19,8 +19,8 @@ DEPTH = "nesting.max_depth"
 # The limits on how many subagents are started, each with when.
 FAN_OUT_LIMITS = {"limits.concurrent": "at once", "limits.per_session": "in a session"}
 _RESULT_COMES_LATER = (
-    "This file needs no edit. Its result now comes in a later turn, so a prompt that delegates to it must say to wait "
-    "for that."
+    "Leave these files as they are. If a prompt of yours delegates to one and uses the result at once, tell it to go "
+    "on only when the result has arrived, which is now in a later turn."
 )
 _TO_KEEP_WAITING = "Or set `CLAUDE_CODE_FORK_SUBAGENT` to `0` under `env` in the settings."
 _OF_WAITING: Grounds = frozenset({RulePart("background.can_wait"), Case(Column.OUTCOME, "foreground")})
@@ -198,7 +198,7 @@ def move_of_place(line: int, before: Profile, after: Profile, *, is_forked: bool
     if old.runs and new.runs and old.runs != new.runs:
         said.append("now runs where Claude decides" if new.runs == "claude_decides" else f"now runs in the {new.runs}")
     if old.can_wait and new.can_wait is False and not (is_forked and said):
-        said.append("can no longer be waited for")
+        said.append("now always reports back in a later turn")
         grounds |= _OF_WAITING
     if not said:
         return None

@@ -14,7 +14,7 @@ from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, A
 from storage.grounds import INLINE_SERVER, OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart, narrowed
 
 _MOST_NAMED = 12
-_MOVE_STEPS = "Move the steps that use it from this file to the main conversation."
+_MOVE_STEPS = "Delete the steps that use it here, and have whoever delegates to this agent do them."
 _MCP_SCENARIOS = ("mcp-server", "mcp-star", "mcp-disallowed", "mcp-inline")
 _MCP_TOOLS = (OWN_SERVER, OTHER_SERVER, INLINE_SERVER)
 _CHECKS = {ToolCause.REMOVED: "removed-tool", ToolCause.BACKGROUND: "background-tool"}
@@ -54,8 +54,9 @@ class Tool(Need):
         if is_searching_with_bash(self.tools[0], profile):
             return "It searches with `Bash` now, so delete the tool's name from its prompt."
         unlist = "Take it out of `tools`. " if self.is_listed else ""
-        if (switch := profile.fate(self.tools[0]).switch) and not profile.is_in_plugin:
-            return f"Set `{switch}` to `1` under `env` in the settings, or delete every mention of the tool."
+        if switch := profile.fate(self.tools[0]).switch:
+            setting = "Tell the plugin's users to set" if profile.is_in_plugin else "Set"
+            return f"{setting} `{switch}` to `1` under `env` in the settings, or delete every mention of the tool."
         if profile.is_main:
             return "The main conversation has lost it too. Delete every mention of the tool, and do without it."
         if "Agent" in self.tools:

@@ -43,7 +43,7 @@ _TO_LOAD = {
 }
 _TO_CALL = {
     "*hooks*": "Move the hook to `.claude/settings.json`.",
-    "turns-*": "Raise its `maxTurns`, or delete that.",
+    "turns-*": "An agent ends after `maxTurns` turns, whatever the number. Raise it where it is tight, or delete it.",
     "project-bypassPermissions": f"{_ALLOW}, or start Claude Code with `--permission-mode bypassPermissions`.",
     "*-bypassPermissions": f"{_ALLOW}, and delete its `permissionMode`.",
     "launch-mode": "Set `permissionMode` in the agent's own file, and take `mode` out of the launch.",
@@ -60,10 +60,10 @@ _TO_GET_TOOLS = {
     "plugin-mcp": "Declare the server in the plugin's `.mcp.json`.",
     "memory-*": "List the tools that it needs in `tools`.",
 }
-_WITHOUT_ARGUMENT = "Take that out of the launches that your prompts spell out, and out of the hooks that read it."
+_WITHOUT_ARGUMENT = "Remove that argument from the Agent calls in your prompts, and from the hooks that read it."
 _TO_LAUNCH = {
     "run_in_background": f"{_WITHOUT_ARGUMENT} To keep it, set `CLAUDE_CODE_FORK_SUBAGENT=0`.",
-    "max_turns": "Set `maxTurns` in the agent's own file.",
+    "max_turns": f"{_WITHOUT_ARGUMENT} To limit turns, set `maxTurns` in the agent's own file.",
 }
 _TO_GET_CONTEXT = {
     "claude_md": "Tell the agent to read CLAUDE.md, or put those rules into its prompt.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -68,7 +69,7 @@ def statement_of(cases: Sequence[Case], pair: Pair, release: str) -> Change:
         family=_FAMILIES.get(first.column),
         severity=Severity.BREAKING if losses else Severity.NOTICE,
         takes_away=bool(losses),
-        advice=" ".join(_once(advice_for(case, pair.values(case)[1]) for case in losses)[:2]) or None,
+        advice=_advice(losses, pair),
         cases=tuple(cases),
     )
     if first.column in {Column.TOOLS, Column.MARKS}:
@@ -128,6 +129,12 @@ def _summary(cases: Sequence[Case], scenarios: Sequence[str], pair: Pair) -> str
     return f"{subject} now {_SETTINGS[first.column].format(after)} (before: {earlier})"
 
 
+def _advice(losses: Sequence[Case], pair: Pair) -> str | None:
+    """Join the advice for the first two kinds of loss, and say no sentence twice."""
+    kinds = _once(advice_for(case, pair.values(case)[1]) for case in losses)[:2]
+    return " ".join(_once(sentence for advice in kinds for sentence in re.split(r"(?<=\.) ", advice))) or None
+
+
 def _move_alike(cases: Sequence[Case], pair: Pair) -> bool:
     return len(set(map(pair.values, cases))) == 1
 
@@ -156,7 +163,7 @@ def _of_calls(cases: Sequence[Case], pair: Pair) -> str:
 
 def _result_words(before: Result | None, after: Result | None) -> str:
     if after is None:
-        return "now stops before it has made all of its calls"
+        return "is now stopped early, with work left to do"
     if after == Result.WORKS:
         return "can now {} without asking"
     if after == Result.ASKS:

@@ -4,6 +4,8 @@ import re
 import shlex
 import subprocess
 
+import pytest
+
 from tests.support.pages import small
 from tests.support.processes import COMMAND
 from tests.support.servers import eventually
@@ -95,6 +97,7 @@ def test_alerts_of_another_address_are_still_shown_and_delivered(database_url, r
     assert [event["data"]["page"].rpartition("/")[2] for event in receiver.events()] == ["sub-agents", "moved"]
 
 
+@pytest.mark.journey
 def test_a_destination_that_a_rolling_deploy_adds_gets_every_alert(
     database_url, site, receiver, new_server, serve, env
 ):

@@ -87,6 +87,7 @@ def test_only_a_permanent_refusal_fails_at_once_and_unblocks_the_queue(rig, rece
     assert states(cli) == [state, "delivered" if state == "failed" else "waiting"]
 
 
+@pytest.mark.journey
 def test_a_hanging_destination_holds_up_neither_the_others_nor_the_checks(site, receiver, new_server, env, serve):
     hanging, release = new_server(), threading.Event()
     hanging.respond = lambda handler, request: release.wait() and None
@@ -156,6 +157,7 @@ def test_no_sender_leaks_its_url_or_secret(format_, failure, site, receiver, cli
     assert not logging.getLogger("httpx").isEnabledFor(logging.INFO)
 
 
+@pytest.mark.journey
 def test_a_slow_receiver_gets_an_apprise_alert_once_and_its_url_may_have_commas(receiver, new_server, cli, env):
     other = new_server()
     receiver.respond = lambda handler, request: time.sleep(4.5) or (200, {}, "ok")

@@ -114,7 +114,7 @@ def test_a_range_holds_what_the_page_puts_down_to_its_releases(diff):
 
 
 def test_a_break_that_came_and_went_gets_a_line_and_decides_nothing(cli, diff):
-    line = "From v2.1.217 until v2.1.219: Subagents can no longer spawn subagents by default"
+    line = "Only from v2.1.217 until v2.1.219: Subagents can no longer spawn subagents by default"
     assert line in cli("diff", "2.1.216", "2.1.220").out
     assert "2.1.347" in [change["ended_in"] for change in diff("2.1.124", "2.1.358")["came_and_went"]]
     assert diff("2.1.220", "2.1.216")["came_and_went"] == []

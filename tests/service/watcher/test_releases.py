@@ -205,6 +205,7 @@ def test_a_program_that_hangs_delays_neither_checks_nor_stopping(release, serve,
     assert service.stop() == 0
 
 
+@pytest.mark.journey
 def test_a_partial_recording_names_what_it_lost_and_gives_no_verdict(database_url, cli, write, tmp_path):
     write(".claude/agents/a.md", agent("color: mauve"))
     assert cli("measure", stand_in(tmp_path / "a/claude", "9.0.0")).code == 0

@@ -99,6 +99,7 @@ def test_while_writes_fail_a_delivered_alert_is_not_sent_again(rig, receiver, tm
     assert (receiver.types, rig.status().undelivered) == (["watcher.started"], 0)
 
 
+@pytest.mark.journey
 def test_health_answers_while_comparisons_queue(site, serve, cli, write):
     for day, depth in enumerate((5, 1, 3), 1):
         cli("import", write(f"2025-01-0{day}.md", small(depth)))

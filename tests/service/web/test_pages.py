@@ -253,7 +253,7 @@ def test_what_can_not_be_told_is_counted_and_folded_away(visit):
     page = visit("compare?from=2026-09-01&to=2026-10-15")
     title = page.locator("details").get_by_role("link", name="Which source of a model wins")
     expect(title).to_be_hidden()
-    page.get_by_text(re.compile(r"Can't be told for \d+ rules")).click()
+    page.get_by_text(re.compile(r"^\d+ rules whose value is not known")).click()
     expect(title).to_be_visible()
 
 
