@@ -1,5 +1,6 @@
 """Every link of every page leads to what it names."""
 
+import re
 from urllib.parse import urldefrag, urljoin, urlsplit
 
 import httpx
@@ -25,7 +26,8 @@ def words(text):
 def change_in(row):
     """The start of the change that a row of the list of releases names."""
     line = words(row.p.text).partition(" ")[2]
-    return line.removeprefix("In this release or earlier: ").partition(" (and ")[0][:40]
+    opening = r"^(?:In this release or earlier|By the page|Between v[\d.]+ and this release): "
+    return re.sub(opening, "", line).partition(" (and ")[0][:40]
 
 
 def test_every_link_leads_to_the_change_that_it_names(cli, env, new_server, serve):
