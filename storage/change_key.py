@@ -39,3 +39,8 @@ def single_keys(written: Iterable[str]) -> set[ChangeKey]:
     """Split written keys into keys of one change at one release each."""
     keys = (ChangeKey.parse(part) for text in written for part in text.split(_SEPARATOR))
     return {ChangeKey(key.name, (release,)) for key in keys for release in key.releases}
+
+
+def is_among(key: str | None, keys: set[ChangeKey]) -> bool:
+    """Whether every part of a written key is one of these single keys."""
+    return bool(key) and keys >= single_keys([key or ""])

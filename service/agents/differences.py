@@ -126,7 +126,8 @@ def _of_context(before: Profile, after: Profile, told: Collection[str]) -> Itera
             advice = "If it needs that, put it into its prompt, or into the message that delegates to it."
             if "`" in item:
                 advice = _FOR_OWN_FIELDS
-            yield hit(f"no longer gets {item}", advice, grounds=context.grounds_of_items([item], before, after))
+            grounds = before.context_grounds(item) | after.context_grounds(item)
+            yield hit(f"no longer gets {item}", advice, grounds=grounds)
         gains = gains or bool(reaches and before.context.get(item) is False)
     if gains:
         yield hit("starts with more than before", is_harmless=True)

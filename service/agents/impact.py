@@ -19,7 +19,7 @@ from service.agents.profile.types import Aspect
 from service.agents.undoing import only_news, undone_rules
 from service.agents.upgrade import Move, Untried, upgrade_of
 from service.text.printable import printable
-from storage.change_key import single_keys
+from storage.change_key import is_among
 from storage.changes import Change, Kind, Severity, keys_meant_by
 
 if TYPE_CHECKING:
@@ -85,11 +85,7 @@ def impact(
     upgrades = [upgrade_of(old, new, move) for old, new in pairs]
     every_hit = [_with_errors(hit, findings) for upgrade in upgrades for hit in upgrade.hits]
     accepted = keys_meant_by([*accept, *workspace.settings.accept], changes)
-    hits = [
-        replace(hit, accepted=bool(hit.key and accepted >= single_keys([hit.key])))
-        for hit in every_hit
-        if not hit.is_harmless
-    ]
+    hits = [replace(hit, accepted=is_among(hit.key, accepted)) for hit in every_hit if not hit.is_harmless]
 
     effects: dict[str, list[str]] = {}
     for hit in hits:

@@ -16,7 +16,7 @@ from service.agents.needs.loads import Loads
 from service.agents.needs.need import Need, Outcome, judge
 from service.agents.profile.types import Aspect, Profile
 from service.settings.audit import SessionKind
-from storage.change_key import ChangeKey, joined, single_keys
+from storage.change_key import ChangeKey, is_among, joined, single_keys
 from storage.changes import Change, Severity
 from storage.records import to_json
 
@@ -172,9 +172,7 @@ def _concerned_by_a_change(
     grounds = frozenset().union(*(need.grounds(profile) for pair in sides for profile in pair))
     told = single_keys(hit.key for hit in hits if hit.key)
     changes = (change for change in move.causes.lasting(grounds) if change.severity is Severity.BREAKING and change.key)
-    return [
-        _to_try(need, path, change, change.summary) for change in changes if not told >= single_keys([change.key or ""])
-    ]
+    return [_to_try(need, path, change, change.summary) for change in changes if not is_among(change.key, told)]
 
 
 def _to_try(need: Need, path: str, change: Change, cause: str) -> Hit:

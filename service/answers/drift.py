@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -19,8 +19,8 @@ from storage.history.versions import History
 from storage.views.basis import Basis
 from storage.views.by_date import view_at
 from storage.views.project_rules import rulings
-from storage.views.ruling import decide
-from storage.views.view import newest_basis
+from storage.views.ruling import Ruling, decide
+from storage.views.view import View, newest_basis
 
 
 @dataclass(frozen=True)
@@ -113,26 +113,23 @@ def drift(store: History) -> DriftAnswer:
     newest, basis = store.releases.newest(), newest_basis(store)
     if newest is None or basis.version is None:
         return DriftAnswer(newest.release if newest else None, [], [], [], basis)
-    decided = rulings(store, view_at(store))
+    view = view_at(store)
+    decided = rulings(store, view)
     newer = [key for key, ruling in decided.items() if ruling.source is Witness.PAGE and key in newest.rules]
-    return DriftAnswer(
-        newest.release, disagreements(store), agreed_rules(store), list(_lags(store))[::-1], basis, newer
-    )
+    lags = list(_lags(store))[::-1]
+    return DriftAnswer(newest.release, disagreements(view, decided), agreed_rules(decided), lags, basis, newer)
 
 
-def agreed_rules(store: History) -> list[str]:
-    """Return the rules on which the latest page and the newest recording agree."""
-    decided = rulings(store, view_at(store)) if store.latest() else {}
+def agreed_rules(decided: Mapping[str, Ruling]) -> list[str]:
     return [key for key, ruling in decided.items() if ruling.agree]
 
 
-def disagreements(store: History) -> list[Disagreement]:
-    """Return where the latest page contradicts the newest recording, or gives no value."""
-    view = view_at(store) if store.latest() else None
-    if view is None or view.nearest is None:
+def disagreements(view: View, decided: Mapping[str, Ruling]) -> list[Disagreement]:
+    """Return where the view's page contradicts the newest recording, or gives no value."""
+    if view.nearest is None:
         return []
     newest, found = view.nearest, []
-    for key, ruling in rulings(store, view).items():
+    for key, ruling in decided.items():
         documented, fact = view.page.value(key), newest.rules.get(key)
         if key not in PAGE_RULES or fact is None or (documented is not None and ruling.agree is not False):
             continue

@@ -12,7 +12,8 @@ from service.answers.last_breaking import LastBreaking, last_breaking
 from service.answers.verdict import DiffAnswer, judged
 from storage.history.known_releases import known_releases
 from storage.history.versions import History
-from storage.views.project_rules import view_to_judge
+from storage.views.by_date import view_at
+from storage.views.project_rules import rulings, view_to_judge
 from storage.views.view import View
 
 # The rules that people most often build on without knowing them. Their values are read like any other's.
@@ -47,13 +48,16 @@ def today(store: History, point: str) -> Today:
     newest = next(iter(summaries(store, known_releases(store)[:1])), None)
     own, recorded = Release.parse(point), store.releases.newest()
     is_behind = own and newest and own < newest.release
+    latest = view_at(store) if store.latest() else None
+    decided = rulings(store, latest) if latest else {}
+    wrong = disagreements(latest, decided) if latest else []
     return Today(
         newest,
         last_breaking(store),
         _bites(view_to_judge(store, point)),
-        recorded.release if recorded and store.latest() else None,
-        [found for found in disagreements(store) if found.documented is not None],
-        len(agreed_rules(store)),
+        recorded.release if recorded and latest else None,
+        [found for found in wrong if found.documented is not None],
+        len(agreed_rules(decided)),
         judged(compare_points(store, point, "latest")) if is_behind else None,
     )
 

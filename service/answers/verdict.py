@@ -17,7 +17,7 @@ from service.agents.profile.knowledge import knowledge_at
 from service.agents.triable import is_triable
 from service.agents.upgrade import Move
 from service.answers.comparison import Comparison, ReleaseSummary
-from storage.change_key import ChangeKey, single_keys
+from storage.change_key import ChangeKey, is_among, single_keys
 from storage.changes import Change, Severity, keys_meant_by
 from storage.history.releases import steps_between
 from storage.history.versions import History
@@ -209,7 +209,7 @@ def judged(comparison: Comparison, agents: Impact | None = None, accept: Collect
     notes = [Note(note.release or "", note.summary, note.takes_away) for note in comparison.notes]
     given = keys_meant_by(accept, comparison.changes)
     keys = [change.key for change in comparison.changes if change.key] + [note.key for note in notes]
-    accepted = [key for key in keys if given >= single_keys([key])]
+    accepted = [key for key in keys if is_among(key, given)]
     if agents:
         accepted += [hit.key for hit in agents.hits if hit.accepted and hit.key]
     answer = DiffAnswer(

@@ -202,9 +202,7 @@ def _places(hits: list[Hit], *, names_all: bool) -> list[str]:
 
 def _untriable_rows(answer: DiffAnswer) -> Iterator[_Line]:
     for change in answer.untriable_changes:
-        words = worded(change)
-        details = [words.seen_with(), words.advice and f"What to do: {words.advice}"]
-        yield _Line(change.summary, change.key, details=list(filter(None, details)))
+        yield _Line(change.summary, change.key, details=worded(change).cases_and_advice())
     for note in answer.untriable_notes:
         yield _Line(f"Release note: {clip(note.text, 2 * _MOST_CHARACTERS)}", note.key)
 
@@ -235,7 +233,7 @@ def _change_row(change: Change, answer: DiffAnswer, in_full: bool) -> _Line:
     if change.rule is None and change.is_material and not change.notes:
         details += map(_cut, replace(words, advice="", cases=()).lines()[:2])
     if change in answer.unassessed:
-        details += filter(None, [words.seen_with(), words.advice and f"What to do: {words.advice}"])
+        details += words.cases_and_advice()
     needs_source = change.witness is Witness.PAGE or not change.claude_code_version
     return _Line(
         f"{words.headline} ({words.source})" if needs_source else words.headline,

@@ -39,8 +39,11 @@ class Words:
         """Return the lines below the headline."""
         was = self.was if with_before or not (self.now and self.values) else ""
         quotes = [f"{label}: “{clip(text, 400)}”" for label, text in (("Was", was), ("Now", self.now)) if text]
-        advice = self.advice and f"What to do: {self.advice}"
-        return list(filter(None, [self.values, *quotes, *self.beside, self.seen_with(most_cases), advice]))
+        return [*filter(None, [self.values, *quotes, *self.beside]), *self.cases_and_advice(most_cases)]
+
+    def cases_and_advice(self, most_cases: int = _MOST_CASES) -> list[str]:
+        """Return the lines that say whom it hits, and what to do."""
+        return list(filter(None, [self.seen_with(most_cases), self.advice and f"What to do: {self.advice}"]))
 
     def seen_with(self, most: int = _MOST_CASES) -> str:
         """Name its cases in a line, if it has several."""

@@ -104,19 +104,19 @@ def _settle(
     rehearsal_stop: threading.Event | None,
 ) -> None:
     """Judge the projects, and send the batches or leave them for the digest. It rehearses only if it can be stopped."""
-    news = told = replace(stored.on_clock(now), is_rehearsing=False)
+    news = replace(stored.on_clock(now), is_rehearsing=False)
     judgements: list[Judgement | None] = [None] * len(batches)
     if everyone.agents:
         from service.watcher.projects import judge_projects
 
         for index, batch in enumerate(batches):
-            judgement = judgements[index] = judge_projects(installation, batch, told, rehearsal_stop)
-            by_words = {name: own for name, own in told.told_breaks.items() if name not in judgement.breaks}
-            told = replace(told, told_needs=told.told_needs | judgement.breaks, told_breaks=by_words)
+            judgement = judgements[index] = judge_projects(installation, batch, news, rehearsal_stop)
+            by_words = {name: own for name, own in news.told_breaks.items() if name not in judgement.breaks}
+            news = replace(news, told_needs=news.told_needs | judgement.breaks, told_breaks=by_words)
     is_urgent = any(judgement and judgement.newly_breaks for judgement in judgements)
     if not (is_urgent or is_due(batches, everyone, now)):
         waiting = tuple(replace(batch, needs_verdicts=False) for batch in batches if batch.changes)
-        _replace(installation, stored, replace(told, waiting=waiting))
+        _replace(installation, stored, replace(news, waiting=waiting))
         return
     alerts = [
         _alert(everyone, batch, judgement, now)
@@ -125,7 +125,7 @@ def _settle(
     ]
     rules = [change for batch in batches for change in batch.changes if change.rule]
     keys = [*news.told, *(ChangeKey.at(change.rule or "", own) for change in rules for own in change.releases)]
-    _replace(installation, stored, replace(told, waiting=(), told=tuple(keys[-_MAX_TOLD:]), seen_at=None), alerts, now)
+    _replace(installation, stored, replace(news, waiting=(), told=tuple(keys[-_MAX_TOLD:]), seen_at=None), alerts, now)
 
 
 def _replace(

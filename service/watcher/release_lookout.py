@@ -15,7 +15,7 @@ from scrapers.release_number import Release
 from scrapers.text.phrasing import counted
 from service.watcher import news
 from service.watcher.runner import Lookout, Turn
-from storage.change_key import single_keys
+from storage.change_key import is_among
 from storage.changes import Change, keys_meant_by
 from storage.db import marks
 from storage.diff.ranges import lasting_changes
@@ -70,7 +70,7 @@ class ReleaseLookout(Lookout[ReleaseState]):
         self._trying = release
         found, changes = self._record(program, old)
         told = keys_meant_by(self._partly_told(state, old, release), changes)
-        changes = tuple(change for change in changes if not told >= single_keys([change.key or ""]))
+        changes = tuple(change for change in changes if not is_among(change.key, told))
         batch = Batch(old or found.release, found.release, now, changes)
         with self.installation.history() as store:
             lost = store.releases.lost_by(found)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scrapers.text.phrasing import clip
@@ -102,7 +102,7 @@ class FollowsClaudeMd(Need):
             field=Aspect.CONTEXT,
             before=before.context,
             after=after.context,
-            grounds=grounds_of_items([CLAUDE_MD], before, after),
+            grounds=before.context_grounds(CLAUDE_MD) | after.context_grounds(CLAUDE_MD),
         )
 
 
@@ -112,8 +112,3 @@ def read(profiled: ProfiledFile) -> Iterator[Need]:
         yield PreloadedSkill(reliance.skills.get(name, file.line_for("agent")), name)
     if not profiled.profile.is_main and reliance.claude_md_line:
         yield FollowsClaudeMd(reliance.claude_md_line)
-
-
-def grounds_of_items(items: Iterable[str], *profiles: Profile) -> Grounds:
-    """Return what decides whether these things reach an agent."""
-    return frozenset().union(*(profile.context_grounds.get(item, ()) for item in items for profile in profiles))

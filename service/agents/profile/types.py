@@ -243,7 +243,8 @@ class Profile:
     own_call: Callable[[OwnCall], Decision] = lambda _: Decision(None, Reason("It was not tried"))
     hook: Callable[[Hook], Firing] = lambda _: Firing(None, Reason("It was not tried"))
     context: dict[str, bool | None] = field(default_factory=dict)
-    context_grounds: dict[str, Grounds] = field(default_factory=dict)
+    # What decides whether one of those things reaches it. Only an upgrade that takes one away asks.
+    context_grounds: Callable[[str], Grounds] = lambda _: frozenset()
     skills: dict[str, SkillFate] = field(default_factory=dict)
     reasons: dict[Aspect, Reason] = field(default_factory=dict)
     # Set where it asks to bypass permissions and its parent doesn't: since when that is refused.

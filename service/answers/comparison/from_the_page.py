@@ -43,12 +43,15 @@ def changes_on_the_page(old: View, new: View, recorded: Sequence[Change]) -> tup
     return changes, unknown
 
 
-def named_on_the_way(low: Release, high: Release, told: Sequence[Change], store: History) -> list[Change]:
-    """Return the changes that the page puts down to a release of the upgrade, in rules that are not `told` of."""
-    last_by_rule: dict[str | None, Change] = {}
-    for entry in log.naming_a_release(store.connection, store.page):
-        if entry.kind is Kind.CHANGED and low < Release(entry.release or "") <= high:
-            last_by_rule[entry.rule] = entry.change
+def edits_naming(low: Release, high: Release, store: History) -> list[Change]:
+    """Return the page's edits that name a release after `low` and up to `high`, oldest first."""
+    edits = log.naming_a_release(store.connection, store.page)
+    return [edit.change for edit in edits if low < Release(edit.release or "") <= high]
+
+
+def last_of_other_rules(named: Sequence[Change], told: Sequence[Change]) -> list[Change]:
+    """Return the last of the `named` changes of each rule that is not `told` of."""
+    last_by_rule = {edit.rule: edit for edit in named if edit.kind is Kind.CHANGED}
     return [change for rule, change in last_by_rule.items() if all(other.rule != rule for other in told)]
 
 
@@ -60,21 +63,14 @@ def changes_since_recording(recorded: View, new: View, newer: Iterable[str]) -> 
 
 
 def with_keys(
-    changes: Sequence[Change], old: View, new: View, perhaps: Sequence[Change], store: History
+    changes: Sequence[Change], low: Release, high: Release, perhaps: Sequence[Change], store: History
 ) -> list[Change]:
     """Return the page's changes as part of an upgrade. One that names no release may be months old, and breaks nothing.
 
     `perhaps` has the recorded changes that may lie in the upgrade. Where the page places one there, it keeps its key.
     """
-    assert old.basis.release and new.basis.release
-    low, high = sorted((old.basis.release, new.basis.release))
     keyed = []
-    named = [
-        entry
-        for entry in log.naming_a_release(store.connection, store.page)
-        if low < Release(entry.release or "") <= high
-    ]
-    for change in (_dated_by_earlier_text(change, named) for change in changes):
+    for change in changes:
         rule = change.rule or ""
         if change.release and low < change.release <= high:
             own_key = change.key or ChangeKey.at(rule, change.release)
@@ -88,7 +84,7 @@ def with_keys(
     return keyed
 
 
-def _dated_by_earlier_text(change: Change, named: Sequence[Change]) -> Change:
+def dated_by_earlier_text(change: Change, named: Sequence[Change]) -> Change:
     """Give a change the release that the page named when it first told of it. Later texts drop it, or name others."""
     for edit in reversed(named) if change.key is None and change.after is not None else ():
         is_same_move = edit.rule == change.rule and set(edit.members) == set(change.members)

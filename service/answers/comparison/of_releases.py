@@ -10,7 +10,9 @@ from scrapers.text.phrasing import counted
 from service.answers.comparison.from_the_page import (
     changes_on_the_page,
     changes_since_recording,
-    named_on_the_way,
+    dated_by_earlier_text,
+    edits_naming,
+    last_of_other_rules,
     with_keys,
 )
 from service.answers.comparison.result import Comparison, is_reversed
@@ -46,10 +48,12 @@ def _of_upgrade(old: View, new: View, store: History, first: Release, last: Rele
 
     on_the_page, unknown = changes_on_the_page(start, end, recorded)
     on_the_page += [change for change in _since_last_recording(old, new, store) if change not in on_the_page]
+    low, high = sorted((first, last))
+    named = edits_naming(low, high, store)
     if first < last:
-        named = named_on_the_way(first, last, [*recorded, *on_the_page], store)
-        on_the_page += [change for change in named if change.rule not in old.snapshot.rules]
-    on_the_page = with_keys(on_the_page, old, new, perhaps, store)
+        others = last_of_other_rules(named, [*recorded, *on_the_page])
+        on_the_page += [change for change in others if change.rule not in old.snapshot.rules]
+    on_the_page = with_keys([dated_by_earlier_text(change, named) for change in on_the_page], low, high, perhaps, store)
     notes = [entry.change for entry in notes_between(store, first, last)]
     notes.sort(key=lambda note: (not note.takes_away, is_fix(note.summary)))
     changes = with_notes(most_severe_first([*recorded, *on_the_page]), notes)

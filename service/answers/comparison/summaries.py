@@ -1,5 +1,6 @@
 """What each release changed, in short."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from scrapers.facts import Witness
@@ -17,23 +18,24 @@ from storage.views.by_release import view_of_release
 
 def summaries(store: History, names: Sequence[Release]) -> list[ReleaseSummary]:
     """Return what each of these releases changed, with its notes."""
+    if not names:
+        return []
     recorded, noted = [own.release for own in store.releases.all], set(noted_releases(store))
-    entries = [*log.at(store.connection, *(f"v{name}" for name in names)), *notes_of(store, names)]
     dates, named = release_dates(store), _named_by_the_page(store)
-
-    def of(name: Release, witness: Witness) -> list[Change]:
-        return [entry for entry in entries if entry.release == name and entry.witness is witness]
+    logged: dict[tuple[str | None, Witness], list[Change]] = defaultdict(list)
+    for entry in (*log.at(store.connection, *(f"v{name}" for name in names)), *notes_of(store, names)):
+        logged[entry.release, entry.witness].append(entry)
 
     def changes_of(name: Release, before: Release) -> list[Change]:
         if not any(before < release <= name for release in named):
             # The log has all that its comparison would find, and is far quicker to ask.
-            return of(name, Witness.RELEASE)
+            return logged[name, Witness.RELEASE]
         comparison = compare_releases(view_of_release(store, before), view_of_release(store, name), store)
         return [change for change in comparison.changes if change.release]
 
     def summary(name: Release, before: Release) -> ReleaseSummary:
         changes = changes_of(name, before)
-        news = [*(change for change in changes if change.is_material), *of(name, Witness.NOTES)]
+        news = [*(change for change in changes if change.is_material), *logged[name, Witness.NOTES]]
         news.sort(key=lambda change: (change.severity is not Severity.BREAKING, not change.takes_away))
         if news:
             line = _opening(news[0]) + news[0].summary + (f" (and {len(news) - 1} more)" if news[1:] else "")

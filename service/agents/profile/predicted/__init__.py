@@ -17,7 +17,7 @@ from service.agents.profile.predicted.models import predict_effort, predict_mode
 from service.agents.profile.predicted.place import predict_place
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tools import grounds_of_tools, predict_tools
-from service.agents.profile.types import MARKS, Aspect, Launching, LoadFailureKind, Profile, Reason
+from service.agents.profile.types import Aspect, Launching, LoadFailureKind, Profile, Reason
 from service.agents.reliance import Reliance
 from service.settings.audit import SessionKind
 
@@ -68,7 +68,7 @@ def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profil
         own_call=partial(predict_own_call, setup, calls, calls_reason),
         hook=partial(predict_firing, setup, session),
         context=context,
-        context_grounds={item: grounds_of_item(setup, item) for item in (*context, *MARKS)},
+        context_grounds=partial(grounds_of_item, setup),
         skills=skill_fates(setup),
         reasons={
             Aspect.LOADS: loading.reason,

@@ -23,6 +23,7 @@ NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 # The sessions that differ only in their model, which decides some tools.
 _BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
 _TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
+_WITH_A_LIST = [name for name in SCENARIOS if name.startswith("tools-")]
 _CONDITIONAL = "tools.removed_conditionally"
 
 
@@ -45,7 +46,7 @@ def grounds_of_tools(setup: Setup) -> Grounds:
         ways = ("skill", "skill-waited") if setup.file.is_forked else ("default", "foreground", "background")
         scenarios = [*ways, *(f"{way}-interactive" for way in ways)]
     if not setup.agent.inherits_all_tools:
-        scenarios += [name for name in SCENARIOS if name.startswith("tools-")]
+        scenarios += _WITH_A_LIST
     if scope := setup.field("memory"):
         scenarios.append(f"memory-{scope}")
     return frozenset(grounds).union(Case(Column.TOOLS, name) for name in scenarios)
