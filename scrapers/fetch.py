@@ -16,12 +16,13 @@ DEADLINE_SECONDS = 30.0
 MAX_REDIRECTS = 5
 
 _HEADERS = {"Accept": "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.1", "Accept-Encoding": "gzip"}
+_MOVED = {404, 410}
 _HINTS = {
     401: "the site or a proxy wants a login",
     403: "the site or a proxy refuses this client",
-    404: "the page may have moved; check RULEDRIFT_URL",
+    404: "the page may have moved",
     407: "the proxy wants a login",
-    410: "the page is gone; check RULEDRIFT_URL",
+    410: "the page is gone",
     429: "the site asks for fewer requests; raise RULEDRIFT_INTERVAL",
 }
 
@@ -53,14 +54,22 @@ def fetch(
     stop: threading.Event | None = None,
     limit: int = MAX_PAGE_BYTES,
     has_twin: bool = True,
+    setting: str = "RULEDRIFT_URL",
 ) -> Fetched:
-    """Get a page, or learn that its ETag still holds. With `has_twin`, its HTML address is tried if that fails."""
+    """Get a page, or learn that its ETag still holds. With `has_twin`, its HTML address is tried if that fails.
+
+    `setting` is the variable that names this address.
+    """
     try:
         return exchange(
             lambda client: (_get_with_fallback if has_twin else _get)(client, url, etag, limit), seconds, stop
         )
     except NoAnswerError as error:
         raise FetchError(str(error)) from None
+    except FetchError as error:
+        if error.status not in _MOVED:
+            raise
+        raise FetchError(f"{error}; check {setting}", status=error.status, wait_seconds=error.wait_seconds) from None
 
 
 def _get_with_fallback(client: httpx.Client, url: str, etag: str | None, limit: int) -> Fetched:
@@ -70,7 +79,7 @@ def _get_with_fallback(client: httpx.Client, url: str, etag: str | None, limit: 
     except FetchError as error:
         twin = html_twin(url)
         # The `.md` of a moved page has answered 500 while its HTML address redirected.
-        if twin is None or error.status not in {404, 410, 500} or error.wait_seconds:
+        if twin is None or error.status not in {*_MOVED, 500} or error.wait_seconds:
             raise
         try:
             return replace(_get(client, twin, None, limit), etag=None, from_html_address=True)

@@ -145,6 +145,11 @@ class WatchState:
     # Since when changes to sentences alone have waited for the digest.
     digest_since: datetime | None = None
 
+    def paused_until(self, now: datetime) -> datetime | None:
+        """Return when the pause that the site has asked for ends, if one is under way."""
+        until = self.outage.no_fetch_before if self.outage else None
+        return until if until and now < until else None
+
     def on_clock(self, now: datetime) -> WatchState:
         """Return the state as seen now. If the clock went back, each time moves back too, so no wait gets longer."""
         if self.last_check_at is None or self.last_check_at <= now:

@@ -25,6 +25,9 @@ from storage import times
 # A receiver of your own may answer 401 or 404 in the middle of a deploy; a chat service means it.
 _PERMANENT_FOR_JSON = {400, 410, 413, 415, 422}
 _TEMPORARY_FOR_CHAT = {408, 425, 429}
+# Discord's code for a post to a forum channel that names no thread.
+_FORUM_CODE = r'"code"\s*:\s*220001\b'
+_FORUM_ADVICE = "a Discord forum needs a thread; make a post for the alerts, and add `?thread_id=ITS_ID` to the URL"
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,8 @@ def _payload(destination: Destination, event: Json) -> Json:
 def _post(client: httpx.Client, destination: Destination, alert_id: str, body: bytes) -> Reply:
     timestamp = int(time.time())
     headers = {"content-type": "application/json", "webhook-id": alert_id, "webhook-timestamp": str(timestamp)}
+    # A refusal is read as it comes, so that a packed one can't unpack without a limit.
+    headers["accept-encoding"] = "identity"
     if destination.keys:
         headers["webhook-signature"] = signature(destination.keys, alert_id, timestamp, body)
     url = httpx.URL(destination.url)
@@ -109,8 +114,10 @@ def _refusal(destination: Destination, response: httpx.Response) -> Reply:
         detail += " (redirects are not followed; use the final URL)"
     body = next(response.iter_raw(), b"")[:2000].decode(errors="replace") if response.is_client_error else ""
     is_chat = destination.format != "json"
+    if destination.format == "discord" and re.search(_FORUM_CODE, body):
+        detail += f": {_FORUM_ADVICE}"
     # A receiver of your own may say anything, so it is quoted only where it finds fault with our request.
-    if (is_chat or status == 400) and (reason := _reason(body, destination.url)):
+    elif (is_chat or status == 400) and (reason := _reason(body, destination.url)):
         detail += f": {reason}"
     if not is_chat:
         return Reply(accepted=False, detail=detail, permanent=status in _PERMANENT_FOR_JSON, wait_seconds=wait)

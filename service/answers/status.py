@@ -190,11 +190,12 @@ def _check_problems(memory: WatchState, interval: timedelta, now: datetime) -> l
         return ["The page has never been checked from here, so the rules may be out of date. Run `ruledrift check`."]
     problems = []
     if outage := memory.outage:
-        next_try = max(memory.recheck_at or memory.last_check_at + interval, outage.no_fetch_before or now)
-        problems.append(
-            f"Checks are {_failing(outage)} "
-            f"The next try is at {times.to_minute(next_try)}; `ruledrift check` tries now."
-        )
+        if until := memory.paused_until(now):
+            next_try = f"The site asked for a pause, so nothing is fetched before {times.to_minute(until)}."
+        else:
+            due_at = memory.recheck_at or memory.last_check_at + interval
+            next_try = f"The next try is at {times.to_minute(max(due_at, now))}; `ruledrift check` tries now."
+        problems.append(f"Checks are {_failing(outage)} {next_try}")
     if memory.last_check_at > now + timedelta(minutes=2):
         problems.append("The last check is dated in the future, so a clock is or was wrong. Run `ruledrift check`.")
     if (silence := now - memory.last_check_at) > 2 * interval + timedelta(minutes=2):

@@ -37,8 +37,15 @@ class NotesLookout(Lookout[NotesState]):
 
     def look(self, state: NotesState, now: datetime) -> Turn[NotesState]:
         settings = self.installation.settings
-        seconds, url = settings.timeout.total_seconds(), settings.changelog or ""
-        fetched = fetch(url, state.etag, seconds=seconds, stop=self.stop, limit=MAX_CHANGELOG_BYTES, has_twin=False)
+        fetched = fetch(
+            settings.changelog or "",
+            state.etag,
+            seconds=settings.timeout.total_seconds(),
+            stop=self.stop,
+            limit=MAX_CHANGELOG_BYTES,
+            has_twin=False,
+            setting="RULEDRIFT_CHANGELOG_URL",
+        )
         state = replace(state, checked_at=now, outage=None)
         if fetched.body is None or digest_of(fetched.body) == state.digest:
             unchanged = replace(state, etag=fetched.etag, doubted=None, times_doubted=0)
@@ -53,6 +60,4 @@ class NotesLookout(Lookout[NotesState]):
         was_never_read = state.digest is None and state.strays is None
         if isinstance(error, PageError) and was_never_read and not self.installation.settings.expects_changelog:
             return Turn(NotesState(checked_at=now), "none beside this page")
-        cause = str(error).replace("RULEDRIFT_URL", "RULEDRIFT_CHANGELOG_URL")
-        outage = state.outage and replace(state.outage, cause=cause)
-        return Turn(replace(state, checked_at=now, outage=outage), f"failed: {cause}")
+        return Turn(replace(state, checked_at=now), f"failed: {error}")

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from scrapers.encoding import decode
 from scrapers.errors import PageError, RuledriftError
 from scrapers.facts import Observation
-from scrapers.fetch import Fetched, FetchError, fetch
+from scrapers.fetch import Fetched, fetch
 from service.alerts import audience, events
 from service.watcher.decide import Decision, SeenPage, Stored, after_failure, decide
 from service.watcher.runner import Lookout, Turn
@@ -57,9 +57,11 @@ class PageLookout(Lookout[WatchState]):
 
     def look(self, state: WatchState, now: datetime) -> PageTurn:
         self._began, alert = time.monotonic(), events.new_alert_ref(now)
+        if until := state.on_clock(now).paused_until(now):
+            return self._paused(state.on_clock(now), until, now)
         with self.installation.history() as store:
             stored, is_damaged = self._stored(store, state.on_clock(now)), store.has_damaged_reading
-        seen = self._weighed(stored, _compare(stored, self._fetch(stored, now)), now)
+        seen = self._weighed(stored, _compare(stored, self._fetch(stored)), now)
         decision = decide(stored, seen, alert)
         notices = decision.notices.items()
         alerts = [events.watcher_alert(stored.settings, events.new_alert_ref(now), k, **data) for k, data in notices]
@@ -80,12 +82,21 @@ class PageLookout(Lookout[WatchState]):
     def failed(self, state: WatchState, error: RuledriftError, now: datetime) -> PageTurn:
         return self._turn(after_failure(state.on_clock(now), error, now), CheckOutcome.FAILED, str(error), now)
 
+    def _paused(self, state: WatchState, until: datetime, now: datetime) -> PageTurn:
+        """Return the turn that leaves the site alone. Nothing was tried, so it counts as no further failure."""
+        detail = f"not fetched: the site asked for a pause until {times.to_minute(until)}"
+        state = replace(self._checked(state, now), recheck_at=until)
+        return PageTurn(state, detail, check=PageCheck(now, CheckOutcome.FAILED, detail, 0))
+
     def _turn(self, state: WatchState, outcome: CheckOutcome, detail: str, now: datetime) -> PageTurn:
         totals = state.checks_by_outcome | {outcome: state.checks_by_outcome.get(outcome, 0) + 1}
-        scheduled_at = now if self.is_scheduled else state.last_scheduled_at
-        state = replace(state, last_check_at=now, last_scheduled_at=scheduled_at, checks_by_outcome=totals)
+        state = replace(self._checked(state, now), checks_by_outcome=totals)
         check = PageCheck(now, outcome, detail, round(time.monotonic() - self._began, 3))
         return PageTurn(state, detail, write=lambda s: pages.record_check(s.connection, s.page, check), check=check)
+
+    def _checked(self, state: WatchState, now: datetime) -> WatchState:
+        scheduled_at = now if self.is_scheduled else state.last_scheduled_at
+        return replace(state, last_check_at=now, last_scheduled_at=scheduled_at)
 
     def _stored(self, store: History, state: WatchState) -> Stored:
         latest, announced = store.latest(), state.announced
@@ -99,11 +110,8 @@ class PageLookout(Lookout[WatchState]):
             announced_version=store.find(announced.version_id, announced.digest) if announced else None,
         )
 
-    def _fetch(self, stored: Stored, now: datetime) -> Fetched:
-        outage, latest, settings = stored.state.outage, stored.latest, stored.settings
-        if outage and outage.no_fetch_before and now < outage.no_fetch_before:
-            asked = f"not fetched: the site asked for a pause until {times.to_minute(outage.no_fetch_before)}"
-            raise FetchError(asked, wait_seconds=(outage.no_fetch_before - now).total_seconds())
+    def _fetch(self, stored: Stored) -> Fetched:
+        latest, settings = stored.latest, stored.settings
         etag = stored.state.etag.get(latest.digest) if latest and _is_whole(stored) else None
         return fetch(settings.url, etag, seconds=settings.timeout.total_seconds(), stop=self.stop)
 

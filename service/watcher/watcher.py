@@ -71,10 +71,7 @@ class Watcher(Runner):
             return not (state.checked_at and timedelta(0) <= now - state.checked_at < unless_within)
 
         with installation.database.read() as connection:
-            outage = load_state(connection, installation.page).outage
-            is_paused = (
-                outage and outage.no_fetch_before and now < outage.no_fetch_before and not settings.changelog_url
-            )
+            is_paused = load_state(connection, installation.page).paused_until(now) and not settings.changelog_url
             reads = settings.changelog and not is_paused
             records &= bool(settings.measure)
             is_reading_due = reads and is_due(load_mark(connection, NotesState, NotesState.mark(installation.page)))

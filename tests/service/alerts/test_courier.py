@@ -68,6 +68,14 @@ def test_discords_retry_after_is_read_from_its_body(rig, receiver, env):
     assert [len(rig.deliver(seconds=seconds)) for seconds in (60, 5)] == [0, 1]
 
 
+def test_a_discord_forum_is_said_to_need_a_thread(rig, receiver, env):
+    env(WEBHOOK_FORMAT="discord")
+    receiver.serve('{"message": "Name a thread", "code": 220001}', status=400)
+    rig.check(small())
+    assert "needs a thread" in rig.status().problems[0]
+    assert "?thread_id=" in rig.status().problems[0]
+
+
 @pytest.mark.parametrize(
     ("format_", "status", "state"),
     [

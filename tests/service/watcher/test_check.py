@@ -119,12 +119,22 @@ class TestFailures:
         assert receiver.types[-2:] == ["watcher.recovered", "rules.changed"]
         assert rig.status().ok
 
-    def test_retry_after_is_respected_and_still_counts_as_blindness(self, rig, site, receiver):
-        site.serve(status=429, retry_after=3 * 3600)
+    def test_a_pause_that_the_site_asks_for_is_a_problem_but_no_run_of_failures(self, rig, site, receiver):
+        site.serve(status=503, retry_after=3 * 3600)
         rig.check()
-        assert [rig.check(small()).outcome for _ in range(3)] == ["failed", "failed", "baseline"]
-        assert len(site.requests) == 2
-        assert receiver.types == ["watcher.failing", "watcher.recovered", "watcher.started"]
+        assert [rig.check(small(), minutes=1).outcome for _ in range(4)] == ["failed"] * 4
+        status = rig.status()
+        assert (status.ok, status.failures_in_a_row, status.checks_by_outcome) == (False, 1, {"failed": 1})
+        assert "asked for a pause" in status.problems[0]
+        assert "tries now" not in status.problems[0]
+        assert rig.check(small(), hours=3).outcome == "baseline"
+        assert (len(site.requests), receiver.types) == (2, ["watcher.started"])
+
+    def test_a_site_that_asks_for_one_pause_after_another_is_announced_as_failing(self, rig, site, receiver):
+        site.serve(status=429, retry_after=3 * 3600)
+        for _ in range(7):
+            rig.check(hours=1)
+        assert (len(site.requests), receiver.types) == (3, ["watcher.failing"])
 
     def test_a_fault_in_the_parser_is_a_failed_check(self, rig, monkeypatch):
         monkeypatch.setitem(RULES, "broken", None)

@@ -204,3 +204,10 @@ def test_a_clock_that_is_set_back_does_not_delay_the_digest(database_url, read, 
     for days in (0, 5, -6, 2):
         read(changelog({"9.0.1": [LESSER], **OLD}), days=days)
     assert announced(receiver) == [[(LESSER, "notice")]]
+
+
+def test_a_changelog_that_has_moved_names_its_own_variable(read, receiver):
+    for served in (changelog(OLD), 404, 404, 404):
+        read(served)
+    (event,) = receiver.events("notes.failing")
+    assert event["data"]["cause"].endswith("check RULEDRIFT_CHANGELOG_URL")
