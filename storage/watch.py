@@ -236,13 +236,10 @@ class News:
 
     waiting: tuple[Batch, ...] = ()
     told: tuple[str, ...] = ()
-    # By project: the digests of the broken needs that people were last told of.
-    told_needs: dict[str, list[str]] = field(default_factory=dict)
-    # The same as release 1.3 stored it, by each break's words. A project's goes once it has been judged again.
+    # By project: the digests of the breaks that release 1.3 told of. A project's go once it has a standing.
     told_breaks: dict[str, list[str]] = field(default_factory=dict)
-    # When the waiting news was last looked at, and whether a rehearsal for it began and never ended.
+    # When the waiting news was last looked at.
     seen_at: datetime | None = None
-    is_rehearsing: bool = False
 
     @staticmethod
     def mark(page: Page) -> str:

@@ -40,13 +40,19 @@ class Hit:
     about: tuple[str, ...] = dataclasses.field(default=(), metadata=INTERNAL)
     # Whether there is nothing to review in it, as in most gains. Such hits are only counted.
     is_harmless: bool = dataclasses.field(default=False, metadata=INTERNAL)
-    # Where the effect quotes the file: the same without the quotation, for an alert.
+    # Where the effect or the advice quotes the file: the same without the quotation, for the watcher.
     unquoted: str = dataclasses.field(default="", metadata=INTERNAL)
+    unquoted_advice: str = dataclasses.field(default="", metadata=INTERNAL)
 
     @property
     def plain_effect(self) -> str:
         """The effect, with none of the file's text."""
         return self.unquoted or self.effect
+
+    @property
+    def plain_advice(self) -> str:
+        """The advice, with none of the file's text."""
+        return self.unquoted_advice or self.advice
 
 
 def shown_name(name: str) -> str:

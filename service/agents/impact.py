@@ -212,7 +212,8 @@ def _with_errors(hit: Hit, findings: list[Finding]) -> Hit:
     if not errors:
         return hit
     effect = f"{hit.effect}, with {counted(len(errors), 'error')} that `ruledrift audit` shows"
-    return replace(hit, effect=effect, advice=" ".join(f"Line {error.line}: {error.message}" for error in errors[:3]))
+    advice = " ".join(f"Line {error.line}: {error.message}" for error in errors[:3])
+    return replace(hit, effect=effect, advice=advice, unquoted_advice=hit.plain_advice)
 
 
 def _needing_rehearsal(pairs: list[tuple[ProfiledFile, ProfiledFile]]) -> list[str]:

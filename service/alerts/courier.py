@@ -13,8 +13,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from scrapers.errors import StoppingError, UsageError
+from scrapers.facts import Json
 from service.alerts import audience
 from service.alerts.sending import Reply, send
+from service.answers.projects import projects_url
 from service.installation import Installation
 from service.settings.destinations import Destination
 from storage import listeners, outbox, times
@@ -124,10 +126,17 @@ class Courier:
                 outbox.save(connection, done)
             del self._unsaved[destination.name]
 
+    def _with_projects_url(self, event: Json) -> Json:
+        """Add the address of the projects' page. It is a secret, so the stored event, which is exported, lacks it."""
+        if "agents" not in event["data"]:
+            return event
+        return event | {"data": event["data"] | {"projects_url": projects_url(self.installation)}}
+
     def _attempt(self, destination: Destination, delivery: Delivery) -> Delivery:
         seconds = self.installation.settings.timeout.total_seconds()
+        event = self._with_projects_url(delivery.event)
         try:
-            answer = send(destination, delivery.alert_id, delivery.event, seconds, self.stop)
+            answer = send(destination, delivery.alert_id, event, seconds, self.stop)
         except StoppingError:
             raise
         except Exception as error:

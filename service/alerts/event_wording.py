@@ -13,6 +13,7 @@ from scrapers.rules import FAMILIES, RULES
 from scrapers.text.phrasing import clip, counted, first_few
 from service.alerts.events import interrupts
 from service.alerts.message import Link, Message, Paragraph
+from service.alerts.project_wording import project_lines, title_of_projects
 from service.text.wording import worded
 from storage.change_key import single_keys
 from storage.changes import Change, Kind, Severity
@@ -25,7 +26,6 @@ MAX_STATEMENTS = 3
 # A digest fits one screen.
 MAX_TOPICS = 6
 MAX_IN_TOPIC = 2
-MAX_DETAILED_PROJECTS = 5
 
 _GROUPS = {
     Kind.CHANGED: "Changed",
@@ -46,11 +46,15 @@ def message_for(event: Json) -> Message:
     items = tuple(_item(from_json(Change, change)) for change in data.get("changes", ()))
     lines = tuple(_plain(note, 400) for note in notes if note)
     is_urgent = "cause" in data or bool(items)
-    return Message(_plain(title, MAX_TITLE), lines, page, is_urgent, items, data.get("omitted", 0), "ruledrift history")
+    return Message(
+        _plain(title, MAX_TITLE), lines, (page,), is_urgent, items, data.get("omitted", 0), "ruledrift history"
+    )
 
 
 def _of_changes(data: Json, link: Link) -> Message:
     """Make the message for an alert of changes, to the page or between releases."""
+    address = data.get("projects_url") or ""
+    links = (_link("Your projects", address), link) if "://" in address else (link,)
     agents, projects = data.get("agents") or {}, data.get("projects", [])
     changes = [from_json(Change, item) for item in data["changes"]]
     hit = [change for change in changes if any(_is_cause(change, found) for found in agents.get("hits", ()))]
@@ -65,15 +69,15 @@ def _of_changes(data: Json, link: Link) -> Message:
         beside = {note for change in changes for note in change.notes}
         changes = [change for change in changes if change.summary not in beside]
         statements = [change for change in changes if change.rule is None and _is_worth_a_line(change, changes)]
-        title = _title_of_projects(projects, data) or _title(changes, data["omitted"])
+        title = title_of_projects(data) or _title(changes, data["omitted"])
         items = [_item(change) for change in changes if change.rule or change in statements[:MAX_STATEMENTS]]
     is_urgent = any(
         c.severity is Severity.BREAKING and not c.contradicted_by and (not c.caught_up or c in hit) for c in changes
     )
     return Message(
         title=_plain(title.rstrip("."), MAX_TITLE),
-        notes=(*_project_lines(projects), *(_plain(note, 720) for note in notes if note)),
-        link=link,
+        notes=(*map(_without_mentions, project_lines(data)), *(_plain(note, 720) for note in notes if note)),
+        links=links,
         is_urgent=is_urgent or any(project["newly_broken"] for project in projects),
         items=tuple(items),
         omitted=data["omitted"] + len(changes) - len(items),
@@ -92,27 +96,6 @@ def _is_worth_a_line(statement: Change, changes: list[Change]) -> bool:
     return statement.witness is not Witness.PAGE or statement.takes_away or not any(map(interrupts, changes))
 
 
-def _title_of_projects(projects: list[Json], data: Json) -> str:
-    names = [project["name"] for project in projects if project["newly_broken"]]
-    return f"Breaking: v{data['to_release']} breaks {first_few(names, 3)}" if names else ""
-
-
-def _project_lines(projects: list[Json]) -> list[str]:
-    """Return a line for each of the first projects, which are the worst, and one for the rest of each verdict."""
-    lines, rest = [], dict[str, list[str]]()
-    for number, project in enumerate(projects):
-        is_detailed = number < MAX_DETAILED_PROJECTS and (
-            project["verdict"] != "clear" or len(projects) <= MAX_DETAILED_PROJECTS
-        )
-        if is_detailed:
-            start = f" from v{project['from_release']}" if project["from_release"] else ""
-            what = "; ".join(project["files"]) or project["reason"]
-            lines.append(_plain(f"{project['name']}: {project['verdict']}{start}. {what}", 180))
-        else:
-            rest.setdefault(project["verdict"], []).append(clip(project["name"], 24))
-    return lines + [_plain(f"{verdict.capitalize()}: {', '.join(names)}", 720) for verdict, names in rest.items()]
-
-
 def _rank(change: Change) -> tuple[bool, ...]:
     """Order changes: news, then what the page caught up with, then mere sentences. A limit comes before its effect."""
     is_lesser = not (change.rule or change.takes_away)
@@ -127,13 +110,13 @@ def _tally(data: Json, changes: list[Change]) -> str:
     others = Counter(change.witness for change in changes if change.rule is None)
     others[changes[-1].witness if changes else Witness.PAGE] += data["omitted"]
     parts += [counted(count, _NOUNS[witness]) for witness, count in others.items() if count]
-    parts = parts or ["no tracked rule changed"]
     subject = (
         f"Claude Code v{data['from_release']} to v{data['to_release']}"
         if "to_release" in data
         else "The page on subagents"
     )
-    return f"{subject}: {'; '.join(parts)}."
+    # An alert about a project may come long after that about the release's changes, and has none of them.
+    return f"{subject}: {'; '.join(parts)}." if parts else ""
 
 
 def _remarks(data: Json) -> list[str]:
@@ -142,6 +125,8 @@ def _remarks(data: Json) -> list[str]:
         remarks.append(f"This undoes the alert of {_when(reverts['timestamp'])} ({reverts['id']}).")
     if data.get("reversed"):
         remarks.append("This is a downgrade: the changes go from the later release back to the earlier.")
+    if (data.get("projects_url") or "").startswith("/"):
+        remarks.append(f"Your projects are listed at {data['projects_url']} on ruledrift's site.")
     if data.get("settled"):
         remarks.append("The page was flipping between versions, and has settled on this one.")
     return remarks
@@ -265,8 +250,12 @@ def _when(timestamp: str) -> str:
 
 
 def _plain(text: str, limit: int) -> str:
-    """Shorten text, and put an invisible space after `@` and `<!`, which stops any service from reading a mention."""
-    return clip(text.replace("@", "@\u200b").replace("<!", "<\u200b!"), limit)
+    return clip(_without_mentions(text), limit)
+
+
+def _without_mentions(text: str) -> str:
+    """Put an invisible space after `@` and `<!`, which stops any service from reading a mention."""
+    return text.replace("@", "@\u200b").replace("<!", "<\u200b!")
 
 
 def _link(label: str, url: str) -> Link:

@@ -34,7 +34,7 @@ class Message:
 
     title: str
     notes: tuple[str, ...]
-    link: Link
+    links: tuple[Link, ...]
     is_urgent: bool = False
     items: tuple[Paragraph, ...] = ()
     omitted: int = 0
@@ -69,5 +69,6 @@ class Message:
                 if item.link:
                     lines.append(item.link.url)
                 blocks.append("\n  ".join(lines))
-        blocks.append(f"{self.footer} {self.link.label}: {self.link.url}".strip())
+        links = "\n".join(f"{link.label}: {link.url}" for link in self.links)
+        blocks.append(f"{self.footer} {links}".strip())
         return "\n\n".join(filter(None, blocks))

@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import unquote
 
 import httpx
@@ -49,7 +50,8 @@ def send(
 
             return Reply(*notify(destination, event, seconds, stop))
         body = events.encode(_payload(destination, event))
-        return exchange(lambda client: _post(client, destination, alert_id, body), seconds, stop)
+        private = _private_words(destination, event)
+        return exchange(partial(_post, destination, alert_id, body, private), seconds, stop)
     except NoAnswerError as error:
         return Reply(accepted=False, detail=str(error))
 
@@ -90,7 +92,7 @@ def _payload(destination: Destination, event: Json) -> Json:
     return CHAT_FORMATS[destination.format](message_for(event))
 
 
-def _post(client: httpx.Client, destination: Destination, alert_id: str, body: bytes) -> Reply:
+def _post(destination: Destination, alert_id: str, body: bytes, private: list[str], client: httpx.Client) -> Reply:
     timestamp = int(time.time())
     headers = {"content-type": "application/json", "webhook-id": alert_id, "webhook-timestamp": str(timestamp)}
     # A refusal is read as it comes, so that a packed one can't unpack without a limit.
@@ -104,10 +106,10 @@ def _post(client: httpx.Client, destination: Destination, alert_id: str, body: b
     with client.stream("POST", url, content=body, headers=headers) as response:
         if response.is_success:
             return Reply(accepted=True, detail=status_line(response))
-        return _refusal(destination, response)
+        return _refusal(destination, response, private)
 
 
-def _refusal(destination: Destination, response: httpx.Response) -> Reply:
+def _refusal(destination: Destination, response: httpx.Response, private: list[str]) -> Reply:
     """Read a response that refuses an alert: why, whether for good, and how long to wait."""
     status, detail, wait = response.status_code, status_line(response), retry_after(response)
     if response.is_redirect:
@@ -117,7 +119,7 @@ def _refusal(destination: Destination, response: httpx.Response) -> Reply:
     if destination.format == "discord" and re.search(_FORUM_CODE, body):
         detail += f": {_FORUM_ADVICE}"
     # A receiver of your own may say anything, so it is quoted only where it finds fault with our request.
-    elif (is_chat or status == 400) and (reason := _reason(body, destination.url)):
+    elif (is_chat or status == 400) and (reason := _reason(body, private)):
         detail += f": {reason}"
     if not is_chat:
         return Reply(accepted=False, detail=detail, permanent=status in _PERMANENT_FOR_JSON, wait_seconds=wait)
@@ -127,10 +129,16 @@ def _refusal(destination: Destination, response: httpx.Response) -> Reply:
     return Reply(accepted=False, detail=detail, permanent=is_permanent, wait_seconds=wait)
 
 
-def _reason(body: str, url: str) -> str:
-    """Return the service's own words, if they are short and plain, and repeat no part of the URL."""
+def _private_words(destination: Destination, event: Json) -> list[str]:
+    """Return what a refusal must not be quoted with, since logs and open routes show it."""
+    data = event["data"]
+    addresses = f"{unquote(destination.url).replace('/webhooks/', '/')} {data.get('projects_url') or ''}"
+    return [*re.findall(r"[\w.-]{6,}", addresses), *(project["name"] for project in data.get("projects", ()))]
+
+
+def _reason(body: str, private: list[str]) -> str:
+    """Return the service's own words, if they are short and plain, and repeat nothing private."""
     in_json = re.search(r'"(?:message|error|description)"\s*:\s*("(?:[^"\\]|\\["\\])*")', body)
     reason: str = (json.loads(in_json[1], strict=False) if in_json else body).strip()
     is_plain = 0 < len(reason) <= 200 and reason.isprintable() and not re.search(r"://|[<{]|whsec_|v1,", reason)
-    secrets = re.findall(r"[\w.-]{6,}", unquote(url).replace("/webhooks/", "/"))
-    return reason if is_plain and not any(part in reason for part in secrets) else ""
+    return reason if is_plain and not any(word in reason for word in private) else ""

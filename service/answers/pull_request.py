@@ -22,8 +22,8 @@ from service.agents.pins.waivers import changed_waivers
 from service.agents.reach import other_project_of, projects_on
 from service.agents.workspace import Workspace
 from service.answers.questions import Agenda, PinNotice
-from service.answers.verdict import Verdict
 from service.settings.audit import PROJECT_FILE, UNREAD_PIN
+from storage.standings import Verdict
 
 
 def moves_since(

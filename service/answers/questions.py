@@ -8,8 +8,8 @@ from pathlib import Path
 from scrapers.text.phrasing import counted, series
 from service.agents.files.paths import shown
 from service.agents.workspace import Workspace
-from service.answers.verdict import Verdict
 from storage.changes import Severity
+from storage.standings import Verdict
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from scrapers.facts import Witness
 from scrapers.rules import RULES
 from scrapers.text.phrasing import counted
 from service.answers.blindness import blind_witnesses
+from service.answers.projects import ProjectList, project_list
 from service.installation import Installation
 from service.settings import Settings
 from service.settings.destinations import NO_DESTINATION
@@ -20,6 +21,7 @@ from storage.history import pages
 from storage.history.page_version import Version
 from storage.history.pages import PageCheck
 from storage.outbox import Delivery, State
+from storage.standings import Verdict
 from storage.watch import (
     RECORDING,
     Hold,
@@ -32,6 +34,8 @@ from storage.watch import (
     load_mark,
     load_state,
 )
+
+_SEE_PROJECTS = "`ruledrift status` says which, and why."
 
 
 @dataclass(frozen=True)
@@ -145,8 +149,9 @@ def status_of(installation: Installation, now: datetime | None = None, *, is_sta
         )
     if not settings.destinations:
         problems.append(NO_DESTINATION)
-    if not all(map(os.path.exists, settings.agents)):
-        problems.append("RULEDRIFT_AGENTS names a folder that is not there, so alerts can't say which agents they hit.")
+    projects = project_list(installation)
+    problems += _project_problems(projects, settings)
+    notes += _project_notes(projects)
     for name in dict.fromkeys(delivery.destination for delivery in undelivered):
         problems.append(_delivery_problem([d for d in undelivered if d.destination == name], hosts.get(name), settings))
     return Status(
@@ -172,6 +177,27 @@ def status_of(installation: Installation, now: datetime | None = None, *, is_sta
         notes_failures_in_a_row=reading.outage.failures if reading.outage else 0,
         blind=blind_witnesses(installation),
     )
+
+
+def _project_problems(projects: ProjectList, settings: Settings) -> list[str]:
+    """Say whether a project goes unjudged. The status is open to anyone, so it names none."""
+    if not all(map(os.path.exists, settings.agents)):
+        return ["RULEDRIFT_AGENTS names a folder that is not there, so alerts can't say which agents they hit."]
+    if failing := sum(bool(standing.failure) for standing in projects.standings):
+        return [f"{counted(failing, 'project')} could not be checked, so a break would go untold. {_SEE_PROJECTS}"]
+    return []
+
+
+def _project_notes(projects: ProjectList) -> list[str]:
+    notes = []
+    judged = [standing for standing in projects.standings if not standing.failure]
+    if unknown := sum(standing.verdict is Verdict.UNKNOWN for standing in judged):
+        notes.append(f"What v{projects.release} does to {counted(unknown, 'project')} is not known. {_SEE_PROJECTS}")
+    if predicted := sum(standing.failed_rehearsals > 0 for standing in judged):
+        notes.append(
+            f"The rehearsal of {counted(predicted, 'project')} failed, so a prediction stands in. The log says why."
+        )
+    return notes
 
 
 def _is_begun(installation: Installation) -> bool:

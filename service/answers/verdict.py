@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
 from scrapers.facts import Witness
 from scrapers.release_number import Release
@@ -21,17 +20,9 @@ from storage.change_key import ChangeKey, is_among, single_keys
 from storage.changes import Change, Severity, keys_meant_by
 from storage.history.releases import steps_between
 from storage.history.versions import History
+from storage.standings import Verdict
 from storage.views.basis import Basis
 from storage.views.project_rules import as_project_rules
-
-
-class Verdict(StrEnum):
-    """Worst first."""
-
-    BREAKS = "breaks"
-    UNKNOWN = "unknown"
-    REVIEW = "review"
-    CLEAR = "clear"
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from scrapers.errors import UsageError
 from scrapers.release_number import Release
 from scrapers.text.phrasing import clip, counted
-from service.agents.impact import Impact, combined, impact
 from service.answers.comparison import Comparison, ReleaseSummary, compare_points, compare_views
 from service.answers.questions import Agenda, Question
+from service.answers.upgrade import Programs, judge_upgrade
 from service.answers.verdict import DiffAnswer, judged, move_of
 from service.cli import ci_formats, pin_report, upgrade_report
 from service.cli.audit_report import show_findings
@@ -27,9 +25,6 @@ from storage.changes import Severity
 from storage.history.upkeep import save_recording
 from storage.records import dumps, to_json
 from storage.views.view import View
-
-if TYPE_CHECKING:
-    from service.answers.rehearsed_upgrade import FetchedProgram
 
 _MOST_RELEASES = 8
 
@@ -66,54 +61,38 @@ def _answers(
     # A saved page remembers the rules of the one before it.
     last_page: View | None = None
     for question in questions:
-        with ExitStack() as downloads:
-            programs = None
-            if arguments.measure:
-                question, programs = _with_programs(question, downloads, settings, arguments)
+        with Programs(lambda name: program_for(name, settings, arguments)) as programs:
+            asked = _recorded(question, programs, settings) if arguments.measure else question
             with Points(settings) as points:
-                comparison = _comparison(points, question, last_page)
-                move = move_of(points.store, comparison) if question.workspaces else None
+                comparison = _comparison(points, asked, last_page)
+                move = move_of(points.store, comparison) if asked.workspaces else None
             last_page = comparison.new if comparison.new.basis.file else None
-            impacts: list[Impact] = []
-            for workspace in question.workspaces:
-                assert move is not None
-                if programs:
-                    from service.answers.rehearsed_upgrade import rehearsed_impact
-
-                    impacts.append(rehearsed_impact(workspace, move, *programs, arguments.accept))
-                else:
-                    impacts.append(impact(workspace, move, accept=arguments.accept))
-        # A change is accepted only if every project has accepted it.
-        own = [set(workspace.settings.accept) for workspace in question.workspaces] or [set()]
-        agents = combined(impacts, comparison.changes) if impacts else None
-        yield question, judged(comparison, agents, [*arguments.accept, *set.intersection(*own)])
+            if move is None:
+                answer = judged(comparison, accept=arguments.accept)
+            else:
+                to_rehearse = programs if arguments.measure else None
+                answer = judge_upgrade(asked.workspaces, comparison, move, to_rehearse, arguments.accept)
+            if sandbox := programs.sandbox:
+                warn(sandbox)
+        yield asked, answer
 
 
-def _with_programs(
-    question: Question, downloads: ExitStack, settings: Settings, arguments: Namespace
-) -> tuple[Question, tuple[FetchedProgram, FetchedProgram] | None]:
-    """Record the releases that have no whole recording, and fetch both if there is a project to rehearse."""
-    from service.answers.rehearsed_upgrade import FetchedProgram
-
-    if not all(Release.parse(name) or name.lower() == "latest" for name in (question.old, question.new)):
+def _recorded(question: Question, programs: Programs, settings: Settings) -> Question:
+    """Record the releases that have no whole recording, and return the question with both spelled out."""
+    names = (question.old, question.new)
+    if not all(Release.parse(name) or name.lower() == "latest" for name in names):
         raise UsageError("--measure compares two releases: give version numbers, or dist-tags such as `latest`")
-    releases, fetched = [], []
-    for name in (question.old, question.new):
-        program = program_for(Release.parse(name) or "latest", settings, arguments)
-        releases.append(release := Release.parse(name) or program.release)
-        with open_installation(settings) as installation:
+    old, new = (Release.parse(name) or programs.release_of("latest") for name in names)
+    with open_installation(settings) as installation:
+        for release in (old, new):
             with installation.history() as store:
-                is_missing = not store.releases.is_recorded(release)
-            if is_missing or question.workspaces:
-                fetched.append(FetchedProgram(program, downloads.enter_context(program.fetched())))
-            if is_missing:
-                found = program.record(fetched[-1].path)
-                with installation.writing() as store:
-                    save_recording(store, found)
-    if fetched:
-        warn(str(fetched[0].program.sandbox))
-    spelled = replace(question, old=f"v{releases[0]}", new=f"v{releases[1]}")
-    return spelled, (fetched[0], fetched[1]) if question.workspaces else None
+                if store.releases.is_recorded(release):
+                    continue
+            program, path = programs.fetched(release)
+            found = program.record(path)
+            with installation.writing() as store:
+                save_recording(store, found)
+    return replace(question, old=f"v{old}", new=f"v{new}")
 
 
 def _comparison(points: Points, question: Question, last_page: View | None) -> Comparison:

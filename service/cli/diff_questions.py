@@ -18,11 +18,11 @@ from service.agents.pins.pin import Pins
 from service.agents.pins.trees import Tree
 from service.agents.workspace import Workspace, project_folder, read_workspaces, require_files
 from service.answers.questions import Agenda, PinNotice, Question
-from service.answers.verdict import Verdict
 from service.cli.common import Points, spelled_out, warn
 from service.settings import Settings
 from service.settings.audit import PROJECT_FILE
 from storage import times
+from storage.standings import Verdict
 
 _RECENT = timedelta(days=7)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Part = str | tuple[str, str]
 
 LEVEL_STYLES = {"breaking": "bold red", "error": "bold red", "notice": "yellow", "warning": "yellow"}
+VERDICT_STYLES = {"breaks": "bold red", "unknown": "bold yellow", "review": "bold yellow", "clear": "bold green"}
 
 
 @cache

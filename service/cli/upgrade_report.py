@@ -14,11 +14,12 @@ from scrapers.text.phrasing import clip, counted, first_few, series
 from service.agents.hit import Hit
 from service.agents.impact import Impact
 from service.agents.profile.types import Aspect
-from service.answers.verdict import DiffAnswer, Verdict
-from service.cli.terminal import level, say
+from service.answers.verdict import DiffAnswer
+from service.cli.terminal import VERDICT_STYLES, level, say
 from service.text.printable import as_markdown, for_logs
 from service.text.wording import came_and_went_line, worded
 from storage.changes import Change
+from storage.standings import Verdict
 
 # Without --all, so that a month of releases fits a screen.
 _MOST_PLACES = 4
@@ -36,12 +37,6 @@ _UNTRIED = {
     Aspect.CONTEXT: ("skill or CLAUDE.md", "skills or CLAUDE.md"),
     Aspect.HOOKS: ("hook's script", "hooks' scripts"),
     Aspect.PERSON: ("question to the user", "questions to the user"),
-}
-VERDICT_STYLES = {
-    Verdict.BREAKS: "bold red",
-    Verdict.UNKNOWN: "bold yellow",
-    Verdict.REVIEW: "bold yellow",
-    Verdict.CLEAR: "bold green",
 }
 
 

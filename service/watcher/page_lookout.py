@@ -136,7 +136,7 @@ class PageLookout(Lookout[WatchState]):
         is_latest = latest is not None and latest.id == decision.version_id
         seen_at = latest.seen_at if latest and is_latest else merging.next_moment(latest, alert.timestamp)
         if stored.settings.agents and stored.announced_page:
-            from service.watcher.projects import impact_of_page
+            from service.watcher.projects.of_page import impact_of_page
 
             impact = impact_of_page(self.installation, seen.page, decision.changes)
         about = events.between(stored.settings, times.iso(old.seen_at if old else seen_at), times.iso(seen_at))

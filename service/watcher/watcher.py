@@ -10,7 +10,7 @@ from datetime import timedelta
 from scrapers.errors import NoAnswerError
 from scrapers.http import exchange, status_line
 from service.answers.blindness import blind_witnesses
-from service.watcher import news
+from service.watcher.announcing import announce
 from service.watcher.notes_lookout import NotesLookout
 from service.watcher.page_lookout import PageLookout, PageTurn
 from service.watcher.runner import Runner, Turn
@@ -87,7 +87,8 @@ class Watcher(Runner):
             release = _logged("release", self.run(ReleaseLookout(installation, self.stop), None if notes else is_due))
         # A process that is recording announces when it is done.
         if not (settings.measure and installation.database.is_locked(RECORDING)):
-            news.announce(installation, self.clock(), self.stop, may_rehearse=records)
+            look_within = timedelta(0) if notes or release else unless_within
+            announce(installation, self.clock(), self.stop, look_within, may_rehearse=records)
         return ReleaseResult(notes, release)
 
     def send_heartbeat(self) -> None:

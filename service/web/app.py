@@ -19,7 +19,7 @@ from scrapers import __version__
 from scrapers.errors import NoSuchVersionError, RuledriftError, UsageError
 from service.installation import Installation
 from service.watcher.schedule import Scheduler
-from service.web import api, feed, monitoring, pages
+from service.web import api, feed, monitoring, pages, projects
 from service.web.rendering import render
 from storage.views.points import NoHistoryError
 
@@ -44,7 +44,7 @@ def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
     )
     app.state.installation, app.state.scheduler = installation, scheduler
     app.state.comparing, app.state.health = Semaphore(1), CapacityLimiter(1)
-    for router in (api.router, feed.router, monitoring.router, pages.router):
+    for router in (api.router, feed.router, monitoring.router, pages.router, projects.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for refusal in (RuledriftError, HTTPException, RequestValidationError):

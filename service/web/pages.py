@@ -36,7 +36,8 @@ RULE_PAGE_SIZE = 10
 router = APIRouter(include_in_schema=False)
 
 
-def _page(request: Request, installation: Installation, template: str, **context: object) -> Response:
+def page_with_status(request: Request, installation: Installation, template: str, **context: object) -> Response:
+    """Render a page under the watcher's problems and notes."""
     status = status_of(installation, is_starting=request.app.state.scheduler.is_starting)
     return render(request, template, 200, problems=status.problems, remarks=status.notes, **context)
 
@@ -47,7 +48,9 @@ def front(request: Request, installation: Installed, at: str = "") -> Response:
         at = _as_typed(store, at)
         answer = rules_at(store, at) if store.latest() or Release.parse(at) else None
         matters = today(store, at) if answer else None
-    return _page(request, installation, "front.html" if answer else "empty.html", answer=answer, today=matters)
+    return page_with_status(
+        request, installation, "front.html" if answer else "empty.html", answer=answer, today=matters
+    )
 
 
 def _as_typed(store: History, point: str) -> str:
@@ -60,7 +63,7 @@ def rules(request: Request, installation: Installed, at: str = "") -> Response:
     with installation.history() as store:
         at = _as_typed(store, at)
         answer = rules_at(store, at) if store.latest() or Release.parse(at) else None
-    return _page(request, installation, "rules.html" if answer else "empty.html", answer=answer)
+    return page_with_status(request, installation, "rules.html" if answer else "empty.html", answer=answer)
 
 
 @router.get("/releases")
@@ -68,7 +71,7 @@ def releases(request: Request, installation: Installed, offset: Offset = 0) -> R
     with installation.history() as store:
         names, older = paged(known_releases(store)[offset:], PAGE_SIZE, offset)
         found = summaries(store, names)
-    return _page(request, installation, "releases.html", releases=found, newer=_newer(offset), older=older)
+    return page_with_status(request, installation, "releases.html", releases=found, newer=_newer(offset), older=older)
 
 
 def _newer(offset: int) -> int | None:
@@ -81,19 +84,19 @@ def timeline(request: Request, installation: Installed, at: str = "") -> Respons
         basis, first, marks = newest_basis(store), store.first(), log.marks(store.connection, store.page)
         gaps = store.gaps()
     if first is None or basis.last_read_at is None:
-        return _page(request, installation, "empty.html")
+        return page_with_status(request, installation, "empty.html")
     moments = [first.seen_at, basis.last_read_at, *(mark.seen_at for mark in marks)]
     picture = lay_out(tuple(marks), min(moments), max(moments), f"&{urlencode({'at': at})}" if at else "")
     newest = max(marks, key=lambda mark: mark.seen_at, default=None)
     context = {"count": len(marks), "newest": newest, "gaps": gaps, "first": first, "basis": basis}
-    return _page(request, installation, "timeline.html", timeline=picture, **context)
+    return page_with_status(request, installation, "timeline.html", timeline=picture, **context)
 
 
 @router.get("/drift", dependencies=[IN_TURN])
 def drift(request: Request, installation: Installed) -> Response:
     with installation.history() as store:
         answer, picture = drifts.drift(store), bands.lay_out(store)
-    return _page(request, installation, "drift.html", answer=answer, picture=picture)
+    return page_with_status(request, installation, "drift.html", answer=answer, picture=picture)
 
 
 @router.get("/rules/{key}")
@@ -104,14 +107,16 @@ def rule(request: Request, installation: Installed, key: str, at: str = "") -> R
         at = _as_typed(store, at)
         answer, past = rules_at(store, at, key), list_changes(store, Filter(key), RULE_PAGE_SIZE)
         first, advice = store.first(), advice_at(store, at, key)
-    return _page(request, installation, "rule.html", key=key, answer=answer, past=past, first=first, advice=advice)
+    return page_with_status(
+        request, installation, "rule.html", key=key, answer=answer, past=past, first=first, advice=advice
+    )
 
 
 @router.get("/changes")
 def changes(request: Request, installation: Installed, wanted: FilteredForPeople, offset: Offset = 0) -> Response:
     with installation.history() as store:
         answer = list_changes(store, wanted, PAGE_SIZE, offset)
-    return _page(request, installation, "changes.html", answer=answer, newer=_newer(offset))
+    return page_with_status(request, installation, "changes.html", answer=answer, newer=_newer(offset))
 
 
 @router.get("/compare", dependencies=[IN_TURN])
@@ -130,7 +135,7 @@ def compare(
         old = _as_typed(store, old) if old else _point_before(store, basis_at(store, new))
         answer = judged(compare_points(store, old, new))
         typed = {"from": _without_id(store, old, answer.old), "to": _without_id(store, new, answer.new)}
-    return _page(request, installation, "compare.html", answer=answer, typed=typed)
+    return page_with_status(request, installation, "compare.html", answer=answer, typed=typed)
 
 
 def _point_before(store: History, basis: Basis) -> str:
@@ -154,6 +159,6 @@ def api_docs(request: Request, installation: Installed) -> Response:
     public_url = installation.settings.public_url
     prefix = quote(request.headers.get("x-forwarded-prefix", "").strip("/"))
     base = public_url or f"{request.base_url}{prefix}".rstrip("/")
-    return _page(
+    return page_with_status(
         request, installation, "api.html", paths=request.app.openapi()["paths"], base=base, is_guess=not public_url
     )

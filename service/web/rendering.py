@@ -23,6 +23,8 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
     "form-action 'self'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
+    # The address of the projects' page is a secret, and even a mistyped one may hold it.
+    "Referrer-Policy": "no-referrer",
     # Or Back shows the results of one query under the form as it was filled in for the next.
     "Cache-Control": "no-store",
 }

@@ -29,6 +29,7 @@ from storage.history.versions import digest_of, parse
 from storage.listeners import Listener
 from storage.outbox import Alert
 from storage.records import from_json
+from storage.standings import Standings
 from storage.watch import News, NotesState, ReleaseState, WatchState
 
 MAX_BYTES = 500 * 2**20
@@ -55,6 +56,7 @@ class ExportedPage:
     notes: list[StoredNotes] = field(default_factory=list)
     notes_watch: Json | None = None
     news: Json | None = None
+    standings: Json | None = None
     # Releases belong to no page, and travel with the first.
     measurements: list[Json] = field(default_factory=list)
     parts: Json = field(default_factory=dict)
@@ -119,6 +121,7 @@ def _require_sound_state(page: ExportedPage, version: int) -> None:
             ReleaseState: page.release_watch,
             NotesState: page.notes_watch,
             News: page.news,
+            Standings: page.standings,
         }
         for kind, state in states.items():
             from_json(kind, state or {})

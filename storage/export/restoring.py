@@ -16,6 +16,7 @@ from storage.history.pages import Page
 from storage.history.releases import Releases
 from storage.history.versions import History
 from storage.outbox import State
+from storage.standings import Standings
 from storage.watch import News, NotesState, ReleaseState
 
 
@@ -56,6 +57,7 @@ def _take_over(connection: Connection, page: Page, source: ExportedPage) -> None
         pages.update_page(connection, page, watch=source.watch)
         marks.save(connection, NotesState.mark(page), source.notes_watch)
         marks.save(connection, News.mark(page), source.news)
+        marks.save(connection, Standings.mark(page), source.standings)
         for check in source.checks:
             pages.record_check(connection, page, check)
         for alert in source.alerts:

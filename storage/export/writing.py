@@ -17,6 +17,7 @@ from storage.history.page_version import Source, Version
 from storage.history.pages import Page
 from storage.history.versions import History
 from storage.records import dumps, to_json
+from storage.standings import Standings
 from storage.watch import News, NotesState, ReleaseState
 
 
@@ -70,6 +71,7 @@ def _own_state(connection: Connection, page: Page) -> Json:
         "listeners": listeners.known(connection, page),
         "notes_watch": marks.load(connection, NotesState.mark(page)),
         "news": marks.load(connection, News.mark(page)),
+        "standings": marks.load(connection, Standings.mark(page)),
         "feed_ids": pages.load_feed_ids(connection, page),
     }
 

@@ -58,6 +58,7 @@ class Loads(Need):
             before=True,
             after=False,
             check=_CHECKS.get(failure.kind),
+            unquoted_advice=failure.fix,
             grounds=grounds_of(Aspect.LOADS, before, after),
         )
 

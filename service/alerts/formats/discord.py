@@ -20,7 +20,7 @@ def payload(message: Message) -> Json:
 
 def _embed(message: Message) -> Json:
     fields = [_field(group, item) for group, items in message.groups for item in items]
-    closing = f"\n{message.footer} {_link(message.link)}".replace("\n ", "\n")
+    closing = f"\n{message.footer} {' · '.join(map(_link, message.links))}".replace("\n ", "\n")
     return {
         "title": _escaped(message.title, MAX_TITLE),
         "description": _escaped("\n".join(message.notes), MAX_DESCRIPTION - _length(closing)) + closing,

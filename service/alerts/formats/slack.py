@@ -1,6 +1,7 @@
 """Slack incoming webhooks. The page's words go in `plain_text`, which Slack does not format."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 
 from scrapers.facts import Json
@@ -23,8 +24,8 @@ def _lay_out(message: Message) -> Json:
         for item in items:
             blocks.append(_section(item.headline, *item.lines))
             if item.link:
-                blocks.append(_context(item.link))
-    blocks.append(_context(message.link, message.footer))
+                blocks.append(_context([item.link]))
+    blocks.append(_context(message.links, message.footer))
     return {"text": escape(message.title, quote=False), "blocks": blocks, "unfurl_links": False, "unfurl_media": False}
 
 
@@ -32,9 +33,13 @@ def _section(*lines: str) -> Json:
     return {"type": "section", "text": _plain("\n".join(lines), MAX_SECTION_CHARACTERS)}
 
 
-def _context(link: Link, before: str = "") -> Json:
+def _context(links: Sequence[Link], before: str = "") -> Json:
+    return {"type": "context", "elements": [_markup(f"{before} {' · '.join(map(_link, links))}".strip())]}
+
+
+def _link(link: Link) -> str:
     target, label = (escape(part, quote=False) for part in (link.url, re.sub(r"[|*_~`]", " ", link.label)))
-    return {"type": "context", "elements": [_markup(f"{before} <{target}|{label}>".strip())]}
+    return f"<{target}|{label}>"
 
 
 def _plain(text: str, limit: int) -> Json:

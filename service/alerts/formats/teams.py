@@ -27,7 +27,7 @@ def _lay_out(message: Message) -> Json:
         "type": "AdaptiveCard",
         "version": "1.2",
         "msteams": {"width": "Full"},
-        "body": [*body, _link(message.link)],
+        "body": [*body, *map(_link, message.links)],
     }
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "attachments": [attachment]}

@@ -5,12 +5,13 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
 from service.installation import open_installation
 from service.settings import load_settings
-from service.watcher import news
+from service.watcher.announcing import announce
 from storage import times
 from storage.diff import diff
 from storage.watch import load_state
@@ -105,7 +106,7 @@ def test_upgrading_ruledrift_sends_no_alert(stored, cli, env, tmp_path):
         with installation.history() as store:
             state, page = load_state(store.connection, store.page), store.with_statements(store.latest())
             announced = state.announced.snapshot(store.reread(state.announced.digest))
-        news.announce(installation, times.now(), threading.Event(), may_rehearse=False)
+        announce(installation, times.now(), threading.Event(), timedelta(0), may_rehearse=False)
     assert bool(diff(announced, page)) is bool(state.flapping.hold)
     assert cli("alerts", "list", "--json").json == before
 

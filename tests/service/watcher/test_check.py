@@ -360,7 +360,7 @@ def test_an_alert_names_the_one_agent_that_the_change_breaks(rig, receiver, env,
     assert [event["data"]["agents"]["summary"] for event in receiver.events("rules.changed")] == [
         "Affects 1 of your 2 agents: browser.md. One loses WebFetch.",
         "Affects none of your 2 agents.",
-        "Your agents could not be checked. folder could not be checked: /no/such/folder: no such file or folder.",
+        "Your agents could not be checked. folder could not be checked: its folder is not there.",
     ]
 
 

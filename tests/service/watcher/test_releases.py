@@ -7,30 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from storage.db import marks
-from storage.watch import News
 from tests.support.agents import agent
 from tests.support.notes import changelog
-from tests.support.pages import FIXTURES, small
+from tests.support.pages import FIXTURES
 from tests.support.processes import COMMAND
 from tests.support.programs import executable, stand_in
 from tests.support.servers import eventually
-
-
-@pytest.fixture
-def release(site, receiver, env, tmp_path):
-    site.serve(small())
-    env(MEASURE=tmp_path / "claude", BUNDLED_HISTORY="false")
-    return lambda version, **does: stand_in(tmp_path / "next", version, **does).replace(tmp_path / "claude")
-
-
-@pytest.fixture
-def watch(release, cli):
-    def check(version, **does):
-        release(version, **does)
-        return ", ".join(cli("check", "--json").json["release"].split(", ")[:-1]) or "no news"
-
-    return check
 
 
 def announced(receiver):
@@ -247,64 +229,3 @@ def test_a_return_to_an_announced_release_is_told_and_so_is_the_change_when_it_c
         release(version, depth=depth)
         cli("check")
     assert [told[2:] for told in announced(receiver)] == [(5, 1), (1, 5), (5, 1)]
-
-
-@pytest.mark.journey
-def test_serve_gives_each_project_its_verdict_in_one_alert(release, receiver, serve, env, write, site):
-    write("shop/.claude/agents/lead.md", agent("tools: Read, Agent", "The secret plan."))
-    write("blog/.claude/agents/reader.md", agent("tools: Read"))
-    env(AGENTS="shop,blog", INTERVAL="0.5s")
-    notes = {"9.0.2": ["Added a font"], "9.0.1": ["Added a theme"], "9.0.0": ["Added subagents"]}
-    site.changelog = changelog(notes)
-    release("9.0.0", depth=5)
-    service = serve()
-    eventually(lambda: "measured v9.0.0" in service.log)
-    release("9.0.1", depth=1)
-    (event,) = eventually(lambda: receiver.events("release.changed"))
-    shop, blog = event["data"]["projects"]
-    assert (shop["name"], shop["verdict"], shop["files"]) == (
-        "shop",
-        "breaks",
-        [".claude/agents/lead.md:4 loses the Agent tool"],
-    )
-    assert (blog["name"], blog["verdict"]) == ("blog", "clear")
-    assert "secret" not in str(event)
-
-
-def with_news(rig, edit):
-    """Rewrite what the watcher remembers as told."""
-    with rig.installation() as installation, installation.writing() as store:
-        name = News.mark(store.page)
-        marks.save(store.connection, name, edit(marks.load(store.connection, name)))
-
-
-@pytest.mark.journey
-@pytest.mark.parametrize("is_from_1_3", [False, True])
-def test_a_break_that_was_told_is_not_repeated_though_its_line_moves(watch, receiver, env, write, rig, is_from_1_3):
-    write("shop/.ruledrift.toml", '[audit]\nat = "9.0.0"')
-    env(AGENTS=write("shop/.claude/agents/lead.md", agent("tools: Read, Agent")).parents[2])
-    watch("9.0.0", depth=5)
-    watch("9.0.1", depth=1)
-    if is_from_1_3:
-        with_news(rig, lambda news: {"told": news["told"], "told_breaks": {"shop": ["5f0c2a91d3"]}})
-    write("shop/.claude/agents/lead.md", agent("color: red\ntools: Read, Agent"))
-    watch("9.0.2", depth=1)
-    assert len(receiver.events("release.changed")) == 1
-
-    write("shop/.claude/agents/second.md", agent("tools: Read, Agent").replace("helper", "second"))
-    watch("9.0.3", depth=1)
-    (project,) = receiver.events("release.changed")[-1]["data"]["projects"]
-    assert project["files"] == [".claude/agents/second.md:4 loses the Agent tool"]
-
-
-@pytest.mark.journey
-def test_a_project_that_can_not_be_read_costs_the_others_nothing_and_thirty_fit_a_message(watch, receiver, env, write):
-    names = [f"project-{number}" for number in range(29)]
-    for name in names:
-        write(f"{name}/.claude/agents/a.md", agent("tools: Read, Agent" if name == names[-1] else "tools: Read"))
-    env(AGENTS=",".join(["missing", *names]), WEBHOOK_FORMAT="text")
-    for version, depth in (("9.0.0", 5), ("9.0.1", 1)):
-        watch(version, depth=depth)
-    text = receiver.requests[-1].json["text"]
-    assert text.startswith("Breaking: v9.0.1 breaks project-28\nproject-28: breaks")
-    assert [name for name in ("missing: unknown", *names) if name not in text] == []

@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from storage.history.recordings import read_bundle
 from tests.support.notes import changelog
 from tests.support.pages import UNREADABLE, small
+from tests.support.projects import BROKEN, SOUND
 
 pytestmark = pytest.mark.browser
 
@@ -324,3 +325,36 @@ def test_no_mark_on_the_timeline_lies_under_another(visit):
         }).map(mark => mark.getAttribute("href"))"""
     )
     assert hidden == []
+
+
+@on_both_widths
+def test_thirty_projects_are_listed_worst_first_without_javascript(
+    browser, size, site, receiver, env, cli, write, serve, new_server
+):
+    names = [f"project-{number}-{'with_a_long_name' * 3}" for number in range(28)]
+    for number, name in enumerate([*names, "<b>shop"]):
+        write(f"{name}/.ruledrift.toml", f'[audit]\nat = "{NEWEST if number % 2 else "2.1.100"}"')
+        write(f"{name}/.claude/agents/{'lead' * 20}.md", BROKEN + "The secret plan." if number % 4 == 0 else SOUND)
+    site.serve(small())
+    env(AGENTS=",".join([*names, "<b>shop", "missing"]))
+    cli("check")
+    path, service, proxy = cli("status", "--json").json["projects_url"], serve("--no-checks"), new_server()
+
+    def forward(_handler, request):
+        answer = httpx.get(service.url + request.path.removeprefix("/sub"))
+        return answer.status_code, dict(answer.headers), answer.content
+
+    proxy.respond = forward
+    with browser.new_context(viewport=size, java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{proxy.url}/sub{path}")
+        verdicts = page.locator(".project .badge").all_inner_texts()
+        assert verdicts == ["Breaks"] * 8 + ["Unknown"] + ["Review"] * 7 + ["Clear"] * 14
+        for words in ("<b>shop", "Pinned to v2.1.100", "lead.md:4 loses TaskOutput", "What to do:", "tools.removed"):
+            expect(page.locator(".project").first).to_contain_text(words)
+        assert "secret plan" not in page.content()
+        assert page.locator("html").evaluate("html => html.scrollWidth") == size["width"]
+        page.get_by_role("link", name=f"from v2.1.100 to v{NEWEST}").first.click()
+        expect(page.locator("h1")).to_have_text(f"v2.1.100 → v{NEWEST}")
+    assert all(request.path.startswith("/sub/") for request in proxy.requests)
+    assert not any(path in request.headers.get("referer", "") for request in proxy.requests)
