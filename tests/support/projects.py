@@ -3,7 +3,7 @@
 from tests.support.agents import agent
 
 # From an old pin to the newest bundled release.
-BROKEN = agent("tools: Read, TaskOutput")
+BROKEN = agent("tools: Read, CronCreate")
 SOUND = agent("tools: Read")
 
 

@@ -21,7 +21,7 @@ NEWEST = read_bundle().measurements[-1].release
 def project(site, receiver, write):
     site.serve(small())
 
-    def make(name, text=BROKEN, pin="2.1.100"):
+    def make(name, text=BROKEN, pin="2.1.197"):
         write(f"{name}/.ruledrift.toml", f'[audit]\nat = "{pin}"')
         return write(f"{name}/.claude/agents/lead.md", text)
 
@@ -40,7 +40,7 @@ def test_a_break_is_told_once_and_stands_until_it_is_mended(database_url, projec
     cli("check")
     (shop,) = cli("status", "--json").json["projects"]
     (hit,) = [hit for hit in shop["hits"] if hit["breaks"]]
-    assert (shop["pin"], shop["release"], shop["verdict"]) == ("2.1.100", NEWEST, "breaks")
+    assert (shop["pin"], shop["release"], shop["verdict"]) == ("2.1.197", NEWEST, "breaks")
     assert (hit["path"], hit["line"], bool(hit["advice"] and hit["key"])) == (".claude/agents/lead.md", 5, True)
     assert ".claude/agents/lead.md:5 loses" in cli("status").out
 
@@ -54,7 +54,7 @@ def test_an_accepted_break_ends(project, env, cli, write):
     env(AGENTS="shop")
     cli("check")
     keys = [hit["key"] for hit in cli("status", "--json").json["projects"][0]["hits"]]
-    write("shop/.ruledrift.toml", f'[audit]\nat = "2.1.100"\naccept = {json.dumps(keys)}')
+    write("shop/.ruledrift.toml", f'[audit]\nat = "2.1.197"\naccept = {json.dumps(keys)}')
     cli("check")
     assert standings(cli) == {"shop": "review"}
 
@@ -66,8 +66,8 @@ def test_forty_five_projects_with_like_names_are_each_named_once(project, receiv
     chat = new_server()
     env(AGENTS=",".join(names), WEBHOOK_URLS="")
     destinations = [
-        f'[[destinations]]\nurl = "{receiver.url}"',
-        f'[[destinations]]\nurl = "{chat.url}"\nformat = "text"',
+        f'[destinations.raw]\nurl = "{receiver.url}"',
+        f'[destinations.chat]\nurl = "{chat.url}"\nformat = "text"',
     ]
     Path("settings.toml").write_text("\n".join(destinations))
     env(CONFIG="settings.toml")
@@ -90,7 +90,7 @@ def test_a_pin_at_or_beyond_the_release_is_no_downgrade(project, receiver, env, 
 
 def test_a_root_whose_agents_are_all_in_code_is_listed_beside_its_package(project, env, cli, write):
     project("mono/packages/shop")
-    write("mono/.ruledrift.toml", '[audit]\nat = "2.1.100"')
+    write("mono/.ruledrift.toml", '[audit]\nat = "2.1.197"')
     write("mono/bot.py", "from claude_agent_sdk import AgentDefinition\nAgentDefinition(description='a', prompt='b')")
     env(AGENTS="mono")
     cli("check")
@@ -148,9 +148,15 @@ def test_an_export_carries_what_was_told_but_not_the_address(project, receiver, 
 
 
 def test_only_the_secret_page_names_a_project_and_nothing_open_has_its_address(project, receiver, env, cli, serve):
-    project("nightingale", agent("tools: Read, TaskOutput", "The secret plan."))
+    project("nightingale", agent("tools: Read, CronCreate", "The secret plan."))
     env(AGENTS="nightingale,wren")
-    receiver.respond = lambda _, request: (400, {}, f"refused {request.json['data'].get('projects_url')} nightingale")
+
+    def refuse_with_an_echo(_handler, request):
+        data = request.json["data"]
+        names = [project["name"] for project in data.get("projects", ())]
+        return 400, {}, f"refused {data.get('projects_url')} {names}"
+
+    receiver.respond = refuse_with_an_echo
     checked = cli("check")
     path = cli("status", "--json").json["projects_url"]
     token, service = path.rpartition("/")[2], serve("--no-checks")
@@ -165,7 +171,7 @@ def test_only_the_secret_page_names_a_project_and_nothing_open_has_its_address(p
     assert token not in service.log + checked.out + checked.err
 
 
-@pytest.mark.parametrize("words", ["tools loses TaskOutput", "tools was worded otherwise"])
+@pytest.mark.parametrize("words", ["tools loses CronCreate", "tools was worded otherwise"])
 def test_what_release_1_3_told_is_not_told_again(project, receiver, env, cli, rig, write, words):
     project("shop")
     project("blog")
@@ -179,4 +185,4 @@ def test_what_release_1_3_told_is_not_told_again(project, receiver, env, cli, ri
     write("shop/.claude/agents/second.md", BROKEN.replace("helper", "second"))
     cli("check")
     (shop,) = receiver.events()[-1]["data"]["projects"]
-    assert shop["files"] == [".claude/agents/second.md:4 loses TaskOutput"]
+    assert shop["files"] == [".claude/agents/second.md:4 loses CronCreate"]

@@ -333,7 +333,7 @@ def test_thirty_projects_are_listed_worst_first_without_javascript(
 ):
     names = [f"project-{number}-{'with_a_long_name' * 3}" for number in range(28)]
     for number, name in enumerate([*names, "<b>shop"]):
-        write(f"{name}/.ruledrift.toml", f'[audit]\nat = "{NEWEST if number % 2 else "2.1.100"}"')
+        write(f"{name}/.ruledrift.toml", f'[audit]\nat = "{NEWEST if number % 2 else "2.1.197"}"')
         write(f"{name}/.claude/agents/{'lead' * 20}.md", BROKEN + "The secret plan." if number % 4 == 0 else SOUND)
     site.serve(small())
     env(AGENTS=",".join([*names, "<b>shop", "missing"]))
@@ -350,11 +350,11 @@ def test_thirty_projects_are_listed_worst_first_without_javascript(
         page.goto(f"{proxy.url}/sub{path}")
         verdicts = page.locator(".project .badge").all_inner_texts()
         assert verdicts == ["Breaks"] * 8 + ["Unknown"] + ["Review"] * 7 + ["Clear"] * 14
-        for words in ("<b>shop", "Pinned to v2.1.100", "lead.md:4 loses TaskOutput", "What to do:", "tools.removed"):
+        for words in ("<b>shop", "Pinned to v2.1.197", "lead.md:4 loses CronCreate", "What to do:", "background.default"):
             expect(page.locator(".project").first).to_contain_text(words)
         assert "secret plan" not in page.content()
         assert page.locator("html").evaluate("html => html.scrollWidth") == size["width"]
-        page.get_by_role("link", name=f"from v2.1.100 to v{NEWEST}").first.click()
-        expect(page.locator("h1")).to_have_text(f"v2.1.100 → v{NEWEST}")
+        page.get_by_role("link", name=f"from v2.1.197 to v{NEWEST}").first.click()
+        expect(page.locator("h1")).to_have_text(f"v2.1.197 → v{NEWEST}")
     assert all(request.path.startswith("/sub/") for request in proxy.requests)
     assert not any(path in request.headers.get("referer", "") for request in proxy.requests)
