@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from service.agents.profile.types import Aspect
+from service.settings.audit import SessionKind
 from storage.grounds import Grounds
 from storage.records import INTERNAL
+
+_SESSIONS = {
+    SessionKind.INTERACTIVE: "an interactive session",
+    SessionKind.HEADLESS: "a headless session (`claude -p` or the SDK)",
+    SessionKind.UNTRUSTED: "an untrusted session (a fresh checkout, as in CI)",
+}
 
 
 @dataclass(frozen=True)
@@ -58,3 +66,8 @@ class Hit:
 def shown_name(name: str) -> str:
     """Return a model or a level by its name, unless that could be any text of the project's."""
     return name if re.fullmatch(r"[a-z]{1,12}|(?:[a-z]+\.){0,2}claude-[\w.:@-]{1,60}", name) else "one of its own"
+
+
+def only_in(sessions: Iterable[SessionKind]) -> str:
+    """Return the ending for an effect that only these kinds of session have."""
+    return f", only in {' or '.join(_SESSIONS[session] for session in sessions)}"

@@ -189,19 +189,15 @@ def short_name(path: str) -> str:
 
 def _new_findings(workspace: Workspace, earlier: list[ProfiledFile], later: list[ProfiledFile]) -> list[Finding]:
     """Return the findings that are new or worse. A baseline accepts a finding only as bad as it was."""
-    levels = {_place_of(finding): finding.level for finding in findings_of(workspace, earlier)[0]}
+    levels = {finding.place: finding.level for finding in findings_of(workspace, earlier)[0]}
     findings = findings_of(workspace, later)[0]
-    unaccepted = set(map(_place_of, baseline.new_findings(findings, workspace.settings.baseline)))
+    unaccepted = {finding.place for finding in baseline.new_findings(findings, workspace.settings.baseline)}
 
     def is_new(finding: Finding) -> bool:
-        before = levels.get(_place_of(finding))
-        return _place_of(finding) in unaccepted if before is None else not before.reaches(finding.level)
+        before = levels.get(finding.place)
+        return finding.place in unaccepted if before is None else not before.reaches(finding.level)
 
     return list(filter(is_new, findings))
-
-
-def _place_of(finding: Finding) -> tuple[object, ...]:
-    return finding.path, finding.line, finding.check, finding.subject
 
 
 def _with_errors(hit: Hit, findings: list[Finding]) -> Hit:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from service.agents.causes import Causes
 from service.agents.differences import differences
-from service.agents.hit import Hit
+from service.agents.hit import Hit, only_in
 from service.agents.needs import needs_of
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Need, Outcome, judge
@@ -23,12 +23,6 @@ from storage.records import to_json
 if TYPE_CHECKING:
     from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.profiled import ProfiledFile
-
-_SESSIONS = {
-    SessionKind.INTERACTIVE: "an interactive session",
-    SessionKind.HEADLESS: "a headless session (`claude -p` or the SDK)",
-    SessionKind.UNTRUSTED: "an untrusted session (a fresh checkout, as in CI)",
-}
 
 
 @dataclass(frozen=True)
@@ -119,7 +113,7 @@ def _of_all_sessions(by_session: dict[SessionKind, list[Hit]]) -> Iterator[Hit]:
         if len(sessions) == len(by_session):
             yield hit
         else:
-            yield _with_ending(hit, f", only in {' or '.join(_SESSIONS[session] for session in sessions)}")
+            yield _with_ending(hit, only_in(sessions))
 
 
 def _with_ending(hit: Hit, ending: str) -> Hit:

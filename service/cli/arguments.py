@@ -116,7 +116,7 @@ def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
         commands, "audit", "audit.audit", "check your agents, skills, commands and CLAUDE.md against the rules"
     )
     audit.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: what Claude Code would read here")
-    audit.add_argument("--at", metavar="POINT", help=POINT)
+    audit.add_argument("--at", metavar="POINT", help=f"{POINT}; or OLD..NEW, for every release of a range")
     audit.add_argument("--measure", nargs="?", const="", metavar="RELEASE", help=f"also try the agents in {PROGRAM}")
     _allow_no_sandbox(audit)
     audit.add_argument("--fix", action="store_true", help="mend the findings whose mend is certain")

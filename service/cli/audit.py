@@ -17,11 +17,12 @@ from service.agents.files.discovery import left_out_by_default
 from service.agents.mending import Mend, mends_for, write
 from service.agents.workspace import Workspace, read_workspaces, require_files
 from service.cli.audit_report import show_findings, show_totals
-from service.cli.common import Points, settings_for, warn
+from service.cli.common import Points, is_range, settings_for, warn
 from service.text.printable import for_logs
 from storage.records import dumps, to_json
 
 if TYPE_CHECKING:
+    from service.agents.ranges.verdicts import RangeVerdicts
     from service.cli.rehearsals import Measured
 
 
@@ -30,23 +31,49 @@ def audit(arguments: Namespace) -> int:
         workspaces = read_workspaces(arguments.paths, points.settings.audit)
         if not arguments.allow_empty:
             require_files(arguments.paths, workspaces)
+        if is_range(arguments.at or ""):
+            return _audit_range(workspaces, points, arguments)
         if arguments.diff:
             return _show_mends(workspaces, points, arguments)
         if arguments.fix:
             workspaces = _mended(workspaces, points, arguments)
         reports, measured = _reports(workspaces, points, arguments)
+    report = _as_one_report(reports, workspaces, arguments)
+    report.notes.extend(dict.fromkeys(warning for workspace in workspaces for warning in workspace.pins.warnings))
+    _show(report, measured, arguments)
+    return int(_fails(report, arguments.fail_on))
+
+
+def _audit_range(workspaces: list[Workspace], points: Points, arguments: Namespace) -> int:
+    from service.agents.ranges.findings import audit_beside
+    from service.agents.ranges.verdicts import judge_range
+
+    if arguments.fix or arguments.diff or arguments.measure is not None:
+        raise UsageError("--fix, --diff and --measure work on one release, and --at has a range")
+    verdicts = judge_range(workspaces, points.release_range(arguments.at))
+    stretches, releases = verdicts.range.stretches, verdicts.range.releases
+    newest = stretches[-1].knowledge if stretches else points.knowledge_for(releases[-1], workspaces[0])
+    reports = [audit_beside(verdicts, workspace, newest) for workspace in workspaces]
+    report = _as_one_report(reports, workspaces, arguments)
+    report = replace(report, suppressed=report.suppressed + verdicts.suppressed)
+    _show_with_range(report, verdicts, arguments)
+    if arguments.fail_on == "never" or (arguments.allow_empty and not report.files):
+        return 0
+    return int(not verdicts.works_on_all or _fails(report, arguments.fail_on))
+
+
+def _as_one_report(reports: list[Report], workspaces: list[Workspace], arguments: Namespace) -> Report:
+    """Join the projects' reports, less what their baselines accept. A new baseline is written first."""
     if written := arguments.write_baseline:
         baseline.write_baseline(written, found := audits.combined(reports).findings)
         warn(f"wrote {counted(len(found), 'finding')} to {written}")
     paths = (written or arguments.baseline or workspace.settings.baseline for workspace in workspaces)
     report = audits.combined(list(map(_without_baseline, reports, paths)))
-    report.notes.extend(dict.fromkeys(warning for workspace in workspaces for warning in workspace.pins.warnings))
     if not arguments.paths:
         for folder in left_out_by_default():
             note = f"{folder}/ was left out, since Claude Code doesn't read it there. `ruledrift audit .` checks it."
             report.notes.append(note)
-    _show(report, measured, arguments)
-    return int(_fails(report, arguments.fail_on))
+    return report
 
 
 def _fails(report: Report, minimum: str) -> bool:
@@ -108,7 +135,7 @@ def _counted(mends: list[Mend]) -> str:
 
 
 def _show(report: Report, measured: Measured | None, arguments: Namespace) -> None:
-    layout = "json" if arguments.json else arguments.format
+    layout = _layout(arguments)
     if layout == "json":
         print(dumps({**to_json(report), "measured": measured}))
         return
@@ -128,3 +155,23 @@ def _show(report: Report, measured: Measured | None, arguments: Namespace) -> No
 
         show_measured(measured)
     show_totals(report, has_listed_notes=lists_notes)
+
+
+def _show_with_range(report: Report, verdicts: RangeVerdicts, arguments: Namespace) -> None:
+    from service.agents.ranges.findings import failures_as_findings
+    from service.cli import range_report
+
+    if _layout(arguments) == "json":
+        print(dumps({**to_json(report), "measured": None, **range_report.as_json(verdicts)}))
+        return
+    whole = replace(report, findings=[*failures_as_findings(verdicts), *report.findings])
+    if _layout(arguments) == "sarif":
+        _show(replace(whole, notes=[*whole.notes, range_report.summary(verdicts)]), None, arguments)
+        return
+    _show(whole, None, arguments)
+    has_findings = any(finding.level is not Level.NOTE for finding in report.findings)
+    range_report.show_range(verdicts, has_findings=has_findings, lists_all=arguments.notes)
+
+
+def _layout(arguments: Namespace) -> str:
+    return "json" if arguments.json else str(arguments.format)

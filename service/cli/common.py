@@ -22,6 +22,7 @@ from service.text.printable import for_logs
 if TYPE_CHECKING:
     from scrapers.release.program import Program
     from service.agents.profile.knowledge import Knowledge
+    from service.agents.ranges.stretches import ReleaseRange
     from service.agents.workspace import Workspace
     from service.installation import Installation
     from storage.history.versions import History
@@ -82,6 +83,22 @@ class Points(ExitStack):
             knowledge, note = self._knowledge_at("latest"), f"Not judged at {pin}, which is older than the history."
         return replace(knowledge, basis=replace(knowledge.basis, note=f"{note} {knowledge.basis.note}"))
 
+    def release_range(self, text: str) -> ReleaseRange:
+        """Return the releases of `OLD..NEW`. Without NEW, it ends at the newest known release."""
+        from service.agents.ranges.stretches import range_of
+
+        old, _, new = text.partition("..")
+        return range_of(self.store, self._end_of_range(old), self._end_of_range(new.strip() or "latest"))
+
+    def _end_of_range(self, point: str) -> Release:
+        from storage.history.known_releases import newest_release
+
+        is_latest = point.strip().lower() == "latest"
+        release = newest_release(self.store) if is_latest else Release.parse(spelled_out(point))
+        if release is None:
+            raise UsageError(f"a range goes from one release to another, like 2.1.198..latest; {point!r} names none")
+        return release
+
     def _knowledge_at(self, point: str) -> Knowledge:
         from service.cli.knowledge_cache import kept_knowledge
 
@@ -136,6 +153,11 @@ def spelled_out(point: str) -> str:
         return Program(word).release
     except (MeasureError, UsageError) as error:
         raise UsageError(f"{point!r} is not a point, unless it is a dist-tag: {error}") from None
+
+
+def is_range(point: str) -> bool:
+    """Whether a point is `OLD..NEW`, and not a path such as `../page.md`."""
+    return ".." in point and not is_saved_page(point)
 
 
 def is_saved_page(point: str) -> bool:

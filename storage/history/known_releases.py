@@ -3,10 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import pairwise
 
 from scrapers.release_number import Release
 from storage.history.notes import noted_dates, noted_releases
 from storage.history.versions import History
+
+_MAX_GUESSED_NUMBERS = 1000
 
 
 def known_releases(store: History) -> list[Release]:
@@ -39,3 +42,26 @@ def releases_before(store: History, releases: Iterable[Release]) -> dict[Release
         return known[position - 1] if position else release.previous_number
 
     return {release: recorded.get(release) or neighbour(release) for release in releases}
+
+
+def releases_from_to(store: History, first: Release, last: Release) -> list[Release]:
+    """Return each release of a range, oldest first. A number counts unless it is known that npm never had it."""
+    bundled = store.releases.bundled_as_published
+    known = {*known_releases(store), *store.releases.published}
+    ends = {end for end in (first, last) if not (bundled and min(bundled) < end < max(bundled))}
+    follows = {found.release: found.follows for found in store.releases.all}
+    possible = set(ends)
+    for older, newer in pairwise(sorted(known | ends)):
+        if newer not in bundled and follows.get(newer) != older:
+            possible.update(_numbers_between(max(older, first.previous_number), min(newer, last)))
+    return sorted(release for release in known | possible if first <= release <= last)
+
+
+def _numbers_between(older: Release, newer: Release) -> list[Release]:
+    """Return the numbers just below the newer release, down to the older one or to the start of their line."""
+    numbers: list[Release] = []
+    number = newer.previous_number
+    while number > older and len(numbers) < _MAX_GUESSED_NUMBERS:
+        numbers.append(number)
+        number = number.previous_number
+    return numbers

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import UserDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
@@ -69,6 +69,11 @@ class Releases:
     @cached_property
     def published(self) -> dict[Release, datetime]:
         return self._bundle.published | {own.release: own.published_at for own in self.own if own.published_at}
+
+    @property
+    def bundled_as_published(self) -> Collection[Release]:
+        """The releases that npm had when the bundle was made. That list has no gaps."""
+        return self._bundle.published.keys()
 
     def published_by(self, release: Release) -> datetime | None:
         """Return the date of a release. A number that was never published counts as the next one that was."""

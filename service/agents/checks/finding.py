@@ -58,6 +58,11 @@ class Finding:
     # What `audit --fix` does about it, where the result is certain.
     edits: tuple[Edit, ...] = ()
 
+    @property
+    def place(self) -> tuple[str, int, str, str]:
+        """What it has in common with the same finding on another release."""
+        return self.path, self.line, self.check, self.subject
+
 
 def finding_at(spot: Spot, subject: str, message: str) -> Finding:
     """Return a finding in a prompt, whose message ends with the words of its line."""

@@ -32,6 +32,10 @@ class HookFires(Need):
         return f"its {self.hook.event} hook"
 
     @property
+    def as_unmet(self) -> str:
+        return f"has a {self.hook.event} hook that doesn't work"
+
+    @property
     def identity(self) -> tuple[str, ...]:
         return (self.kind, self.hook.event, self.hook.matcher, self.hook.text)
 

@@ -100,6 +100,13 @@ class Need(ABC):
         return False
 
     @property
+    def as_unmet(self) -> str:
+        """That it fails, in words that go on from the file's name and compare with no other release."""
+        if self.subject.startswith("to "):
+            return f"can't {self.subject.removeprefix('to ')}"
+        return f"doesn't get {self.subject}"
+
+    @property
     def as_untried(self) -> str:
         """That the file has this need and it was not tried, in words that go on from the file's name."""
         return f"needs {self.subject}, which was not tried"

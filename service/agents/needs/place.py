@@ -36,6 +36,10 @@ class CallerWaits(Need):
     def subject(self) -> str:
         return "its caller to wait for it"
 
+    @property
+    def as_unmet(self) -> str:
+        return "is not waited for by its caller"
+
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         return profile.place.can_wait, profile.place.in_words
 

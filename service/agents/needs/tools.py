@@ -37,6 +37,10 @@ class Tool(Need):
         return " or ".join(f"`{clip(tool, 80)}`" for tool in self.tools)
 
     @property
+    def as_unmet(self) -> str:
+        return "can't delegate" if self.tools == ("Agent",) else super().as_unmet
+
+    @property
     def identity(self) -> tuple[str, ...]:
         return (self.kind, *self.tools)
 

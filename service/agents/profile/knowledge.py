@@ -14,7 +14,7 @@ from service.agents.reliance import RENAMED
 from storage.views.basis import Basis
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from scrapers.release.measurement import Measurement
     from storage.history.versions import History
@@ -62,6 +62,16 @@ class Knowledge:
         """Whether a release was asked about that has no recording, so that an earlier one's stands in."""
         return self.basis.release is not None and self.basis.release != self.recorded
 
+    def predicts_like(self, other: Knowledge) -> bool:
+        """Whether every file fares the same by both. They may still differ in their words and sources."""
+        return self._substance == other._substance
+
+    @cached_property
+    def _substance(self) -> tuple[object, ...]:
+        values = {key: (fact.value, fact.tried) for key, fact in self.rules.rules.items()}
+        tools = (self.known_tools, self.seen_tools, self.retired, self.untried_in_background)
+        return values, set(self.rules.unreadable), self.cells, tools, self.built_in_agents, self.is_borrowed
+
     def cell(self, aspect: str, scenario: str) -> Any:
         return self.cells.get(aspect, {}).get(scenario)
 
@@ -97,9 +107,21 @@ def tools_named_by(rules: Observation) -> frozenset[str]:
 
 def knowledge_at(store: History, view: View) -> Knowledge:
     """Gather what the history knows at a point."""
+    return next(knowledge_at_each(store, [view]))
+
+
+def knowledge_at_each(store: History, views: Iterable[View]) -> Iterator[Knowledge]:
+    """Gather what the history knows at several points. What holds for all of them is gathered once."""
     releases = store.releases.all
     seen = frozenset(RENAMED.get(tool, tool) for release in releases for tool in release.offered_tools)
-    known = BUILT_IN_TOOLS | seen | _tools_on_the_page(store) | tools_named_by(view.snapshot)
+    ever_named = BUILT_IN_TOOLS | seen | _tools_on_the_page(store)
+    targets = (release.value("model.targets") for release in releases)
+    models = frozenset(model for by_alias in targets if isinstance(by_alias, dict) for model in by_alias.values())
+    return (_knowledge_of(view, ever_named, seen, models) for view in views)
+
+
+def _knowledge_of(view: View, ever_named: frozenset[str], seen: frozenset[str], models: frozenset[str]) -> Knowledge:
+    known = ever_named | tools_named_by(view.snapshot)
     still_offered = view.recorded[-1].offered_tools if view.recorded else []
     known -= RENAMED.keys() | (OBSOLETE_TOOLS.keys() - still_offered)
 
@@ -109,7 +131,6 @@ def knowledge_at(store: History, view: View) -> Knowledge:
         untried |= known - set(background.tried)
     recordings = [release.recording for release in view.recorded if release.recording]
     agents = (names for recording in recordings for names in recording.cells.get("agents", {}).values())
-    targets = (release.value("model.targets") for release in releases)
     caveats = [f"{key} is unreadable on the page, so {what} was used." for key, what in view.stand_ins.items()]
     if not recordings:
         caveats.append("No release is recorded, so what one does to odd files was not checked.")
@@ -125,7 +146,7 @@ def knowledge_at(store: History, view: View) -> Knowledge:
         retired=view.retired,
         untried_in_background=frozenset(untried),
         built_in_agents=frozenset(name for names in agents for name in names),
-        known_models=frozenset(model for own in targets if isinstance(own, dict) for model in own.values()),
+        known_models=models,
     )
 
 

@@ -350,7 +350,13 @@ def test_thirty_projects_are_listed_worst_first_without_javascript(
         page.goto(f"{proxy.url}/sub{path}")
         verdicts = page.locator(".project .badge").all_inner_texts()
         assert verdicts == ["Breaks"] * 8 + ["Unknown"] + ["Review"] * 7 + ["Clear"] * 14
-        for words in ("<b>shop", "Pinned to v2.1.197", "lead.md:4 loses CronCreate", "What to do:", "background.default"):
+        for words in (
+            "<b>shop",
+            "Pinned to v2.1.197",
+            "lead.md:4 loses CronCreate",
+            "What to do:",
+            "background.default",
+        ):
             expect(page.locator(".project").first).to_contain_text(words)
         assert "secret plan" not in page.content()
         assert page.locator("html").evaluate("html => html.scrollWidth") == size["width"]
