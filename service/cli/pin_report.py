@@ -8,8 +8,8 @@ from pathlib import Path
 from scrapers.text.phrasing import first_few
 from service.answers.questions import Agenda
 from service.cli import ci_formats
-from service.cli.terminal import say
-from service.cli.upgrade_report import VERDICT_STYLES, append_summary, with_code
+from service.cli.terminal import VERDICT_STYLES, say
+from service.cli.upgrade_report import append_summary, with_code
 from storage.records import dumps
 
 

@@ -6,6 +6,7 @@ import bz2
 import hashlib
 import logging
 import zlib
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -84,6 +85,8 @@ class History:
         self.page = page
         self._parsed = parsed or {}
         self.has_damaged_reading = False
+        # The readings that were last built, with their data. Views ask for the same few again and again.
+        self._built: deque[tuple[Any, Observation]] = deque(maxlen=4)
 
     @cached_property
     def releases(self) -> Releases:
@@ -173,11 +176,18 @@ class History:
         """Return the stored reading that the query finds. A damaged one counts as missing, and is read again."""
         try:
             data = self.connection.scalar(query)
-            return from_json(Observation, data) if data is not None else None
+            return self._build(data) if data is not None else None
         except (zlib.error, ValueError, TypeError):
             log.warning("a stored reading is damaged, so its page is read again")
             self.has_damaged_reading = True
             return None
+
+    def _build(self, data: Any) -> Observation:
+        reading = next((reading for known, reading in self._built if known == data), None)
+        if reading is None:
+            reading = from_json(Observation, data)
+            self._built.append((data, reading))
+        return reading
 
     def keep_readings(self, snapshots: dict[str, Observation], *, anew: bool = False) -> None:
         """Keep these pages as they were read, by digest, and no others."""

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from service.agents.files.definition import Definition
 from service.agents.hit import Hit
 from service.agents.needs import needs_of
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Judgement, Need, Outcome, judge
-from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Profile
 from service.agents.ranges.stretches import Stretch
+from service.agents.workspace import Workspace
 
 
 class Trial(NamedTuple):
@@ -52,11 +53,26 @@ class NeedAcrossRange:
                 yield Loss(failed, other, hit)
 
 
-def needs_across(file_on: Mapping[Stretch, ProfiledFile]) -> Iterator[NeedAcrossRange]:
-    """Yield each need that the file has on any stretch. Where the file doesn't load, only that is judged."""
-    needs = dict.fromkeys(need for profiled in file_on.values() for need in needs_of(profiled))
-    read_on = {stretch: profiled for stretch, profiled in file_on.items() if profiled.is_read}
-    profiles = [(stretch, profile) for stretch, profiled in read_on.items() for profile in profiled.profiles]
+class FileOnStretch(NamedTuple):
+    """A file's needs on one stretch, and its profile in each kind of session. One that is not read has neither."""
+
+    file: Definition
+    stretch: Stretch
+    needs: list[Need]
+    profiles: list[Profile]
+
+
+def files_on(workspace: Workspace, stretch: Stretch) -> list[FileOnStretch]:
+    return [
+        FileOnStretch(profiled.file, stretch, needs_of(profiled), profiled.profiles if profiled.is_read else [])
+        for profiled in workspace.profiled_files(stretch.knowledge)
+    ]
+
+
+def needs_across(versions: Sequence[FileOnStretch]) -> Iterator[NeedAcrossRange]:
+    """Yield each need that one file has on any stretch. Where the file doesn't load, only that is judged."""
+    needs = dict.fromkeys(need for version in versions for need in version.needs)
+    profiles = [(version.stretch, profile) for version in versions for profile in version.profiles]
     loading = [(stretch, profile) for stretch, profile in profiles if profile.loads is not False]
     for need in needs:
         judged_on = profiles if isinstance(need, Loads) else loading

@@ -13,7 +13,7 @@ from service.agents.files.definition import Definition
 from service.agents.hit import only_in
 from service.agents.needs.need import Outcome
 from service.agents.ranges.stretches import ReleaseRange, Stretch
-from service.agents.ranges.trials import Loss, NeedAcrossRange, Trial, needs_across
+from service.agents.ranges.trials import Loss, NeedAcrossRange, Trial, files_on, needs_across
 from service.agents.upgrade import Untried
 from service.agents.workspace import Workspace
 from service.settings.audit import SessionKind
@@ -99,9 +99,9 @@ class RangeVerdicts:
 def judge_range(workspaces: Sequence[Workspace], release_range: ReleaseRange) -> RangeVerdicts:
     verdicts, stretches = RangeVerdicts(release_range), release_range.stretches
     for workspace in workspaces:
-        by_stretch = [workspace.profiled_files(stretch.knowledge) for stretch in stretches]
+        by_stretch = [files_on(workspace, stretch) for stretch in stretches]
         for versions in zip(*by_stretch, strict=True):
-            for need in needs_across(dict(zip(stretches, versions, strict=True))):
+            for need in needs_across(versions):
                 _add_need(verdicts, workspace, versions[-1].file, need)
     verdicts.doubts += _doubts(workspaces)
     return verdicts

@@ -62,7 +62,7 @@ def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profil
         load_failure=loading.load_failure,
         model=model.value,
         effort=effort.value,
-        tools=tuple(fates),
+        tools=fates,
         place=place,
         calls=calls,
         own_call=partial(predict_own_call, setup, calls, calls_reason),

@@ -30,7 +30,7 @@ def predict_context(setup: Setup) -> tuple[dict[str, bool | None], Reason]:
     if (thinks := rules.value("model.inherits_thinking")) is not None:
         items[THINKING] = bool(thinks)
     if scope := setup.field("memory"):
-        items[MEMORY] = scope in members(rules.value("frontmatter.memory_scopes")) and has_memory(setup)
+        items[MEMORY] = scope in members(rules.value("frontmatter.memory_scopes")) and has_memory(setup.project)
     items |= dict(_own_fields(setup).values())
     return items, Reason("By the rules for subagents")
 
@@ -118,8 +118,10 @@ def _own_fields(setup: Setup) -> dict[str, tuple[str, bool]]:
     file, rules = setup.agent.file, setup.rules
     rule, where = _rule_on_own_fields(setup), "in a plugin" if file.location.plugin else "in an untrusted folder"
     keys = [key for key in ("hooks", "mcpServers") if key in file.fields and file.fields[key].has_mapping]
+    if not (keys and file.is_agent and rule in rules.rules):
+        return {}
     is_users_own = file.location.scope.absolute().is_relative_to(user_home())
-    if not file.is_agent or rule not in rules.rules or is_users_own:
+    if is_users_own:
         return {}
     return {key: (f"its `{key}` {where}", key not in members(rules.value(rule))) for key in keys}
 

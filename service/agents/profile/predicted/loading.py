@@ -69,11 +69,13 @@ def predict_finding(setup: Setup) -> Loading:
     return _among_twins(setup) or Loading(loads=True, reason=Reason("It is found, and its launch is accepted", grounds))
 
 
-def predict_refusal(setup: Setup, fates: list[ToolFate], place: str | None) -> Loading | None:
+def predict_refusal(setup: Setup, fates: tuple[ToolFate, ...], place: str | None) -> Loading | None:
     """Predict whether the launch is refused for want of tools. None if the agent surely has some."""
     agent, knowledge = setup.agent, setup.knowledge
+    if agent.inherits_all_tools or not agent.listed:
+        return None
     kept = {fate.kept_in(place) for fate in fates if fate.cause is not ToolCause.NOT_LISTED}
-    if agent.inherits_all_tools or not agent.listed or True in kept:
+    if True in kept:
         return None
     # A tool that is disallowed whole still counts as found.
     plainly_disallowed = {entry.name for entry in agent.file.entries("disallowedTools") if not entry.specifier}

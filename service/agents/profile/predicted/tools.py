@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from scrapers.release.recording import main_of
 from scrapers.release.scenarios import SCENARIOS, SESSION_ALIASES
@@ -12,7 +13,10 @@ from scrapers.rules.tools import TASK_TOOLS_SWITCH
 from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
 from service.agents.files.plugins import plugin_servers, server_prefix
+from service.agents.files.project import Project
+from service.agents.profile.knowledge import Knowledge
 from service.agents.profile.predicted.setup import Setup
+from service.agents.profile.predicted.tool_setup import ToolSetup
 from service.agents.profile.types import ANY_MCP, SEARCH_TOOLS, ToolCause, ToolFate
 from service.agents.reliance import RENAMED, covers
 from service.settings.audit import SessionKind
@@ -27,9 +31,14 @@ _WITH_A_LIST = [name for name in SCENARIOS if name.startswith("tools-")]
 _CONDITIONAL = "tools.removed_conditionally"
 
 
-def predict_tools(setup: Setup, session_model: str | None, session: SessionKind) -> list[ToolFate]:
+def predict_tools(setup: Setup, session_model: str | None, session: SessionKind) -> tuple[ToolFate, ...]:
     """Predict the fate of each tool that it asks for."""
-    return _Tools(setup, session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk").fates()
+    return _fates(ToolSetup.of(setup), session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk")
+
+
+@lru_cache(maxsize=64)
+def _fates(setup: ToolSetup, session_model: str | None, session: str) -> tuple[ToolFate, ...]:
+    return tuple(_Tools(setup, session_model, session).fates())
 
 
 def grounds_of_tools(setup: Setup) -> Grounds:
@@ -49,30 +58,50 @@ def grounds_of_tools(setup: Setup) -> Grounds:
         scenarios += _WITH_A_LIST
     if scope := setup.field("memory"):
         scenarios.append(f"memory-{scope}")
-    return frozenset(grounds).union(Case(Column.TOOLS, name) for name in scenarios)
+    return _cases_of(*scenarios) | grounds
+
+
+@lru_cache(maxsize=64)
+def _cases_of(*scenarios: str) -> Grounds:
+    return frozenset(Case(Column.TOOLS, name) for name in scenarios)
+
+
+class _ToolsByModel(NamedTuple):
+    """What the main conversation is offered on each model, and the tools that only some models get."""
+
+    offered: dict[str, frozenset[str]]
+    varying: frozenset[str]
+
+
+@lru_cache(maxsize=8)
+def _tools_by_model(knowledge: Knowledge) -> _ToolsByModel:
+    cell = knowledge.cell
+    offered = {cell("model", main): frozenset(cell("tools", main)) for main in _BY_MODEL if cell("tools", main)}
+    pools = list(offered.values()) or [frozenset()]
+    return _ToolsByModel(offered, frozenset.union(*pools) - frozenset.intersection(*pools))
 
 
 @dataclass(frozen=True)
 class _Tools:
-    setup: Setup
+    setup: ToolSetup
     session_model: str | None
     # The recorded session whose type this is for.
     session: str
 
     def fates(self) -> list[ToolFate]:
-        agent, knowledge = self.setup.agent, self.setup.knowledge
-        if agent.inherits_all_tools:
-            names = [*sorted(knowledge.known_tools), ANY_MCP]
-            names += [tool for tool in agent.disallowed if tool.startswith("mcp__")]
+        setup = self.setup
+        if setup.inherits_all_tools:
+            names = [*sorted(setup.knowledge.known_tools), ANY_MCP]
+            names += [tool for tool in setup.disallowed if tool.startswith("mcp__")]
         else:
-            names = [*agent.listed, *self._from_memory]
+            names = [*setup.listed, *self._from_memory]
         return [*map(self.fate, dict.fromkeys(names)), *self._of_longer_named_servers()]
 
     def fate(self, tool: str) -> ToolFate:
         setup = self.setup
         if release := setup.knowledge.retired_in(tool):
             return _lost(tool, f"no longer exists, since v{release}", ToolCause.RETIRED, "tools.removed")
-        if not (setup.knowledge.is_tool(tool) or (tool == ANY_MCP and setup.agent.inherits_all_tools)):
+        if not (setup.knowledge.is_tool(tool) or (tool == ANY_MCP and setup.inherits_all_tools)):
             return _lost(tool, "is not a Claude Code tool", ToolCause.NO_SUCH_TOOL)
         if covers(self._disallowed, tool):
             return _lost(tool, "is in `disallowedTools`", ToolCause.DISALLOWED)
@@ -86,13 +115,12 @@ class _Tools:
 
     def _doubt(self, tool: str) -> str | None:
         """Say why the fate of a tool that nothing is known to remove can't be told, if it can't."""
-        agent, cell = self.setup.agent, self.setup.knowledge.cell
-        listing = agent.file.fields.get("tools")
-        if listing and listing.is_list and cell("tools", "tools-lines") == []:
+        setup, cell = self.setup, self.setup.knowledge.cell
+        if setup.has_yaml_list and cell("tools", "tools-lines") == []:
             return "is in a YAML list, which this release reads in a way of its own"
-        if agent.file.problem and agent.file.location.plugin and cell("tools", "plugin-broken") == ["Read"]:
+        if setup.is_unparsable and setup.plugin and cell("tools", "plugin-broken") == ["Read"]:
             return "depends on how this release reads frontmatter that doesn't parse"
-        if "Bash" in agent.disallowed and tool not in (cell("tools", "disallowed-specifier") or [tool]):
+        if "Bash" in setup.disallowed and tool not in (cell("tools", "disallowed-specifier") or [tool]):
             return "may go with `Bash`, which is disallowed" if tool in (cell("tools", "allowed-tools") or ()) else None
         return None
 
@@ -101,7 +129,7 @@ class _Tools:
         setup = self.setup
         if setup.built_in == FORK:
             return bool(setup.rules.value("forks.skip_tool_filters"))
-        if setup.file.role is Role.TEAMMATE:
+        if setup.role is Role.TEAMMATE:
             return tool in members(setup.rules.value("tools.teammates_keep"))
         return setup.is_main
 
@@ -117,10 +145,10 @@ class _Tools:
         conditions = rules.value(_CONDITIONAL)
         condition = conditions.get(tool) if isinstance(conditions, dict) else None
         is_nesting_off = rules.value("nesting.max_depth") == 1
-        if condition == "unless_plan_mode" and setup.field("permissionMode") != "plan":
+        if condition == "unless_plan_mode" and setup.permission_mode != "plan":
             return _lost(tool, "is removed unless `permissionMode` is `plan`", ToolCause.REMOVED, _CONDITIONAL)
         if condition in {"nesting_off", "at_depth_limit"} and is_nesting_off:
-            is_own = setup.is_set_by_project("nesting.max_depth")
+            is_own = setup.is_depth_set_by_project
             why = "the project's settings have it" if is_own else "it is by default"
             return _lost(tool, f"is removed while nesting is off, as {why}", ToolCause.REMOVED, _CONDITIONAL)
         if condition == "other":
@@ -132,13 +160,13 @@ class _Tools:
 
     def _by_place(self, tool: str) -> ToolFate:
         """Return the fate of a tool that nothing removes, supposing that the session offers it."""
-        setup, rules, agent = self.setup, self.setup.rules, self.setup.agent
+        setup, rules = self.setup, self.setup.rules
         is_mcp = tool.startswith("mcp__")
         foreground = True if is_mcp or setup.is_main or "tools.removed" in rules.rules else None
-        if agent.inherits_all_tools:
+        if setup.inherits_all_tools:
             reason = "is inherited"
         else:
-            reason = "is listed" if tool in agent.listed else "is added by `memory`"
+            reason = "is listed" if tool in setup.listed else "is added by `memory`"
         if tool == "Agent" and not setup.is_main and isinstance(depth := rules.value("nesting.max_depth"), int):
             reason += f", and kept until depth {depth}"
         if self._is_exempt(tool) or not setup.has_background or tool in self._conditional:
@@ -178,7 +206,7 @@ class _Tools:
             return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
         if not self.offered:
             return True
-        if setup.file.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
+        if setup.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
             # A team may bring tools of its own, and none is recorded.
             return None
         if setup.is_specialist:
@@ -187,7 +215,7 @@ class _Tools:
                 return None
             return tool in own if tool in knowledge.seen_tools else None
         if tool in SEARCH_TOOLS and tool not in self.offered:
-            if tool not in setup.agent.listed:
+            if tool not in setup.listed:
                 return False if self._has_bash else None
             if tool in (knowledge.cell("tools", main_of("sdk")) or ()):
                 # Lists were tried only in a session that has it anyway.
@@ -219,18 +247,12 @@ class _Tools:
         return frozenset(RENAMED.get(tool, tool) for tool in members(self.setup.rules.value("tools.removed")))
 
     @cached_property
-    def _by_model(self) -> dict[str, frozenset[str]]:
-        cell = self.setup.knowledge.cell
-        return {cell("model", main): frozenset(cell("tools", main)) for main in _BY_MODEL if cell("tools", main)}
-
-    @cached_property
     def _depending_on_model(self) -> frozenset[str]:
-        pools = list(self._by_model.values()) or [frozenset()]
-        return frozenset.union(*pools) - frozenset.intersection(*pools)
+        return _tools_by_model(self.setup.knowledge).varying
 
     @property
     def _offered_on_model(self) -> frozenset[str] | None:
-        return self._by_model.get(self.session_model or "")
+        return _tools_by_model(self.setup.knowledge).offered.get(self.session_model or "")
 
     @cached_property
     def _conditional(self) -> set[str]:
@@ -243,7 +265,7 @@ class _Tools:
     def _disallowed(self) -> list[str]:
         """The entries of `disallowedTools` that this release obeys."""
         ignores_stars = OWN_SERVER in (self.setup.knowledge.cell("tools", "mcp-disallowed") or ())
-        return [entry for entry in self.setup.agent.disallowed if not (ignores_stars and entry.endswith("__*"))]
+        return [entry for entry in self.setup.disallowed if not (ignores_stars and entry.endswith("__*"))]
 
     @cached_property
     def _denied(self) -> list[str]:
@@ -251,28 +273,28 @@ class _Tools:
 
     @property
     def _has_bash(self) -> bool:
-        agent = self.setup.agent
-        is_asked = agent.inherits_all_tools or "Bash" in agent.listed
-        return is_asked and "Bash" not in agent.disallowed and "Bash" not in self._denied
+        setup = self.setup
+        is_asked = setup.inherits_all_tools or "Bash" in setup.listed
+        return is_asked and "Bash" not in setup.disallowed and "Bash" not in self._denied
 
     @property
     def _from_memory(self) -> list[str]:
         """The tools that the `memory` field adds."""
-        setup, scope = self.setup, self.setup.field("memory")
-        if scope not in members(setup.rules.value("frontmatter.memory_scopes")) or not has_memory(setup):
+        setup, scope = self.setup, self.setup.memory_scope
+        if scope not in members(setup.rules.value("frontmatter.memory_scopes")) or not has_memory(setup.project):
             return []
         return list(setup.knowledge.cell("tools", f"memory-{scope}") or ())
 
     @cached_property
     def _servers(self) -> list[str]:
         """What the tools of the project's and the plugin's MCP servers start with."""
-        plugin = self.setup.agent.file.location.plugin
+        plugin = self.setup.plugin
         own = [server_prefix(name, plugin) for name in plugin_servers(plugin)] if plugin else []
         return [*map(server_prefix, self.setup.project.mcp_servers), *own]
 
     def _of_longer_named_servers(self) -> list[ToolFate]:
         """Return the fates of servers such as `a__b`, which some releases take `mcp__a` to mean too."""
-        listed = [entry.removesuffix("__*") for entry in self.setup.agent.listed if entry.startswith("mcp__")]
+        listed = [entry.removesuffix("__*") for entry in self.setup.listed if entry.startswith("mcp__")]
         given = self.setup.knowledge.cell("tools", "mcp-server")
         if not listed or given is None:
             return []
@@ -283,9 +305,8 @@ class _Tools:
         return [_lost(f"{prefix}__*", reason, ToolCause.NOT_LISTED) for prefix in longer]
 
 
-def has_memory(setup: Setup) -> bool:
+def has_memory(project: Project) -> bool:
     """Whether the project lets agents have a memory."""
-    project = setup.project
     return not project.switch(NO_MEMORY) and project.settings.get("autoMemoryEnabled") is not False
 
 
