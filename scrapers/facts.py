@@ -73,6 +73,8 @@ class Statement:
     belongs_to: str = ""
     # Whether it says that subagents go without something.
     restricts: bool = False
+    # For a note: whether it gives a rule another value.
+    moves_rule: bool = False
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,8 @@ class Change:
     notes: tuple[str, ...] = ()
     # For a statement: whether something that worked no longer does.
     takes_away: bool = False
+    # For a note: whether it gives a rule another value, or corrects a note that did.
+    moves_rule: bool = False
     # For a change of the page: whether it only tells of what is no news, or returns to an outdated text.
     caught_up: bool = False
     went_back: bool = False

@@ -1,5 +1,6 @@
 """Programs read these keys. `fixtures/payload-keys.txt` has each one with the release that first had it."""
 
+import os
 import re
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from tests.support.agents import agent
 from tests.support.pages import EXAMPLE, FIXTURES, UNREADABLE, edited, small, with_tool_removed
 from tests.support.pins import dockerfile
-from tests.support.programs import stand_in
+from tests.support.programs import publish, stand_in
 from tests.support.repositories import commit, git
 
 # Objects whose keys are data: rules, paths, tools, checks.
@@ -42,6 +43,7 @@ def answers_from_the_bundle(cli, write):
     first_pin.unlink()
     yield "drift", cli("drift", "--json").json
     yield "audit", cli("audit", "project", "--json", "--measure", stand_in(write("claude", ""))).json
+    yield "audit", cli("audit", "project", "--json", "--at", "2.1.216..2.1.217").json
     yield "explain", cli("explain", "project/.claude/agents/a.md", "--json").json
 
 
@@ -58,8 +60,10 @@ def answers_of_a_watcher(cli, env, site, receiver, tmp_path):
         yield "status", cli("status", "--json").json
     env(MEASURE=tmp_path / "claude")
     for version, does in (("9.0.0", {}), ("9.0.1", {"depth": 1}), *[("9.0.2", {"fault": "crashes"})] * 3):
+        publish(tmp_path / "registry", version, **does)
         stand_in(tmp_path / "claude", version, **does)
         cli("check")
+    yield "status", cli("status", "--json").json
     yield "measure", cli("measure", stand_in(tmp_path / "claude"), "--json").json
     yield "drift", cli("drift", "--json").json
     for action in ("test", "list", "retry", "dismiss"):
@@ -79,7 +83,10 @@ def answers_of_the_api(service):
 
 
 @pytest.mark.journey
-def test_every_key_of_every_answer_and_webhook_is_pinned(cli, env, write, new_server, receiver, serve, tmp_path):
+def test_every_key_of_every_answer_and_webhook_is_pinned(
+    cli, env, write, new_server, receiver, serve, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", f"{tmp_path / 'registry'}{os.pathsep}{os.environ['PATH']}")
     answers = list(answers_from_the_bundle(cli, write))
     site = new_server()
     env(URL=f"{site.url}/sub-agents.md", API_TOKEN="sesame")

@@ -9,16 +9,17 @@ from functools import cached_property
 from typing import ClassVar
 
 from scrapers.facts import Observation, Statement, Witness
+from scrapers.notes.moves import OPENING, is_about_looks, lowers_a_limit, moves_a_rule
 from scrapers.text.patterns import pattern, phrase
-from scrapers.text.spelling import straighten
+from scrapers.text.spelling import fold, straighten
 
 # How far into a fix its subject lies.
 _SUBJECT_CHARACTERS = 70
 
 
-_OPENING = r"^(?:(?:\[[^\]]*\]|[\w -]{1,20}:) )?"
-_IS_POLISH = phrase(rf"(?i){_OPENING}(?:improved|reduced)\b", "Improved startup")
-_IS_FIX = phrase(rf"(?i){_OPENING}fix(?:e[sd])?\b", "Fixed a crash")
+_FOR_ANOTHER_PRODUCT = phrase(r"^\[(?!SDK\])", "[VSCode] Added a button")
+_IS_POLISH = phrase(rf"(?i){OPENING}(?:improved|reduced)\b", "Improved startup")
+_IS_FIX = phrase(rf"(?i){OPENING}fix(?:e[sd])?\b", "Fixed a crash")
 _DELEGATION = phrase(
     r"(?i)sub-?agent|\b(?:teammate|delegat)|\b(?:agent|task)`? tool|`--agents`|context: fork|\bforked (?:skill|agent)|"
     r"\bagent(?:'s|s')? (?:files?|definitions?|frontmatter|markdown|names?|types?|spawns?|results?|memory|`\w+:?`)|"
@@ -30,6 +31,15 @@ _NEAR_DELEGATION = phrase(
     r"(?i)(?<!claude )(?<![/`-])\b(?:agents?\b(?! (?:view|sdk|list|panel))|forks?\b|worktree.isolat|isolation:)",
     "a fork",
 )
+_DELEGATION_BY_A_RULES_NAME = phrase(
+    r"\b(?:[Nn]esting (?:depth|limit)|[Ss]pawn (?:depth|limit|cap|allowance|budget)|Explore|Task calls?)\b",
+    "Nesting depth",
+)
+# Where "agent" means a whole session, or a hosted one; and a command that merely uses subagents.
+_OTHER_AGENTS = phrase(
+    r"Managed Agents|`claude(?: agents|-api)`|`/bg`|(?i:\b(?:agent|background) sessions?\b|^(?:changed )?`/\w)",
+    "an agent session",
+)
 _ELSEWHERE = phrase(
     r"(?i)\b(?:spinner|panel|footer|status ?line|rows?|view|scroll\w*|render\w*|display\w*|show(?:n|ed|ing)?|"
     r"flicker\w*|labels?|screen|terminal|transcripts?|telemetry|opentelemetry|otel|costs?|memory (?:leak|use|usage|"
@@ -37,12 +47,12 @@ _ELSEWHERE = phrase(
     "in the panel",
 )
 _ALTERS = phrase(
-    rf"(?i){_OPENING}(?:changed|removed|deprecated|renamed|breaking|reverted|lowered|restricted|limited)\b|"
+    rf"(?i){OPENING}(?:changed|removed|deprecated|renamed|breaking|reverted|lowered|restricted|limited)\b|"
     r"\b(?:no longer|by default|now the default|(?:is|are) now)\b",
     "Changed the default",
 )
 _TAKES_AWAY = phrase(
-    rf"(?i){_OPENING}(?:(?:removed|deprecated|lowered|restricted|limited)\b(?!.{{0,50}}\b(?:cap|limit)\b)|breaking\b|"
+    rf"(?i){OPENING}(?:(?:removed|deprecated|lowered|restricted|limited)\b(?!.{{0,50}}\b(?:cap|limit)\b)|breaking\b|"
     r"added an? (?:[\w-]+ )?(?:cap|limit)\b)|"
     r"\b(?:no longer (?!refus|fail|wait|need|requir|stop)|can(?:'t|not) \w|at most\b|"
     r"(?:now|to be|to|(?:is|are) now) (?:only|(?:\w+ )?(?:requir|refus|reject|skip|ignor|block|den[iy]|"
@@ -90,17 +100,44 @@ class Vocabulary:
             r"default effort|effort default)"
         )
 
+    @cached_property
+    def moved_alias(self) -> str:
+        """Matches the news that an alias stands for another model."""
+        aliases = "|".join(map(re.escape, sorted(self.aliases))) or "(?!)"
+        return (
+            rf"(?i)\bnow the default (?:{aliases}) model|`(?:{aliases})` (?:alias )?now (?:resolves|points|means|maps)"
+        )
+
 
 def notes_on_delegation(lines: Iterable[str], vocabulary: Vocabulary) -> Notes:
     """Pick the notes that concern delegation. What takes something away comes first, and fixes last."""
-    judged = {line: _takes_away(straighten(line), vocabulary) for line in lines if line}
-    kept = [Statement(line, "", "", restricts=takes) for line, takes in judged.items() if takes is not None]
-    kept.sort(key=lambda note: (not note.restricts, is_fix(note.text)))
+    kept = [note for line in dict.fromkeys(lines) if (note := _as_statement(line, vocabulary))]
+    kept.sort(key=lambda note: (not note.restricts, not note.moves_rule, is_fix(note.text)))
     return Notes({}, statements=tuple(kept))
 
 
 def is_fix(note: str) -> bool:
     return _has(_IS_FIX, note)
+
+
+def _as_statement(line: str, vocabulary: Vocabulary) -> Statement | None:
+    """Return a note with what it does to subagents. None if it doesn't concern them."""
+    note = straighten(line)
+    takes_away = _takes_away(note, vocabulary)
+    if _moves_a_rule(note, vocabulary):
+        return Statement(line, "", "", restricts=takes_away or lowers_a_limit(fold(note)), moves_rule=True)
+    return None if takes_away is None else Statement(line, "", "", restricts=takes_away)
+
+
+def _moves_a_rule(note: str, vocabulary: Vocabulary) -> bool:
+    if _has(_FOR_ANOTHER_PRODUCT, note):
+        return False
+    if _has(vocabulary.moved_alias, note) and not is_fix(note):
+        return True
+    before_other_agents = pattern(_OTHER_AGENTS).split(note, maxsplit=1)[0]
+    is_on_subagents = _has(_DELEGATION, before_other_agents) or _has(_DELEGATION_BY_A_RULES_NAME, before_other_agents)
+    is_on_agents = before_other_agents == note and _has(_NEAR_DELEGATION, note)
+    return (is_on_subagents or is_on_agents) and moves_a_rule(fold(note))
 
 
 def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
@@ -109,8 +146,7 @@ def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
     Fixes are most of a changelog, and so have the least leeway.
     """
     is_named, is_elsewhere = _has(_DELEGATION, note), _has(_ELSEWHERE, note)
-    if note.startswith("["):
-        # For an editor's extension, or another product.
+    if _has(_FOR_ANOTHER_PRODUCT, note):
         return None
     if is_fix(note) or _has(_IS_POLISH, note):
         if is_named and _has(_FIX_TAKES_AWAY, note):
@@ -120,7 +156,8 @@ def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
     if is_named:
         if is_elsewhere:
             return False if takes or alters else None
-        return takes
+        what_is_restricted = pattern(_TAKES_AWAY).split(note, maxsplit=1)[0]
+        return takes and not is_about_looks(fold(what_is_restricted))
     if _has(vocabulary.expression, note) and _has(_WITHDRAWS, note):
         return True
     is_near = _has(vocabulary.expression, note) or _has(_NEAR_DELEGATION, note)

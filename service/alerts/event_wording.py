@@ -98,7 +98,7 @@ def _is_worth_a_line(statement: Change, changes: list[Change]) -> bool:
 
 def _rank(change: Change) -> tuple[bool, ...]:
     """Order changes: news, then what the page caught up with, then mere sentences. A limit comes before its effect."""
-    is_lesser = not (change.rule or change.takes_away)
+    is_lesser = not interrupts(change)
     is_milder = change.rule in RULES and bool(RULES[change.rule].milder_than)
     return is_lesser, change.caught_up, bool(change.contradicted_by), change.rule is None, is_milder
 
@@ -137,7 +137,7 @@ def _title(changes: list[Change], omitted: int) -> str:
     first = next(iter(changes), None)
     if first and (first.rule or (first.witness is Witness.RELEASE and first.is_material)):
         return _headline(first, MAX_TITLE)
-    if first and first.takes_away:
+    if first and interrupts(first):
         return f"{'The page now says' if first.witness is Witness.PAGE else 'Release note'}: {first.after}"
     noun = _NOUNS[first.witness if first else Witness.PAGE]
     return f"No tracked rule changed: {counted(len(changes) + omitted, noun)} about subagents"

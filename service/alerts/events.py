@@ -50,7 +50,7 @@ def is_wanted(settings: Settings, change: Change) -> bool:
 
 def interrupts(change: Change) -> bool:
     """Whether the change is sent at once. All else may wait for the digest."""
-    return change.rule is not None or change.takes_away
+    return change.rule is not None or change.takes_away or change.moves_rule
 
 
 def between(settings: Settings, old: str, new: str) -> Json:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
@@ -10,13 +10,14 @@ from itertools import pairwise
 from scrapers.errors import PageError
 from scrapers.fetch import Fetched
 from scrapers.notes.changelog import Changelog, ReleaseSection, read_changelog
+from scrapers.notes.meaning import is_edit, is_rewording
 from scrapers.release.recording import digest
 from scrapers.release_number import Release
 from scrapers.text.phrasing import clip, counted
+from service.alerts.events import interrupts
 from service.watcher import news
 from service.watcher.runner import Turn
 from storage.changes import Change
-from storage.diff.corrections import is_correction
 from storage.history import notes
 from storage.history.note_changes import on_delegation, vocabulary_of
 from storage.history.notes import StoredNotes
@@ -125,7 +126,7 @@ def _news(
     # Notes that still wait for the digest are taken back with their words, so their corrections are news.
     untold = news.waiting_notes(store)
     renumbered = [line for release in withdrawn for line in earlier[release].lines if line not in untold]
-    vocabulary, found = vocabulary_of(store), []
+    vocabulary, found = vocabulary_of(store), list[Change]()
     for section in sections:
         before = earlier.get(section.release)
         is_followed = before is not None and not before.is_imported
@@ -135,12 +136,18 @@ def _news(
         added = [line for line in section.lines if line not in had and line not in renumbered]
         gone = [line for line in (*had, *renumbered) if line not in section.lines and line not in untold]
         told = on_delegation(section.release, gone, vocabulary)
-        for change in on_delegation(section.release, added, vocabulary):
-            # A note that has come to take something away is news, whatever it said before.
-            alike = [own.summary for own in told if own.takes_away or not change.takes_away]
-            if not any(is_correction(old, change.summary) for old in alike):
-                found.append(change)
+        found += _beyond_rewordings(on_delegation(section.release, added, vocabulary), told)
     return found
+
+
+def _beyond_rewordings(added: Sequence[Change], told: Sequence[Change]) -> Iterator[Change]:
+    """Yield the added notes that say something else than the told ones whose place they take."""
+    for change in added:
+        if any(is_rewording(old.summary, change.summary) for old in told):
+            continue
+        # Whoever got a note at once must not wait for the digest to learn that it was wrong.
+        corrects_an_alert = any(interrupts(old) and is_edit(old.summary, change.summary) for old in told)
+        yield replace(change, moves_rule=True) if corrects_an_alert and not interrupts(change) else change
 
 
 def _new_stray(state: NotesState, changelog: Changelog) -> str | None:

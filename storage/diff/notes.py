@@ -34,6 +34,7 @@ def new_notes(old: Sequence[Statement], new: Sequence[Statement]) -> list[Change
             after=note.text,
             witness=Witness.NOTES,
             takes_away=note.restricts,
+            moves_rule=note.moves_rule,
         )
         for note in new
         if note.text not in known

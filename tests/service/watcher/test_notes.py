@@ -163,6 +163,28 @@ def test_a_reworded_note_is_corrected_and_a_withdrawn_one_goes(database_url, rea
     assert stored(cli) == ["Added subagents"]
 
 
+@pytest.mark.parametrize(
+    ("first", "corrected"),
+    [
+        ("Subagents can no longer use WebSearch", "Subagents can no longer use Bash"),
+        ("Subagents now run in the background by default", "Subagents now run in the foreground by default"),
+        ("Subagents can no longer be resumed", "Subagents can now be resumed"),
+    ],
+)
+def test_a_correction_that_changes_the_meaning_is_sent_at_once_and_once(read, receiver, first, corrected):
+    for notes in ([], [first], [corrected], [f"{corrected}."]):
+        read(changelog({"9.0.1": ["Added a font", *notes], **OLD}))
+    assert announced(receiver) == [[(first, "notice")], [(corrected, "notice")]]
+
+
+def test_a_note_that_moves_a_rule_is_sent_at_once(read, receiver):
+    moved = "Raised the number of subagents that run at once from 20 to 30"
+    read(changelog(OLD))
+    read(changelog({"9.0.1": [moved], **OLD}))
+    (change,) = receiver.events("release.changed")[0]["data"]["changes"]
+    assert (change["summary"], change["moves_rule"], change["takes_away"]) == (moved, True, False)
+
+
 def test_a_copy_that_is_cut_announces_no_half_note_and_undoes_nothing(database_url, read, receiver, cli):
     read(changelog(OLD))
     whole = changelog({"9.0.1": [f"{LOSS} in plugins"], **OLD})
