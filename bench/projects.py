@@ -51,6 +51,11 @@ class ProjectBench:
             )
             yield ratio_row(f"`{' '.join(command[:2])}`, 400 agents", large, "40 agents", usual, 10)
 
+    def ranges(self) -> Iterator[Row]:
+        command = [RULEDRIFT, "audit", "--at", f"{read_bundle().measurements[0].release}..latest"]
+        (seconds,) = _medians([(command, environment(self.scratch / "ranges", self.site))], self._project(50))
+        yield XX
+
     def gating(self) -> Iterator[Row]:
         """`diff --base` on a pull request that moves another package, in a repository of ten times the usual size."""
         command = [RULEDRIFT, "diff", "--base", "HEAD", "--fail-on", "breaking"]
