@@ -13,6 +13,7 @@ from bench import peers
 from bench.harness import RULEDRIFT, Environment, Row, Site, cpu_seconds, environment, ratio_row, side_by_side, timed
 from scrapers.release.npm import PACKAGE
 from scrapers.release.program import Program
+from storage.history.recordings import read_bundle
 
 RUNS = 9
 SMALL = 12
@@ -54,7 +55,7 @@ class ProjectBench:
     def ranges(self) -> Iterator[Row]:
         command = [RULEDRIFT, "audit", "--at", f"{read_bundle().measurements[0].release}..latest"]
         (seconds,) = _medians([(command, environment(self.scratch / "ranges", self.site))], self._project(50))
-        yield XX
+        yield "`audit` of 50 agents on all bundled releases", f"{seconds:.1f} s", "", "3 s", seconds <= 3
 
     def gating(self) -> Iterator[Row]:
         """`diff --base` on a pull request that moves another package, in a repository of ten times the usual size."""
