@@ -50,11 +50,24 @@ class StoredHit:
 
 @dataclass(frozen=True)
 class ToldBreak:
-    """A break that people were told of, and that is not known to have ended. `start` is a release without it."""
+    """A break that people were told of, by the digests of its file and its need. `start` is a release without it."""
 
-    identity: str
+    file: str
+    need: str
     start: Release
     rehearsed: bool
+    # Since when it has not been found, and whether that is because it was mended. Otherwise its file is away.
+    missing_since: datetime | None = None
+    is_mended: bool = False
+
+
+@dataclass(frozen=True)
+class AbsentFile:
+    """A file that the project no longer has, by its digest. If it comes back, it is judged from `start`."""
+
+    file: str
+    start: Release
+    missing_since: datetime
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,9 @@ class Standing:
     hits: tuple[StoredHit, ...] = ()
     hits_left_out: int = 0
     told: tuple[ToldBreak, ...] = ()
+    # The digests of the files that were judged.
+    files: tuple[str, ...] = ()
+    absent: tuple[AbsentFile, ...] = ()
     # Of all that the verdict rests on. While it stays the same, the project is not judged again.
     fingerprint: str = ""
     # How many times in a row the verdict had to be predicted, because its rehearsal failed.

@@ -130,7 +130,7 @@ def _as_statement(line: str, vocabulary: Vocabulary) -> Statement | None:
 
 
 def _moves_a_rule(note: str, vocabulary: Vocabulary) -> bool:
-    if _has(_FOR_ANOTHER_PRODUCT, note):
+    if _has(_FOR_ANOTHER_PRODUCT, note) and not _has(_DELEGATION, note):
         return False
     if _has(vocabulary.moved_alias, note) and not is_fix(note):
         return True

@@ -38,10 +38,13 @@ _CHOICES = (
         "(?:per|each|a) (?:message|day)",
     ),
     ("tokens?", "characters?|chars", "lines?", "turns", "[kmg]b"),
-    (r"rais\w+|increas\w+|bump\w*|up from|higher", r"lower\w*|decreas\w+|reduc\w+|down from|cut"),
+    (r"rais\w+|increas\w+|bump\w*|doubl\w+|up from|higher", r"lower\w*|decreas\w+|reduc\w+|halv\w+|down from|cut"),
     ("at most|up to|maximum|max", "at least|minimum"),
     ("before", "after"),
     ("first", "last"),
+    (r"at once|at a time|concurrent\w*|simultaneous\w*|parallel", "in total|per session|overall"),
+    ("whole|full|entire", r"summar\w+|partial|part"),
+    ("stricter|strictest", "looser|loosest"),
     ("inside|within", "outside"),
     ("closest|nearest", "farthest|outermost"),
     ("both", "either"),
@@ -56,7 +59,7 @@ _CHOICES = (
 # Words that turn a statement round. Two of them cancel.
 _DENIES = (
     r"\b(?:not|no|never|without|unless|(?<!cut )off|unavailable|unable|unlimited|los[et]s?|"
-    r"(?:disabl|skip|omit|exclud|ignor|withh[eo]ld|den[iy]|prevent|block|remov)\w*)\b"
+    r"(?:disabl|skip|omit|exclud|exempt|ignor|withh[eo]ld|den[iy]|prevent|block|remov)\w*)\b"
 )
 # Words that narrow a statement. One that comes or goes changes whom it is about.
 _NARROWS = r"\b(?:only|except|other than|solely|exclusively)\b"
@@ -89,7 +92,7 @@ def is_rewording(old: str, new: str) -> bool:
         and bool(re.search(_NARROWS, before)) == bool(re.search(_NARROWS, after))
         and all(set(_chosen(choice, before)) == set(_chosen(choice, after)) for choice in _QUALIFIERS)
         and not _adds_a_rule(before, after)
-        and not any(_chooses_otherwise(choice, before, after) for choice in _CHOICES)
+        and not any(_chooses_otherwise(choice, before, after) for choice in (*_QUALIFIERS, *_CHOICES))
         and not _is_reordered(before, after)
     )
 

@@ -50,7 +50,7 @@ _OFFERS = phrase(
     "added a field",
 )
 _IMPOSES = phrase(
-    rf"{OPENING}\w+ an? (?:[\w-]+ ){{0,2}}(?:cap|limit|ceiling)\b|"
+    rf"{OPENING}\w+ an? (?:[\w-]+ ){{0,2}}(?:cap|limit|ceiling|budget|maximum|quota)\b|"
     r"\bto the (?:[\w']+ ){0,3}(?:tools|tool ?(?:set|list))\b",
     "added a cap",
 )
@@ -64,6 +64,13 @@ _MOVES_A_LIMIT = phrase(
     r"\b(?:(?:rais|lower|halv|doubl|lift)\w+ the (?:[\w-]+ ){0,3}(?:limit|cap|ceiling|number)|"
     r"by (?:limit|capp)ing \w+|default [\w -]{1,30} (?:of|to) \d)",
     "raising the limit",
+)
+_WAS_OTHERWISE = phrase(r"\((?:previously|was|it was)\b|\b(?:was|were) (?:\w+ )?before\b", "(previously unlimited)")
+_DOES_NOW = phrase(
+    r"\b(?:(?:can|may) (?:now|no longer)|agents? now (?:queue|run|start|use|get)s?)\b", "it may now write"
+)
+_BEHAVES_OTHERWISE = phrase(
+    r"\bsubagents?\b.*\b(?:now|used to|no longer)\b|\b(?:now|stops?)\b.*\bto subagents\b", "subagents now wait"
 )
 _SCALES = phrase(r"\b(?:halv|doubl|tripl)ed\b", "halved")
 _KEEPS = phrase(r"\b(?:unchanged|no (?:[\w-]+ )?changes?|(?:stays?|remains?) the same)\b", "the limit is unchanged")
@@ -79,11 +86,12 @@ def moves_a_rule(folded: str) -> bool:
     if is_about_looks(folded) or _has(_KEEPS, folded):
         return False
     if _has(_REPAIRS, folded):
-        return _has(_LIMITS, folded) and _old_and_new(folded) is not None
+        has_new_limit = _has(_LIMITS, folded) and (_old_and_new(folded) is not None or _has(_WAS_OTHERWISE, folded))
+        return has_new_limit or (folded.startswith("improve") and _has(_DOES_NOW, folded))
     if _has(_OFFERS, folded) and not _has(_IMPOSES, folded):
         return False
-    replaces_an_amount = _old_and_new(folded) is not None or _has(_SCALES, folded)
-    return replaces_an_amount or _has(_LIMITS, folded) or _has(_SETTLED_BY_A_RULE, folded)
+    signs = (_LIMITS, _SETTLED_BY_A_RULE, _SCALES, _BEHAVES_OTHERWISE)
+    return _old_and_new(folded) is not None or any(_has(sign, folded) for sign in signs)
 
 
 def is_about_looks(folded: str) -> bool:

@@ -21,6 +21,7 @@ from service.agents.upgrade import Move, Untried, upgrade_of
 from service.text.printable import printable
 from storage.change_key import is_among
 from storage.changes import Change, Kind, Severity, keys_meant_by
+from storage.records import INTERNAL
 
 if TYPE_CHECKING:
     from service.agents.profile.profiled import ProfiledFile
@@ -61,6 +62,8 @@ class Impact:
     unrehearsed: list[str] = field(default_factory=list)
     # How many files change in a way that needs no review, as by gaining a tool that gives them no new power.
     harmless_count: int = 0
+    # How many files have each effect. Projects may share paths, so `effects` can't tell that for several.
+    files_by_effect: Counter[str] = field(default_factory=Counter, metadata=INTERNAL)
 
 
 def impact(
@@ -111,6 +114,7 @@ def impact(
         untried=[need for upgrade in upgrades for need in upgrade.untried],
         unrehearsed=[f"{path}: {why}" for path, why in rehearsals[1].uncopied.items()] if rehearsals else [],
         harmless_count=len({hit.path for hit in every_hit if hit.is_harmless}),
+        files_by_effect=Counter(effect for of_file in effects.values() for effect in of_file),
     )
     blind = sorted(skipped_checks(move.new.rules).keys() - skipped_checks(undone.rules).keys())
     return with_summary(found, changes, [f"No longer checked: {', '.join(blind)}."] if blind else [])
@@ -143,6 +147,7 @@ def combined(impacts: Sequence[Impact], changes: Sequence[Change]) -> Impact:
         untried=each_once("untried"),
         unrehearsed=each_once("unrehearsed"),
         harmless_count=sum(one.harmless_count for one in impacts),
+        files_by_effect=sum((one.files_by_effect for one in impacts), Counter()),
     )
     return with_summary(whole, changes, [])
 
@@ -169,7 +174,7 @@ def _who_is_affected(found: Impact, changes: Sequence[Change], doubts: list[str]
     if found.affected:
         names = [short_name(path) for path in found.affected]
         count = f"{len(names)} of {agents}" if len(names) <= found.checked else counted(len(names), "file")
-        ways = Counter(effect for own in found.effects.values() for effect in own).most_common(3)
+        ways = found.files_by_effect.most_common(3)
         each = [f"{'One' if number == 1 else f'Each of {number}'} {effect}." for effect, number in ways]
         return [f"Affects {count}: {first_few(names, MAX_NAMED)}.", *each]
     if not found.checked:

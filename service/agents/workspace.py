@@ -96,8 +96,10 @@ class Workspace:
 
     def profiled_files(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> list[ProfiledFile]:
         """Return each file on one release, and after them each file with hooks."""
-        profiler = Profiler(knowledge, self.inventory, self.settings.sessions, rehearsal, self.reliance_of)
-        return list(map(profiler.profiled, [*self.files, *self.hook_files]))
+        return list(map(self.profiler(knowledge, rehearsal).profiled, [*self.files, *self.hook_files]))
+
+    def profiler(self, knowledge: Knowledge, rehearsal: Rehearsal | None = None) -> Profiler:
+        return Profiler(knowledge, self.inventory, self.settings.sessions, rehearsal, self.reliance_of)
 
     @cached_property
     def reliance_of(self) -> Callable[[Definition, frozenset[str]], Reliance]:

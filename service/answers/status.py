@@ -35,7 +35,7 @@ from storage.watch import (
     load_state,
 )
 
-_SEE_PROJECTS = "`ruledrift status` says which, and why."
+_SEE_PROJECTS = "The list of projects in `ruledrift status` says which, and why."
 
 
 @dataclass(frozen=True)

@@ -162,15 +162,14 @@ def _show_with_range(report: Report, verdicts: RangeVerdicts, arguments: Namespa
     from service.cli import range_report
 
     if _layout(arguments) == "json":
-        print(dumps({**to_json(report), "measured": None, **range_report.as_json(verdicts)}))
+        print(dumps({**to_json(report), "measured": None, **range_report.as_json(verdicts, report.findings)}))
         return
     whole = replace(report, findings=[*failures_as_findings(verdicts), *report.findings])
     if _layout(arguments) == "sarif":
-        _show(replace(whole, notes=[*whole.notes, range_report.summary(verdicts)]), None, arguments)
+        _show(replace(whole, notes=[*whole.notes, range_report.summary(verdicts, report.findings)]), None, arguments)
         return
     _show(whole, None, arguments)
-    has_findings = any(finding.level is not Level.NOTE for finding in report.findings)
-    range_report.show_range(verdicts, has_findings=has_findings, lists_all=arguments.notes)
+    range_report.show_range(verdicts, report.findings, lists_all=arguments.notes)
 
 
 def _layout(arguments: Namespace) -> str:

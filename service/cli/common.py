@@ -88,6 +88,8 @@ class Points(ExitStack):
         from service.agents.ranges.stretches import range_of
 
         old, _, new = text.partition("..")
+        if not old.strip():
+            raise UsageError("a range needs the release that it starts at, as in 2.1.198..latest")
         return range_of(self.store, self._end_of_range(old), self._end_of_range(new.strip() or "latest"))
 
     def _end_of_range(self, point: str) -> Release:

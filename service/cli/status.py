@@ -75,9 +75,11 @@ def _show_projects(projects: ProjectList, address: str) -> None:
         pin = f" (pinned to v{standing.pin})" if standing.pin else ""
         reason = "" if standing.verdict_now is Verdict.CLEAR else f": {standing.reason_now}"
         say(verdict, f"{standing.name}{pin}{reason}", indent=2)
-        for hit in standing.hits[:_MOST_HITS]:
-            if hit.breaks:
-                say(f"{hit.path}:{hit.line} {hit.effect}", indent=11)
+        breaking = [hit for hit in standing.hits if hit.breaks]
+        for hit in breaking[:_MOST_HITS]:
+            say(f"{hit.path}:{hit.line} {hit.effect}", indent=11)
+        if more := len(breaking[_MOST_HITS:]):
+            say(f"and {more} more, on the page and in --json", indent=11)
     if projects.gone:
         say((f"No longer found: {', '.join(projects.gone)}.", "dim"), indent=2)
     say()

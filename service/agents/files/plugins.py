@@ -11,6 +11,7 @@ from service.agents.files.paths import absolute
 # How far below its marketplace a plugin is looked for.
 _MAX_DEPTH = 4
 _MANIFEST = ".claude-plugin/plugin.json"
+_HOOKS = "hooks/hooks.json"
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 # Declared paths take the place of these folders. Those for skills add to theirs.
 _REPLACED = {"agents", "commands"}
@@ -36,9 +37,14 @@ def plugin_servers(plugin: Path) -> list[str]:
     return list(dict.fromkeys(name for table in tables for name, own in table.items() if isinstance(own, dict)))
 
 
+def plugin_hook_files(plugin: Path) -> list[Path]:
+    """Return where it has its hooks, whether or not those files are there and can be read."""
+    return list(_documents(plugin, "hooks", _HOOKS))
+
+
 def plugin_hooks(plugin: Path) -> dict[Path, Json]:
     """Return its hooks by event, for each file that has some."""
-    documents = _documents(plugin, "hooks", "hooks/hooks.json")
+    documents = _documents(plugin, "hooks", _HOOKS)
     return {path: table_in(data, "hooks") or data for path, data in documents.items() if data}
 
 

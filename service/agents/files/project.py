@@ -13,6 +13,7 @@ from scrapers.facts import Json
 from service.agents.files.claude_settings import PROVIDERS, ClaudeSettings, Scope
 from service.agents.files.json_files import read_json, read_json_if_valid, table_in, texts_in
 from service.agents.files.paths import absolute, folders_up_from, repository_of, shown, user_home
+from service.agents.files.plugins import plugin_hook_files
 
 _PROVIDER_SWITCH = re.compile(r"CLAUDE_CODE_USE_[^_]+")
 _ON, _OFF = {"1", "true", "yes", "on"}, {"0", "false", "no", "off"}
@@ -116,6 +117,11 @@ def project_of(folder: Path, plugin: Path | None, *, with_user: bool = False) ->
     for path in filter(os.path.lexists, [*paths, *own_settings]):
         try:
             written[path] = read_json(path)
+        except UsageError as error:
+            unreadable[shown(path)] = str(error)
+    for path in plugin_hook_files(plugin) if plugin else ():
+        try:
+            read_json(path)
         except UsageError as error:
             unreadable[shown(path)] = str(error)
     main_agents = [data["agent"] for data in written.values() if isinstance(data.get("agent"), str)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 from scrapers.errors import UsageError
@@ -13,6 +14,8 @@ from service.agents.profile.knowledge import Knowledge, knowledge_at_each
 from storage.history.known_releases import newest_release, releases_from_to
 from storage.history.versions import History
 from storage.views.project_rules import view_to_judge
+
+_MAX_NAMES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +34,30 @@ class ReleaseRange:
     stretches: list[Stretch]
     newest_known: Release | None
 
+    @cached_property
+    def recorded(self) -> list[Release]:
+        return [release for stretch in self.stretches for release in stretch.releases]
+
     def in_words(self, some: Collection[Release]) -> str:
-        """Name some of its releases, such as "2.1.198 to 2.1.216 and 2.1.219"."""
-        return series([name for run in self.runs_of(some) for name in names_of_run(run)])
+        """Name some of its releases, such as "2.1.198 to 2.1.216 and 2.1.219". Many gaps are summed up."""
+        names = [name for run in self.runs_of(some) for name in names_of_run(run)]
+        if len(names) <= _MAX_NAMES:
+            return series(names)
+        if not set(some) <= set(self.recorded):
+            return f"{len(some)} of the releases from {min(some)} to {max(some)}"
+        names = []
+        for run in _runs(self.recorded, some):
+            has_gaps = len(run) > 2 and len(self.runs_of(run)) > 1
+            names += [f"the recorded releases from {run[0]} to {run[-1]}"] if has_gaps else names_of_run(run)
+        return series(names, len(names))
 
     def runs_of(self, some: Collection[Release]) -> list[list[Release]]:
         """Return some of its releases, in runs that no other release interrupts."""
-        return [list(run) for is_among, run in groupby(self.releases, set(some).__contains__) if is_among]
+        return _runs(self.releases, some)
+
+
+def _runs(releases: Sequence[Release], some: Collection[Release]) -> list[list[Release]]:
+    return [list(run) for is_among, run in groupby(releases, set(some).__contains__) if is_among]
 
 
 def names_of_run(run: Sequence[Release]) -> list[str]:
@@ -46,7 +66,7 @@ def names_of_run(run: Sequence[Release]) -> list[str]:
 
 def range_of(store: History, first: Release, last: Release) -> ReleaseRange:
     if first > last:
-        raise UsageError(f"a range goes from the older release to the newer: {last}..{first}")
+        raise UsageError(f"a range goes from the older release to the newer, and v{first} comes after v{last}")
     releases = releases_from_to(store, first, last)
     if not releases:
         raise UsageError(f"no release from v{first} to v{last} is in the list of published releases")

@@ -14,6 +14,7 @@ from service.agents.needs.need import Judgement, Need, Outcome, judge
 from service.agents.profile.types import Profile
 from service.agents.ranges.stretches import Stretch
 from service.agents.workspace import Workspace
+from service.settings.audit import SessionKind
 
 
 class Trial(NamedTuple):
@@ -41,6 +42,9 @@ class NeedAcrossRange:
 
     def with_outcome(self, outcome: Outcome) -> list[Trial]:
         return [trial for trial in self.trials if trial.judgement.outcome is outcome]
+
+    def failing_sessions(self, stretch: Stretch) -> tuple[SessionKind, ...]:
+        return tuple(trial.profile.session for trial in self.with_outcome(Outcome.FAILS) if trial.stretch is stretch)
 
     def losses(self) -> Iterator[Loss]:
         """Yield where it fails though it need not. What counts as a break is the need's to say, as in an upgrade."""

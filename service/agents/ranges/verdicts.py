@@ -11,7 +11,8 @@ from scrapers.release_number import Release
 from scrapers.text.phrasing import counted, first_few, series
 from service.agents.files.definition import Definition
 from service.agents.hit import only_in
-from service.agents.needs.need import Outcome
+from service.agents.needs.need import Need, Outcome
+from service.agents.profile.types import Aspect
 from service.agents.ranges.stretches import ReleaseRange, Stretch
 from service.agents.ranges.trials import Loss, NeedAcrossRange, Trial, files_on, needs_across
 from service.agents.upgrade import Untried
@@ -39,9 +40,21 @@ class Failure:
     advice: str
     check: str
     releases: list[Release]
+    kind: Aspect = field(metadata=INTERNAL)
+    file: Definition = field(metadata=INTERNAL)
     # The project, and a stretch on which the need doesn't fail.
     workspace: Workspace = field(metadata=INTERNAL)
     counterexample: Stretch = field(metadata=INTERNAL)
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """A need that fails for one reason on these stretches, and that no release is known to meet. The audit tells it."""
+
+    workspace: Workspace
+    file: Definition
+    need: Need
+    stretches: list[Stretch]
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,7 @@ class RangeVerdicts:
     doubts: list[str] = field(default_factory=list)
     # By release: a need that fails on others, and was not tried on this one.
     may_fail: dict[Release, str] = field(default_factory=dict)
+    unmet: list[Unmet] = field(default_factory=list)
 
     @property
     def works_on_all(self) -> bool:
@@ -78,7 +92,7 @@ class RangeVerdicts:
 
     @property
     def spans(self) -> list[Span]:
-        recorded = {release for stretch in self.range.stretches for release in stretch.releases}
+        recorded = set(self.range.recorded)
         failing: dict[Release, list[str]] = {}
         for failure in self.failures:
             for release in failure.releases:
@@ -111,7 +125,10 @@ def _add_need(verdicts: RangeVerdicts, workspace: Workspace, file: Definition, a
     need, untried_on = across.need, _releases_of(across.with_outcome(Outcome.UNTRIED))
     verdicts.needs += 1
     verdicts.tried += not untried_on
-    for failure in _failures(workspace, file.path, across):
+    failures = list(_failures(workspace, file, across))
+    if not failures:
+        verdicts.unmet += _unmet(workspace, file, across)
+    for failure in failures:
         if file.ignores(failure.check, failure.line) or file.ignores(failure.check, 0):
             verdicts.suppressed += 1
         else:
@@ -121,6 +138,13 @@ def _add_need(verdicts: RangeVerdicts, workspace: Workspace, file: Definition, a
     if untried_on or need.never_tried:
         sentences = [f"It needs {need.subject}", *_what_is_untried(across, verdicts.range)]
         verdicts.untried.append(Untried(file.path, need.line, need.kind, f"{'. '.join(sentences)}."))
+
+
+def _unmet(workspace: Workspace, file: Definition, across: NeedAcrossRange) -> list[Unmet]:
+    by_reason: dict[str, list[Stretch]] = {}
+    for stretch, trial in {trial.stretch: trial for trial in across.with_outcome(Outcome.FAILS)}.items():
+        by_reason.setdefault(trial.judgement.reason, []).append(stretch)
+    return [Unmet(workspace, file, across.need, stretches) for stretches in by_reason.values()]
 
 
 def _what_is_untried(across: NeedAcrossRange, release_range: ReleaseRange) -> Iterator[str]:
@@ -134,27 +158,26 @@ def _what_is_untried(across: NeedAcrossRange, release_range: ReleaseRange) -> It
         yield across.need.never_tried
 
 
-def _failures(workspace: Workspace, path: str, across: NeedAcrossRange) -> Iterator[Failure]:
-    """Yield a failure of the need for each set of sessions that it fails in, and each line that is to blame."""
-    by_stretch: dict[Stretch, list[Loss]] = {}
-    for loss in across.losses():
-        by_stretch.setdefault(loss.failed.stretch, []).append(loss)
-    alike: dict[tuple[int, tuple[SessionKind, ...]], list[Loss]] = {}
-    for losses in by_stretch.values():
-        sessions = tuple(loss.failed.profile.session for loss in losses)
-        alike.setdefault((losses[0].hit.line, sessions), []).append(losses[0])
+def _failures(workspace: Workspace, file: Definition, across: NeedAcrossRange) -> Iterator[Failure]:
+    """Yield a failure of the need for each way in which it fails: by its line, its sessions and its reason."""
+    alike: dict[tuple[int, tuple[SessionKind, ...], str], list[Loss]] = {}
+    for stretch, loss in {loss.failed.stretch: loss for loss in across.losses()}.items():
+        way = (loss.hit.line, across.failing_sessions(stretch), loss.failed.judgement.reason)
+        alike.setdefault(way, []).append(loss)
 
-    for (line, sessions), losses in alike.items():
+    for (line, sessions, reason), losses in alike.items():
         need, newest = across.need, losses[-1]
         is_in_every_session = len(sessions) == len(workspace.settings.sessions)
         yield Failure(
-            path,
+            file.path,
             line,
             effect=need.as_unmet if is_in_every_session else need.as_unmet + only_in(sessions),
-            reason=f"{newest.failed.judgement.reason.rstrip('.')}.",
+            reason=f"{reason.rstrip('.')}.",
             advice=need.remedy(newest.failed.profile) or newest.hit.advice,
             check=newest.hit.check or need.check or _CHECK_OF_ANY_NEED,
             releases=_releases_of(loss.failed for loss in losses),
+            kind=need.kind,
+            file=file,
             workspace=workspace,
             counterexample=newest.other.stretch,
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from scrapers.text.phrasing import clip
 from service.agents.checks import CHECKS
@@ -21,11 +22,13 @@ _MAX_EFFECTS = 4
 _SEE_AUDIT = "Run `ruledrift audit` to see the line."
 
 
+def path_in_alerts(path: str, workspace: Workspace) -> str:
+    return printable(workspace.from_project(path))
+
+
 def without_text(found: Impact, workspace: Workspace) -> Impact:
     """Return the impact with paths from the project. A finding's own words quote the prompt, so it gets its check's."""
-
-    def from_project(path: str) -> str:
-        return printable(workspace.from_project(path))
+    from_project = partial(path_in_alerts, workspace=workspace)
 
     def finding_without_text(finding: Finding) -> Finding:
         check, path = CHECKS[finding.check], from_project(finding.path)

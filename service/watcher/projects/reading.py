@@ -52,6 +52,9 @@ def read_projects(settings: Settings) -> list[WatchedProject]:
             continue
         for workspace in read:
             found.setdefault(project_folder_of(workspace.paths[0]), (root, workspace))
+    # A folder and a link to it are one project, under the first of its names.
+    first_names = {os.path.realpath(folder): folder for folder in reversed(found)}
+    found = {folder: found[folder] for folder in found if folder in first_names.values()}
     return [
         WatchedProject(id_of(folder), root, folder, _name_of(folder, found), workspace)
         for folder, (root, workspace) in found.items()

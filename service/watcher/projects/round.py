@@ -12,6 +12,7 @@ from functools import cached_property, partial
 
 from scrapers import __version__
 from scrapers.deadline import bounded
+from scrapers.errors import NoSuchVersionError
 from scrapers.release.program import Program
 from service.agents.fingerprint import fingerprint_of
 from service.agents.workspace import Workspace
@@ -19,6 +20,7 @@ from service.answers.projects import roots_of
 from service.answers.upgrade import Programs
 from service.installation import Installation
 from service.watcher.projects import told_by_1_3
+from service.watcher.projects.breaks import REMEMBERED_FOR
 from service.watcher.projects.course import Course
 from service.watcher.projects.judge import Judge
 from service.watcher.projects.reading import MAX_SECONDS, Failure, WatchedProject, tried
@@ -30,8 +32,6 @@ from storage.watch import FAILURES_BEFORE_ALERT, News, begun_mark
 
 # A rehearsal takes downloads, so one that keeps failing is tried less often.
 _RETRY_REHEARSAL_AFTER = timedelta(days=1)
-# For so long, a project that comes back is not told of its breaks again.
-_REMEMBERED_FOR = timedelta(days=90)
 _REHEARSING = begun_mark("rehearsal")
 
 
@@ -77,7 +77,7 @@ class Round:
         # Another process on this database may watch other folders.
         elsewhere = {key: old for key, old in self.stored.by_project.items() if old.root not in roots}
         kept = elsewhere | {key: outcome.standing for key, outcome in outcomes.items()}
-        kept = {key: standing for key, standing in kept.items() if self.now - standing.looked_at < _REMEMBERED_FOR}
+        kept = {key: standing for key, standing in kept.items() if self.now - standing.looked_at < REMEMBERED_FOR}
         present = [outcome for outcome in outcomes.values() if not outcome.standing.is_gone]
         return RoundResult(self.course, Standings(kept, roots, self.course.release, self.now), present, told_breaks)
 
@@ -107,8 +107,11 @@ class Round:
         fingerprint = hashlib.sha256(f"{self._what_is_known} {pin} {start} {files}".encode()).hexdigest()[:16]
         if fingerprint == before.fingerprint and not (self.judges_all or self._is_rehearsal_due(before)):
             return Outcome(before)
-        moved = replace(before, pin=pin, start=start, fingerprint=fingerprint, judged_at=self.now)
-        return judged_anew(moved, workspace, judge)
+        moved = replace(before, pin=pin, start=start, fingerprint=fingerprint)
+        try:
+            return judged_anew(moved, workspace, judge, self.now)
+        except NoSuchVersionError:
+            return Outcome(replace(before, pin=pin, fingerprint="", failure=f"v{start} is older than the history"))
 
     def _is_rehearsal_due(self, standing: Standing) -> bool:
         if standing.failed_rehearsals < FAILURES_BEFORE_ALERT:

@@ -22,12 +22,12 @@ def spans(answer):
 def test_it_names_the_releases_that_work_and_the_line_that_fails_on_the_others(cli, write):
     write(FILE, LEAD)
     answer = cli("audit", "plugin", "--at", "2.1.198..latest")
-    sentence = "Works on 2.1.198 to 2.1.216, and from 2.1.219; on 2.1.217 and 2.1.218, `lead.md:4` can't delegate."
+    sentence = "It works on 2.1.198 to 2.1.216, and from 2.1.219; on 2.1.217 and 2.1.218, `lead.md:4` can't delegate."
     assert (answer.code, sentence in answer.out) == (1, True)
     assert "It needs its subagent's result" in answer.out
     assert "Predicted from the recordings" in answer.out
     assert cli("audit", "plugin", "--at", "2.1.219..").code == 0
-    assert "Works on 2.1.219 to 2.1.225." in cli("audit", "plugin", "--at", "v2.1.219..v2.1.225").out
+    assert "It works on 2.1.219 to 2.1.225." in cli("audit", "plugin", "--at", "v2.1.219..v2.1.225").out
 
 
 def test_what_fails_on_all_is_found_once_and_what_fails_on_the_newest_is_not_told_twice(cli, write):
@@ -42,6 +42,36 @@ def test_an_error_on_every_release_exits_1_as_usual(cli, write):
     write(FILE, agent("tools: Read, AskUserQuestion", "Ask the user which one."))
     answer = cli("audit", "plugin", "--at", "2.1.219..2.1.225", "--json")
     assert (answer.code, spans(answer)) == (1, [("2.1.219", "2.1.225", "works")])
+
+
+def test_a_need_that_no_release_is_known_to_meet_is_a_finding_also_where_the_newest_lacks_it(cli, write):
+    write(FILE, agent("tools: Read, AskUserQuestion\nhooks: []", "Ask the user which one."))
+    answer = cli("audit", "plugin", "--at", "2.1.250..2.1.257", "--json").json
+    (finding,) = [finding for finding in answer["findings"] if finding["check"] == "asks-user"]
+    assert finding["message"].startswith("On 2.1.250 to 2.1.252: ")
+    assert answer["summary"].startswith("Apart from 2 findings, it works on 2.1.250 to 2.1.252;")
+
+
+def test_each_reason_goes_with_its_own_releases(cli, write):
+    write(FILE, agent("tools: Read, TaskCreate"))
+    failures = cli("audit", "plugin", "--at", "2.1.197..2.1.240", "--json").json["failures"]
+    reasons = {release: failure["reason"] for failure in failures for release in failure["releases"]}
+    assert ("background" in reasons["2.1.200"], "not offered" in reasons["2.1.240"]) == (True, True)
+
+
+def test_no_failing_release_is_cut_from_a_long_list(cli, write):
+    write(FILE, LEAD)
+    summary = cli("audit", "plugin", "--at", "2.0.60..2.1.220", "--json").json["summary"]
+    assert "on the recorded releases from 2.0.60 to 2.1.170, 2.1.217 and 2.1.218, `lead.md:4` can't" in summary
+
+
+def test_hooks_of_a_plugin_that_do_not_parse_leave_it_unknown(cli, write):
+    write("kit/.claude-plugin/plugin.json", '{"name": "kit"}')
+    write("kit/agents/a.md", agent("tools: Read"))
+    write("kit/hooks/hooks.json", "{")
+    answer = cli("audit", "kit", "--at", "2.1.219..2.1.221", "--json")
+    assert spans(answer) == [("2.1.219", "2.1.221", "unknown")]
+    assert [finding["check"] for finding in answer.json["findings"]] == ["unreadable-file"]
 
 
 def test_a_release_with_no_recording_is_unknown_and_one_that_npm_never_had_is_left_out(cli, write):
@@ -95,9 +125,9 @@ def test_a_failure_is_an_error_in_the_formats_for_ci_and_can_be_ignored(cli, wri
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["2.1.219..2.1.198"], "2.1.198..2.1.219"),
+        (["2.1.219..2.1.198"], "v2.1.219 comes after"),
         (["2026-06-01..latest"], "'2026-06-01' names none"),
-        (["..2.1.219"], "from one release to another"),
+        (["..2.1.219"], "starts at"),
         (["2.1.230..2.1.230"], "published"),
         (["2.1.198..2.1.219", "--fix"], "one release"),
         (["2.1.198..2.1.219", "--measure"], "one release"),

@@ -88,6 +88,24 @@ def test_a_pin_at_or_beyond_the_release_is_no_downgrade(project, receiver, env, 
     assert (standings(cli), receiver.types) == ({"ahead": "clear", "level": "clear"}, ["watcher.started"])
 
 
+def test_a_pin_older_than_the_history_is_named_as_the_cause(project, env, cli):
+    project("shop", pin="1.0.3")
+    env(AGENTS="shop")
+    cli("check")
+    (shop,) = cli("status", "--json").json["projects"]
+    assert (shop["pin"], shop["verdict"], "older than the history" in shop["reason"]) == ("1.0.3", "unknown", True)
+
+
+def test_a_link_to_a_project_is_no_second_one_and_like_paths_are_each_counted(project, receiver, env, cli):
+    project("shop")
+    project("blog")
+    Path("alias").symlink_to("shop")
+    env(AGENTS="shop,alias,blog")
+    cli("check")
+    assert sorted(newly_broken(receiver)) == ["blog", "shop"]
+    assert "Each of 2 loses CronCreate" in receiver.events("release.changed")[0]["data"]["agents"]["summary"]
+
+
 def test_a_root_whose_agents_are_all_in_code_is_listed_beside_its_package(project, env, cli, write):
     project("mono/packages/shop")
     write("mono/.ruledrift.toml", '[audit]\nat = "2.1.197"')

@@ -56,6 +56,36 @@ def test_a_told_break_stands_on_later_releases_though_its_line_moves(watch, rece
     assert listed(cli)["shop"]["verdict"] != "breaks"
 
 
+def test_a_file_that_was_away_while_releases_passed_is_judged_on_them(watch, receiver, env, write, cli):
+    write("shop/.claude/agents/reader.md", agent("tools: Read").replace("helper", "reader"))
+    file = write("shop/.claude/agents/lead.md", LEAD)
+    env(AGENTS="shop")
+    watch("9.0.0", depth=5)
+    file.rename("aside.md")
+    watch("9.0.1", depth=1)
+    watch("9.0.2", depth=1)
+    for _ in range(2):
+        Path("aside.md").rename(file)
+        cli("check")
+        assert (listed(cli)["shop"]["verdict"], newly_broken(receiver)) == ("breaks", ["shop"])
+        file.rename("aside.md")
+        cli("check")
+
+
+def test_an_old_break_follows_its_renamed_file_and_is_told_again_if_its_mend_is_undone(
+    watch, receiver, env, write, cli
+):
+    file = write("shop/.claude/agents/lead.md", LEAD)
+    env(AGENTS="shop")
+    for version, depth in (("9.0.0", 5), ("9.0.1", 1), ("9.0.2", 1)):
+        watch(version, depth=depth)
+    file = file.rename(file.with_name("chief.md"))
+    for text, breaks, times_told in ((LEAD, True, 1), (agent("tools: Read"), False, 1), (LEAD, True, 2)):
+        file.write_text(text)
+        cli("check")
+        assert (listed(cli)["shop"]["verdict"] == "breaks", len(newly_broken(receiver))) == (breaks, times_told)
+
+
 def test_a_project_that_was_away_is_judged_on_all_that_it_missed(watch, receiver, env, write, cli):
     write("shop/.claude/agents/lead.md", LEAD)
     env(AGENTS="shop")
