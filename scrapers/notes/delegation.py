@@ -137,7 +137,7 @@ def _moves_a_rule(note: str, vocabulary: Vocabulary) -> bool:
     before_other_agents = pattern(_OTHER_AGENTS).split(note, maxsplit=1)[0]
     is_on_subagents = _has(_DELEGATION, before_other_agents) or _has(_DELEGATION_BY_A_RULES_NAME, before_other_agents)
     is_on_agents = before_other_agents == note and _has(_NEAR_DELEGATION, note)
-    return (is_on_subagents or is_on_agents) and moves_a_rule(fold(note))
+    return (is_on_subagents or is_on_agents) and moves_a_rule(fold(note).replace("_", " "))
 
 
 def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:

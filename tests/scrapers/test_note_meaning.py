@@ -22,6 +22,7 @@ def read(note):
         ("Fixed stalls by lowering the concurrent subagent limit to 4", True),
         ("Subagents in background sessions may start 5 agents rather than 8", True),
         ("A session may now spawn 500 subagents, up from 150", False),
+        ("`CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH` is 4 when unset", False),
         ("Explore runs on Sonnet", False),
         ("Forking a subagent is on by default: it shares the prompt cache", False),
         ("The `opus` alias now resolves to Opus 9", False),
