@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from scrapers.facts import Observation, Statement, Witness
 from scrapers.notes.moves import OPENING, is_about_looks, lowers_a_limit, moves_a_rule
-from scrapers.text.patterns import pattern, phrase
+from scrapers.text.patterns import NEVER, occurs, pattern, phrase
 from scrapers.text.spelling import fold, straighten
 
 # How far into a fix its subject lies.
@@ -90,9 +90,7 @@ class Vocabulary:
     @cached_property
     def expression(self) -> str:
         """Matches any of the names. One that is also an English word needs a word beside it that shows it is a name."""
-        tools, fields, aliases = (
-            "|".join(map(re.escape, sorted(names))) or "(?!)" for names in (self.tools, self.fields, self.aliases)
-        )
+        tools, fields, aliases = map(_any_of, (self.tools, self.fields, self.aliases))
         coined = [re.escape(name) for name in (*self.tools, *self.fields) if re.search("[a-z][A-Z]|_", name)]
         return (
             rf"\b(?:{'|'.join(coined) or '(?!)'})\b|\b(?:{tools})`? tools?\b|`(?:{fields}):|`(?:{fields})`:? (?:field|"
@@ -103,10 +101,14 @@ class Vocabulary:
     @cached_property
     def moved_alias(self) -> str:
         """Matches the news that an alias stands for another model."""
-        aliases = "|".join(map(re.escape, sorted(self.aliases))) or "(?!)"
+        aliases = _any_of(self.aliases)
         return (
             rf"(?i)\bnow the default (?:{aliases}) model|`(?:{aliases})` (?:alias )?now (?:resolves|points|means|maps)"
         )
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(names))) or NEVER
 
 
 def notes_on_delegation(lines: Iterable[str], vocabulary: Vocabulary) -> Notes:
@@ -117,7 +119,7 @@ def notes_on_delegation(lines: Iterable[str], vocabulary: Vocabulary) -> Notes:
 
 
 def is_fix(note: str) -> bool:
-    return _has(_IS_FIX, note)
+    return occurs(_IS_FIX, note)
 
 
 def _as_statement(line: str, vocabulary: Vocabulary) -> Statement | None:
@@ -130,13 +132,15 @@ def _as_statement(line: str, vocabulary: Vocabulary) -> Statement | None:
 
 
 def _moves_a_rule(note: str, vocabulary: Vocabulary) -> bool:
-    if _has(_FOR_ANOTHER_PRODUCT, note) and not _has(_DELEGATION, note):
+    if occurs(_FOR_ANOTHER_PRODUCT, note) and not occurs(_DELEGATION, note):
         return False
-    if _has(vocabulary.moved_alias, note) and not is_fix(note):
+    if occurs(vocabulary.moved_alias, note) and not is_fix(note):
         return True
     before_other_agents = pattern(_OTHER_AGENTS).split(note, maxsplit=1)[0]
-    is_on_subagents = _has(_DELEGATION, before_other_agents) or _has(_DELEGATION_BY_A_RULES_NAME, before_other_agents)
-    is_on_agents = before_other_agents == note and _has(_NEAR_DELEGATION, note)
+    is_on_subagents = occurs(_DELEGATION, before_other_agents) or occurs(
+        _DELEGATION_BY_A_RULES_NAME, before_other_agents
+    )
+    is_on_agents = before_other_agents == note and occurs(_NEAR_DELEGATION, note)
     return (is_on_subagents or is_on_agents) and moves_a_rule(fold(note).replace("_", " "))
 
 
@@ -145,25 +149,20 @@ def _takes_away(note: str, vocabulary: Vocabulary) -> bool | None:
 
     Fixes are most of a changelog, and so have the least leeway.
     """
-    is_named, is_elsewhere = _has(_DELEGATION, note), _has(_ELSEWHERE, note)
-    if _has(_FOR_ANOTHER_PRODUCT, note):
+    is_named, is_elsewhere = occurs(_DELEGATION, note), occurs(_ELSEWHERE, note)
+    if occurs(_FOR_ANOTHER_PRODUCT, note):
         return None
-    if is_fix(note) or _has(_IS_POLISH, note):
-        if is_named and _has(_FIX_TAKES_AWAY, note):
+    if is_fix(note) or occurs(_IS_POLISH, note):
+        if is_named and occurs(_FIX_TAKES_AWAY, note):
             return True
-        return False if _has(_DELEGATION, note[:_SUBJECT_CHARACTERS]) and not is_elsewhere else None
-    takes, alters = _has(_TAKES_AWAY, note), _has(_ALTERS, note)
+        return False if occurs(_DELEGATION, note[:_SUBJECT_CHARACTERS]) and not is_elsewhere else None
+    takes, alters = occurs(_TAKES_AWAY, note), occurs(_ALTERS, note)
     if is_named:
         if is_elsewhere:
             return False if takes or alters else None
         what_is_restricted = pattern(_TAKES_AWAY).split(note, maxsplit=1)[0]
         return takes and not is_about_looks(fold(what_is_restricted))
-    if _has(vocabulary.expression, note) and _has(_WITHDRAWS, note):
+    if occurs(vocabulary.expression, note) and occurs(_WITHDRAWS, note):
         return True
-    is_near = _has(vocabulary.expression, note) or _has(_NEAR_DELEGATION, note)
+    is_near = occurs(vocabulary.expression, note) or occurs(_NEAR_DELEGATION, note)
     return False if is_near and (takes or alters) and not is_elsewhere else None
-
-
-def _has(expression: str, note: str) -> bool:
-    """Whether the note has a match. Unlike `has`, it remembers nothing: each of thousands of lines is read once."""
-    return pattern(expression).search(note) is not None

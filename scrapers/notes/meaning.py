@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from scrapers.notes.moves import moves_a_rule
 from scrapers.page.reading.lexicon import stems
-from scrapers.text.patterns import pattern
+from scrapers.text.patterns import occurs, pattern
 from scrapers.text.spelling import fold, straighten
 
 # The share of the shorter note's words that both must have, for one to be an edit of the other.
@@ -89,7 +89,7 @@ def is_rewording(old: str, new: str) -> bool:
         and not (_has_other_names(old, after) or _has_other_names(new, before))
         and _amounts(before) == _amounts(after)
         and _is_denied(before) == _is_denied(after)
-        and bool(re.search(_NARROWS, before)) == bool(re.search(_NARROWS, after))
+        and occurs(_NARROWS, before) == occurs(_NARROWS, after)
         and all(set(_chosen(choice, before)) == set(_chosen(choice, after)) for choice in _QUALIFIERS)
         and not _adds_a_rule(before, after)
         and not any(_chooses_otherwise(choice, before, after) for choice in (*_QUALIFIERS, *_CHOICES))
@@ -163,9 +163,8 @@ def _is_reordered(before: str, after: str) -> bool:
     """Whether what wins and what loses, or the old value and the new one, have changed places."""
     old_former, new_former = (set(pattern(_FORMER).findall(text)) for text in (before, after))
     if old_former and new_former and old_former.isdisjoint(new_former):
-        return old_former <= set(re.findall(r"[\w.-]*\w", after)) and new_former <= set(
-            re.findall(r"[\w.-]*\w", before)
-        )
+        old_words, new_words = (set(re.findall(r"[\w.-]*\w", text)) for text in (before, after))
+        return old_former <= new_words and new_former <= old_words
     old_sides, new_sides = (pattern(_RANKS).split(text, maxsplit=1) for text in (before, after))
     if len(old_sides) < 2 or len(new_sides) < 2:
         return False

@@ -6,7 +6,7 @@ about how that is shown, is a repair, or offers something that nobody has to tak
 
 import re
 
-from scrapers.text.patterns import pattern, phrase
+from scrapers.text.patterns import occurs, pattern, phrase
 
 OPENING = r"^(?:(?:\[[^\]]*\]|[\w -]{1,20}:) )?"
 
@@ -81,29 +81,29 @@ _END_OF_CLAUSE = r"[;(]|\. |(?<=.{21}): | [—-] |, (?:so|and|which) | by defaul
 
 def moves_a_rule(folded: str) -> bool:
     """Whether a note that is about subagents moves a rule. It must be folded, as `spelling.fold` does."""
-    if _has(_MOVES_A_LIMIT, folded) and _has(_LIMITS, folded) and not _has(_HOW_IT_IS_SHOWN, folded):
+    if occurs(_MOVES_A_LIMIT, folded) and occurs(_LIMITS, folded) and not occurs(_HOW_IT_IS_SHOWN, folded):
         return True
-    if is_about_looks(folded) or _has(_KEEPS, folded):
+    if is_about_looks(folded) or occurs(_KEEPS, folded):
         return False
-    if _has(_REPAIRS, folded):
-        has_new_limit = _has(_LIMITS, folded) and (_old_and_new(folded) is not None or _has(_WAS_OTHERWISE, folded))
-        return has_new_limit or (folded.startswith("improve") and _has(_DOES_NOW, folded))
-    if _has(_OFFERS, folded) and not _has(_IMPOSES, folded):
+    if occurs(_REPAIRS, folded):
+        has_new_limit = occurs(_LIMITS, folded) and (_old_and_new(folded) is not None or occurs(_WAS_OTHERWISE, folded))
+        return has_new_limit or (folded.startswith("improve") and occurs(_DOES_NOW, folded))
+    if occurs(_OFFERS, folded) and not occurs(_IMPOSES, folded):
         return False
     signs = (_LIMITS, _SETTLED_BY_A_RULE, _SCALES, _BEHAVES_OTHERWISE)
-    return _old_and_new(folded) is not None or any(_has(sign, folded) for sign in signs)
+    return _old_and_new(folded) is not None or any(occurs(sign, folded) for sign in signs)
 
 
 def is_about_looks(folded: str) -> bool:
     """Whether a note is about what people see, or how fast it goes."""
-    return _has(_HOW_IT_IS_SHOWN, re.split(_END_OF_CLAUSE, folded, maxsplit=1)[0])
+    return occurs(_HOW_IT_IS_SHOWN, re.split(_END_OF_CLAUSE, folded, maxsplit=1)[0])
 
 
 def lowers_a_limit(folded: str) -> bool:
     """Whether a note that moves a rule leaves less than there was."""
     numbers = _old_and_new(folded)
     is_lower = numbers is not None and numbers[1] < numbers[0]
-    return _has(_LIMITS, folded) and (is_lower or _has(_LOWERS, folded))
+    return occurs(_LIMITS, folded) and (is_lower or occurs(_LOWERS, folded))
 
 
 def _old_and_new(folded: str) -> tuple[int, int] | None:
@@ -115,7 +115,3 @@ def _old_and_new(folded: str) -> tuple[int, int] | None:
     old = int(former[1] or former[2])
     new = next((number for number in map(int, re.findall(r"\b\d+\b", text)) if number != old), None)
     return None if new is None else (old, new)
-
-
-def _has(expression: str, folded: str) -> bool:
-    return pattern(expression).search(folded) is not None

@@ -25,6 +25,11 @@ def pattern(expression: str) -> re.Pattern[str]:
     return re.compile(expression)
 
 
+def occurs(expression: str, text: str) -> bool:
+    """Whether the text has a match. Unlike `has`, it remembers nothing, which suits the lines of a changelog."""
+    return pattern(expression).search(text) is not None
+
+
 def has(expression: str, text: str) -> bool:
     """Whether the text has a match. The answer is kept, since versions of a page share nearly all their sentences."""
     answers = _answers[expression]
@@ -32,5 +37,5 @@ def has(expression: str, text: str) -> bool:
     if answer is None:
         if len(answers) >= _REMEMBERED:
             answers.clear()
-        answer = answers[text] = pattern(expression).search(text) is not None
+        answer = answers[text] = occurs(expression, text)
     return answer

@@ -79,7 +79,7 @@ class Agenda:
     @property
     def verdict(self) -> Verdict | None:
         """The worst of the notices' verdicts."""
-        return min((notice.verdict for notice in self.notices), key=list(Verdict).index, default=None)
+        return min((notice.verdict for notice in self.notices), key=lambda verdict: verdict.rank, default=None)
 
     @property
     def reason(self) -> str:

@@ -39,7 +39,7 @@ def plugin_servers(plugin: Path) -> list[str]:
 
 def plugin_hook_files(plugin: Path) -> list[Path]:
     """Return where it has its hooks, whether or not those files are there and can be read."""
-    return list(_documents(plugin, "hooks", _HOOKS))
+    return _files_of(plugin, read_json_if_valid(plugin / _MANIFEST).get("hooks"), _HOOKS)
 
 
 def plugin_hooks(plugin: Path) -> dict[Path, Json]:
@@ -61,9 +61,14 @@ def _declarations(plugin: Path) -> list[Json]:
 def _documents(plugin: Path, key: str, default: str) -> dict[Path, Json]:
     """Return what the manifest holds under a key, with the files that it names there and the default file."""
     declared = read_json_if_valid(plugin / _MANIFEST).get(key)
-    names = [default, *(declared if isinstance(declared, list) else [declared])]
-    found = {path: read_json_if_valid(path) for name in names if (path := _inside(plugin, name))}
+    found = {path: read_json_if_valid(path) for path in _files_of(plugin, declared, default)}
     return found | {plugin / _MANIFEST: declared} if isinstance(declared, dict) else found
+
+
+def _files_of(plugin: Path, declared: object, default: str) -> list[Path]:
+    """Return the default file, and those that a value of the manifest names."""
+    names = [default, *(declared if isinstance(declared, list) else [declared])]
+    return [path for name in names if (path := _inside(plugin, name))]
 
 
 def plugin_places(plugin: Path, name: str) -> list[Path]:

@@ -113,17 +113,10 @@ def project_of(folder: Path, plugin: Path | None, *, with_user: bool = False) ->
     # Of a plugin's own settings, only `agent` counts.
     own_settings = [plugin / "settings.json"] if plugin else []
 
-    written, unreadable = {}, {}
-    for path in filter(os.path.lexists, [*paths, *own_settings]):
-        try:
-            written[path] = read_json(path)
-        except UsageError as error:
-            unreadable[shown(path)] = str(error)
-    for path in plugin_hook_files(plugin) if plugin else ():
-        try:
-            read_json(path)
-        except UsageError as error:
-            unreadable[shown(path)] = str(error)
+    written, unreadable = _read_each([*paths, *own_settings])
+    if plugin:
+        _, unreadable_hooks = _read_each(plugin_hook_files(plugin))
+        unreadable |= unreadable_hooks
     main_agents = [data["agent"] for data in written.values() if isinstance(data.get("agent"), str)]
     disabled = {name for data in written.values() for name in texts_in(data, "disabledMcpjsonServers")}
     servers = table_in(read_json_if_valid(homes[0].parent / ".mcp.json"), "mcpServers") if homes else {}
@@ -151,3 +144,14 @@ def _homes_of(folder: Path, plugin: Path | None, *, with_user: bool) -> list[Pat
     candidates = (above if above.name == ".claude" else above / ".claude" for above in folders)
     homes = dict.fromkeys(filter(os.path.isdir, candidates))
     return [home for home in homes if not (with_user and home == user_home())]
+
+
+def _read_each(paths: list[Path]) -> tuple[dict[Path, Json], dict[str, str]]:
+    """Return what each of these files holds, if it is there, and why each of the others can't be read."""
+    written, unreadable = {}, {}
+    for path in filter(os.path.lexists, paths):
+        try:
+            written[path] = read_json(path)
+        except UsageError as error:
+            unreadable[shown(path)] = str(error)
+    return written, unreadable

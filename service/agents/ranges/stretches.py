@@ -40,7 +40,7 @@ class ReleaseRange:
 
     def in_words(self, some: Collection[Release]) -> str:
         """Name some of its releases, such as "2.1.198 to 2.1.216 and 2.1.219". Many gaps are summed up."""
-        names = [name for run in self.runs_of(some) for name in names_of_run(run)]
+        names = [name for run in self.runs_of(some) for name in _names_of_run(run)]
         if len(names) <= _MAX_NAMES:
             return series(names)
         if not set(some) <= set(self.recorded):
@@ -48,7 +48,7 @@ class ReleaseRange:
         names = []
         for run in _runs(self.recorded, some):
             has_gaps = len(run) > 2 and len(self.runs_of(run)) > 1
-            names += [f"the recorded releases from {run[0]} to {run[-1]}"] if has_gaps else names_of_run(run)
+            names += [f"the recorded releases from {run[0]} to {run[-1]}"] if has_gaps else _names_of_run(run)
         return series(names, len(names))
 
     def runs_of(self, some: Collection[Release]) -> list[list[Release]]:
@@ -60,7 +60,7 @@ def _runs(releases: Sequence[Release], some: Collection[Release]) -> list[list[R
     return [list(run) for is_among, run in groupby(releases, set(some).__contains__) if is_among]
 
 
-def names_of_run(run: Sequence[Release]) -> list[str]:
+def _names_of_run(run: Sequence[Release]) -> list[str]:
     return [f"{run[0]} to {run[-1]}"] if len(run) > 2 else list(run)
 
 

@@ -112,7 +112,7 @@ def _absent_files(
     if before.pin:
         return
     for absent in before.absent:
-        is_caught_up = absent.file in files and judged_from(absent.start).doubt is None
+        is_caught_up = absent.file in files and judged_from(absent.start).is_whole
         if not is_caught_up and now - absent.missing_since < REMEMBERED_FOR:
             yield absent
     known = {*files, *(absent.file for absent in before.absent)}
@@ -121,4 +121,4 @@ def _absent_files(
 
 def _shows_its_end(judgement: Judgement, told: ToldBreak) -> bool:
     """Whether a judgement that lacks the break has looked well enough to show that it is over."""
-    return judgement.doubt is None and not (told.rehearsed and judgement.lacks_rehearsal)
+    return judgement.is_whole and not (told.rehearsed and judgement.lacks_rehearsal)

@@ -38,10 +38,9 @@ class Judgement:
         return judged(self.comparison, impact, self.workspace.settings.accept)
 
     @cached_property
-    def doubt(self) -> str | None:
-        """Why there may be more breaks than it shows, if there may."""
-        answer = self.answer(replace(self.impact, hits=[]))
-        return answer.reason if answer.verdict is Verdict.UNKNOWN else None
+    def is_whole(self) -> bool:
+        """Whether nothing was left unknown, so that there are no more breaks than it shows."""
+        return self.answer(replace(self.impact, hits=[])).verdict is not Verdict.UNKNOWN
 
 
 @dataclass

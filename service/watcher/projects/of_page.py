@@ -16,7 +16,7 @@ from service.agents.upgrade import Move
 from service.agents.workspace import Workspace
 from service.installation import Installation
 from service.watcher.projects.alert_impact import whole_impact, without_text
-from service.watcher.projects.reading import MAX_SECONDS, Failure, read_projects, tried
+from service.watcher.projects.reading import MAX_SECONDS, Failure, read_projects
 from storage.changes import Change
 from storage.views.by_date import beside
 from storage.views.project_rules import as_project_rules
@@ -28,11 +28,7 @@ def impact_of_page(installation: Installation, page: Observation, changes: Seque
     """Return what changes of the page do to the projects, each at its own pin."""
     impacts, failures = [], {}
     for project in read_projects(installation.settings):
-        found: Impact | Failure
-        if isinstance(project.workspace, Failure):
-            found = project.workspace
-        else:
-            found = tried(partial(_on_page, installation, project.workspace, page, changes))
+        found = project.tried(partial(_on_page, installation, page, changes))
         if isinstance(found, Failure):
             failures[project.name] = found.cause
         else:
@@ -40,7 +36,7 @@ def impact_of_page(installation: Installation, page: Observation, changes: Seque
     return whole_impact(impacts, changes, failures)
 
 
-def _on_page(installation: Installation, workspace: Workspace, page: Observation, changes: Sequence[Change]) -> Impact:
+def _on_page(installation: Installation, page: Observation, changes: Sequence[Change], workspace: Workspace) -> Impact:
     """Return what the page's changes do to one project, without those that came after its pin."""
     pin = workspace.pins.chosen
     pinned = pin.release if pin else None

@@ -41,12 +41,18 @@ class WatchedProject:
     name: str
     workspace: Workspace | Failure
 
+    def tried(self, work: Callable[[Workspace], T]) -> T | Failure:
+        """Return what the work makes of its files, or why they could not be read or judged."""
+        if isinstance(self.workspace, Failure):
+            return self.workspace
+        return _tried(partial(work, self.workspace))
+
 
 def read_projects(settings: Settings) -> list[WatchedProject]:
     """Read every project once. A root that can't be read is one project, with the failure in place of its files."""
     found: dict[Path, tuple[str, Workspace | Failure]] = {}
     for root, paths in roots_of(settings).items():
-        read = tried(partial(bounded, partial(_read_root, paths, settings), MAX_SECONDS))
+        read = _tried(partial(bounded, partial(_read_root, paths, settings), MAX_SECONDS))
         if isinstance(read, Failure):
             found.setdefault(project_folder_of(paths[0]), (root, read))
             continue
@@ -61,7 +67,7 @@ def read_projects(settings: Settings) -> list[WatchedProject]:
     ]
 
 
-def tried(work: Callable[[], T]) -> T | Failure:
+def _tried(work: Callable[[], T]) -> T | Failure:
     """Return what the work gives, or that it failed. The error may quote a file, so only the log has its words."""
     try:
         return work()

@@ -23,8 +23,8 @@ from service.watcher.projects import told_by_1_3
 from service.watcher.projects.breaks import REMEMBERED_FOR
 from service.watcher.projects.course import Course
 from service.watcher.projects.judge import Judge
-from service.watcher.projects.reading import MAX_SECONDS, Failure, WatchedProject, tried
-from service.watcher.projects.standing import Outcome, judged_anew, pin_of
+from service.watcher.projects.reading import MAX_SECONDS, Failure, WatchedProject
+from service.watcher.projects.standing import Outcome, judged_anew
 from storage.db import marks
 from storage.history import notes
 from storage.standings import Standing, Standings
@@ -85,11 +85,7 @@ class Round:
         """Return what comes of one project. If it can't be judged, it keeps its standing, to go on from there."""
         before = self.stored.by_project.get(project.id) or self._first_standing(project)
         before = replace(before, name=project.name, root=project.root, looked_at=self.now, failure=None, is_gone=False)
-        found: Outcome | Failure
-        if isinstance(project.workspace, Failure):
-            found = project.workspace
-        else:
-            found = tried(partial(self._brought_up_to_date, before, project.workspace, judge))
+        found = project.tried(partial(self._brought_up_to_date, before, judge))
         return Outcome(replace(before, failure=found.cause)) if isinstance(found, Failure) else found
 
     def _first_standing(self, project: WatchedProject) -> Standing:
@@ -98,8 +94,9 @@ class Round:
         start = self.course.start_for(root if root and root.failure else None)
         return Standing(project.name, project.root, self.now, start)
 
-    def _brought_up_to_date(self, before: Standing, workspace: Workspace, judge: Judge) -> Outcome | Failure:
-        pin = pin_of(workspace)
+    def _brought_up_to_date(self, before: Standing, judge: Judge, workspace: Workspace) -> Outcome | Failure:
+        chosen = workspace.pins.chosen
+        pin = chosen.release if chosen else None
         if pin is None and workspace.pins.disagree:
             return Failure("its pins disagree; `at` in its .ruledrift.toml settles that")
         start = pin or self.course.start_for(before)

@@ -61,7 +61,7 @@ def judged_anew(before: Standing, workspace: Workspace, judge: Judge, now: datet
         verdict=verdict,
         reason=clip(reason, _MAX_TEXT),
         rehearsed=latest.impact.rehearsed,
-        is_whole=latest.doubt is None,
+        is_whole=latest.is_whole,
         hits=_stored(answer.open_hits),
         hits_left_out=max(len(answer.open_hits) - _MAX_HITS, 0),
         told=tuple(breaks.told),
@@ -77,8 +77,3 @@ def _stored(hits: Sequence[Hit]) -> tuple[StoredHit, ...]:
         StoredHit(hit.path, hit.line, hit.effect, hit.advice, clip(hit.cause, _MAX_TEXT), hit.key, hit.breaks)
         for hit in worst_first[:_MAX_HITS]
     )
-
-
-def pin_of(workspace: Workspace) -> Release | None:
-    pin = workspace.pins.chosen
-    return pin.release if pin else None

@@ -148,8 +148,7 @@ class _Tools:
         if condition == "unless_plan_mode" and setup.permission_mode != "plan":
             return _lost(tool, "is removed unless `permissionMode` is `plan`", ToolCause.REMOVED, _CONDITIONAL)
         if condition in {"nesting_off", "at_depth_limit"} and is_nesting_off:
-            is_own = setup.is_depth_set_by_project
-            why = "the project's settings have it" if is_own else "it is by default"
+            why = "the project's settings have it" if setup.is_depth_set_by_project else "it is by default"
             return _lost(tool, f"is removed while nesting is off, as {why}", ToolCause.REMOVED, _CONDITIONAL)
         if condition == "other":
             return ToolFate(tool, None, None, "is removed under a condition", ToolCause.REMOVED, _CONDITIONAL)
