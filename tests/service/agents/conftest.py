@@ -4,14 +4,3 @@ import pytest
 @pytest.fixture(autouse=True)
 def _started(started):
     """No test of agents is about a first start."""
-
-
-@pytest.fixture
-def found(cli, write):
-    """The findings for one file, as `check level line`."""
-
-    def audit(content, *flags, name="helper.md"):
-        findings = cli("audit", "--json", write(name, content), *flags).json["findings"]
-        return [f"{finding['check']} {finding['level']} {finding['line']}" for finding in findings]
-
-    return audit

@@ -167,6 +167,18 @@ def test_a_hit_keeps_its_cause_in_a_range_over_which_the_rule_ends_as_it_began(u
         assert [hit["key"] for hit in upgrade(old, new)["agents"]["hits"]] == ["tools.default@2.1.233"]
 
 
+def test_a_break_keeps_its_own_key_over_a_long_range(cli, write):
+    write(AGENT, agent("permissionMode: bypassPermissions"))
+
+    def keys(to):
+        hits = cli("diff", "2.1.266", to, "--agents", ".", "--json").json["agents"]["hits"]
+        return [hit["key"] for hit in hits if hit["breaks"]]
+
+    assert keys("2.1.358") == keys("2.1.267") != []
+    accepted = cli("diff", "2.1.266", "2.1.267", "--agents", ".", "--accept", keys("2.1.267")[0])
+    assert "beyond what you have accepted" in accepted.out
+
+
 def test_a_part_of_a_hits_key_passes_nothing_and_is_no_mistake(cli, write):
     write(AGENT, agent("tools: Read\nmodel: opus\neffort: low"))
     run = cli("diff", "2.1.275", "2.1.358", "--agents", ".", "--json", "--accept", "model.targets@2.1.280")

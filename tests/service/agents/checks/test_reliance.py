@@ -40,6 +40,10 @@ def audit(cli):
         ("tools: Read", "If it is available, use WebSearch.", []),
         ("tools: mcp__docs__*", "Use mcp__docs__find to look it up.", []),
         ("tools: mcp__*doc*__find", "Look it up.", ["no-usable-tool error 4"]),
+        ("tools: Read", "Save your review to `out/review.txt`.", ["cannot-write warning 6"]),
+        ("tools: Read, Bash", "Save your review to `out/review.txt`.", []),
+        ("tools: Bash, Grep", "Use Grep to find the callers.", ["missing-tool note 6"]),
+        ("tools: Bash, Grep", "Do the work.", []),
     ],
 )
 def test_a_prompt_that_relies_on_a_tool_that_it_lacks(found, fields, prompt, expected):
@@ -57,6 +61,20 @@ def test_delegating_to_an_agent_that_does_not_exist(found, write, name, is_found
     assert found(command, name=".claude/commands/a.md") == ["unknown-agent warning 1"] * is_found
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ('Agent(subagent_type="Plan", mode="plan")', ["launch-mode warning 1"]),
+        ('Agent(subagent_type="Plan", model="claude-opus-5")', ["launch-model warning 1"]),
+        ('Do NOT call Agent(subagent_type="sweeper").', []),
+        ("Launch it with:\n- `subagent_type`: from the table above", []),
+        ('```\nAgent(subagent_type: "Plan", prompt: "Plan it")\nif lost: AskUserQuestion("Go on?")\n```', []),
+    ],
+)
+def test_a_faulty_launch_is_found_and_its_look_alike_is_not(found, command, expected):
+    assert found(command, name=".claude/commands/a.md") == expected
+
+
 def test_skills_that_will_not_be_preloaded(found, write, cli):
     write(".claude/skills/good/SKILL.md", "---\ndescription: Good\n---\n")
     write(".claude/skills/manual/SKILL.md", "---\ndisable-model-invocation: true\n---\n")
@@ -65,6 +83,14 @@ def test_skills_that_will_not_be_preloaded(found, write, cli):
     assert cli("explain", AGENT, "--json").json["skills"] == ["good"]
     many = [write(f".claude/skills/s{number}/SKILL.md", "Text.").parent.name for number in range(33)]
     assert found(agent(f"skills: {many}"), name=AGENT) == ["too-many-skills warning 4"]
+
+
+def test_a_skill_of_the_plugin_next_door_is_not_missing(cli, write):
+    for plugin in ("review", "styles"):
+        write(f"{plugin}/.claude-plugin/plugin.json", json.dumps({"name": plugin}))
+    write("styles/skills/house-style/SKILL.md", "---\ndescription: How we write\n---\n")
+    write("review/agents/helper.md", agent("skills: house-style, garden-style"))
+    assert [finding["subject"] for finding in cli("audit", ".", "--json").json["findings"]] == ["garden-style"]
 
 
 def test_a_prompt_in_a_file_of_its_own_is_followed_inside_the_project_only(audit, write):
@@ -77,6 +103,12 @@ def test_a_prompt_in_a_file_of_its_own_is_followed_inside_the_project_only(audit
         "asks-user warning repo/.claude/prompts/one.md:2",
         "asks-user warning repo/docs/two.md:2",
     ]
+
+
+def test_a_file_that_is_only_mentioned_is_no_prompt(found, write):
+    write("docs/style.md", "Ask the user which style they like.")
+    assert found(agent(prompt="See [the guide](docs/style.md) for background."), name=AGENT) == []
+    assert found(agent(prompt="Read docs/style.md and follow it."), name=AGENT) == ["asks-user warning 1"]
 
 
 def test_an_unreadable_rule_is_judged_by_its_recorded_value_and_that_is_said(cli, write):

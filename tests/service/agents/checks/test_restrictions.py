@@ -41,6 +41,8 @@ def explained(cli, write):
         ("tools:\n  read: true", ["unknown-tool warning 4"]),
         ("description: [to do]", ["not-loaded error 4"]),
         ("tools: Read, TaskOutput", ["unknown-tool note 4"]),
+        ("model: claude-sonet-4-5", ["unknown-model warning 4"]),
+        ("model: claude-sonnet-9", []),
     ],
 )
 def test_a_restriction_that_misleads_is_found(found, fields, expected):
@@ -65,6 +67,11 @@ def test_what_does_not_apply_is_not_found(found):
     assert found(agent(HOOK), name="home/.claude/agents/helper.md") == []
     # The page had no list then, and these were not tried.
     assert found(agent("tools: Glob, Grep"), "--at", "2.1.198") == []
+
+
+def test_a_projects_bypass_mode_silences_no_warning(found, write):
+    write(".claude/settings.json", '{"permissions": {"defaultMode": "bypassPermissions"}}')
+    assert found(agent("permissionMode: bypassPermissions"), name=PLACED) == ["bypass-needs-parent warning 4"]
 
 
 def test_the_foreground_is_advised_only_where_it_can_be_had(cli, write):

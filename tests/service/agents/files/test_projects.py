@@ -50,6 +50,16 @@ def test_where_a_project_has_agents_an_order_to_agents_is_one_to_them(found, wri
     assert found("Agents must ask the user before pushing.", name="CLAUDE.md") == ["asks-user warning 1"]
 
 
+def test_agents_md_counts_only_where_the_release_loads_it(cli, write):
+    def checks(release):
+        return [finding["check"] for finding in cli("audit", "--json", "--at", release).json["findings"]]
+
+    write("AGENTS.md", "Every subagent must ask the user before it commits.")
+    assert (checks("2.1.358"), checks("2.1.250")) == (["asks-user"], [])
+    write("CLAUDE.md", "Be brief.")
+    assert checks("2.1.358") == []
+
+
 def test_no_text_aborts_the_search_for_prompts(cli, write):
     chance, parts = random.Random(5), ["> ", "- ", "    ", "```", "\n", "\n\n", "## ", '"', "Spawn an agent:", "ask me"]
     for number in range(200):
@@ -107,6 +117,16 @@ def test_repeats_are_grouped(cli, write):
     assert text.count("[removed-tool]") == 1
     assert "and 19 more" in text
     assert "30 warnings" in text
+
+
+def test_notes_are_counted_and_a_shared_finding_is_given_once(cli, write):
+    for name in "abc":
+        write(f".claude/agents/{name}.md", agent(f"name: {name}\ntools: Read, Workflow\nauthor: me"))
+    report = cli("audit").out
+    assert report.count("[removed-tool]") == 1
+    assert "3 notes (--notes lists them)" in report
+    assert "[unknown-field]" not in report
+    assert "[unknown-field]" in cli("audit", "--notes").out
 
 
 def test_a_baseline_survives_edits_that_move_lines(cli, write, found):
