@@ -5,24 +5,32 @@ AGENTS ?= ../shared/agents/files
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet pyproject.toml --generate-hashes --universal --python-version 3.11 --no-header
 
-.PHONY: install run test lint bench lock bundle releases
+.PHONY: install install-dev run test lint bench lock bundle releases
 
+# What running needs. As in the container, that includes Apprise and PostgreSQL's driver, so every setting works.
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml requirements-dev.lock
+# The tools for tests and lint as well.
+install-dev: .venv/.installed-dev
+
+.venv/.installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --require-hashes -r requirements-dev.lock
+	$(BIN)/pip install --quiet --require-hashes -r requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	$(BIN)/python -m compileall -q scrapers storage service
+	touch $@
+
+.venv/.installed-dev: .venv/.installed requirements-dev.lock
+	$(BIN)/pip install --quiet --require-hashes -r requirements-dev.lock
 	touch $@
 
 run: install
 	$(BIN)/ruledrift serve
 
-test: install
+test: install-dev
 	$(BIN)/pytest -n auto -m "not (journey or browser or postgres or corpus or container or release or sandbox)"
 
-lint: install
+lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
