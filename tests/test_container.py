@@ -1,4 +1,4 @@
-"""Runs the image that scripts/test-container has built, on the host's loopback."""
+"""Runs the image that scripts/test-container or .ci/run has built, on the host's loopback."""
 
 import json
 import os
@@ -56,12 +56,13 @@ class Buildah:
     def __init__(self):
         self.name = output("buildah", "from", "--pull-never", IMAGE)
         self.config = json.loads(output("buildah", "inspect", "--type", "image", IMAGE))["Docker"]["config"]
+        self.run = ["buildah", "run", "--isolation", "chroot"]
 
     def serve(self, variables):
-        return ["buildah", "run", *variables, self.name, "--", *self.config["Entrypoint"], *self.config["Cmd"]]
+        return [*self.run, *variables, self.name, "--", *self.config["Entrypoint"], *self.config["Cmd"]]
 
     def execute(self, variables, *command):
-        return output("buildah", "run", *variables, self.name, "--", *command)
+        return output(*self.run, *variables, self.name, "--", *command)
 
     def stop(self, process):
         """buildah would kill the server outright, so the signal goes to its innermost child."""
