@@ -28,7 +28,7 @@ run: install
 	$(BIN)/ruledrift serve
 
 test: install-dev
-	$(BIN)/pytest -n auto -m "not (journey or browser or postgres or corpus or container or release or sandbox)"
+	$(BIN)/pytest -n auto --dist worksteal -m "not (journey or browser or postgres or corpus or container or release or sandbox)"
 
 lint: install-dev
 	$(BIN)/ruff check .

@@ -42,6 +42,19 @@ def pytest_runtest_setup(item):
         pytest.skip("TEST_POSTGRES_URL is not set")
 
 
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """A new folder, as pytest's own fixture gives, but inside one for the test's file.
+
+    The search for pins lists every folder above a project, which is slow if all tests' folders lie side by side.
+    """
+    parent = tmp_path_factory.getbasetemp() / request.path.stem
+    parent.mkdir(exist_ok=True)
+    folder = parent / str(len(list(parent.iterdir())))
+    folder.mkdir()
+    return folder
+
+
 @pytest.fixture(autouse=True)
 def env(monkeypatch, tmp_path):
     """Shuts out this machine's settings, and returns a way to set RULEDRIFT_… ones."""

@@ -90,7 +90,7 @@ def test_links_lead_somewhere(path):
 
 
 @pytest.mark.parametrize(("command", "shown"), re.findall(r"(?ms)^\$ ruledrift (.*?)\n(.*?)(?=^\$ |^```)", README))
-def test_the_readme_shows_what_its_commands_print(cli, monkeypatch, command, shown):
+def test_the_readme_shows_what_its_commands_print(started, cli, monkeypatch, command, shown):
     monkeypatch.chdir(ROOT)
     printed = " ".join(cli(*command.split()).out.split())
     assert [part for part in re.split("[…\n]", shown) if " ".join(part.split()) not in printed] == []

@@ -12,6 +12,8 @@ from tests.support.agents import agent
 from tests.support.programs import executable, publish, stand_in
 from tests.support.servers import eventually
 
+pytestmark = pytest.mark.usefixtures("started")
+
 
 @pytest.fixture
 def only_on_path(monkeypatch, tmp_path):

@@ -105,9 +105,8 @@ def test_a_flood_is_cut_to_whole_items_and_counted(message, receiver, format_):
 
 @pytest.mark.parametrize("format_", ACCEPTS)
 def test_one_huge_change_still_arrives(message, format_):
-    assert "Subagents lose Tool0" in message(
-        format_, small(), with_tool_removed("`\n* `".join(f"Tool{n}" for n in range(1500)))
-    )
+    tools = [f"Tool{number}WithANameThatGoesOnAndOnForAVeryLongTime" for number in range(300)]
+    assert "Subagents lose Tool0" in message(format_, small(), with_tool_removed("`\n* `".join(tools)))
 
 
 @pytest.mark.parametrize("format_", CHAT)
