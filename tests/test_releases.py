@@ -17,7 +17,7 @@ from service.settings import load_settings
 from storage.diff import diff
 from storage.history.recordings import read_bundle
 from tests.support.agents import agent
-from tests.support.mends import MENDS
+from tests.support.mends import MENDED_ON, MENDS
 from tests.support.pages import ROOT, small
 from tests.support.processes import COMMAND
 from tests.support.sandboxes import isolated, with_only
@@ -122,10 +122,8 @@ AS_ASKED = {
     "tool's case": has_tool("Bash"),
     "only tool's case": has_tool("Read"),
     "empty hooks": lambda profile: profile["loads"],
-    "byte order mark": lambda profile: profile["loads"],
     "allowed-tools": lacks_tool("Bash"),
     "disallowed-tools": lacks_tool("Write"),
-    "value's case": lambda profile: profile["calls"]["write"] == "works",
     "plugin's tool": has_tool("mcp__plugin_shed_tools__find"),
     "plugin's agent": lacks_tool("Bash"),
 }
@@ -136,9 +134,9 @@ def test_after_a_mend_the_agent_gets_what_it_asked_for(program, cli, write, name
     mend = MENDS[name]
     for path, text in mend.files.items():
         write(path, text)
-    explain = ("explain", mend.path, "--json", "--measure", program(mend.release))
+    explain = ("explain", mend.path, "--json", "--measure", program(MENDED_ON))
     assert not AS_ASKED[name](cli(*explain).json["profile"])
-    cli("audit", ".", "--fix", "--at", mend.release)
+    cli("audit", ".", "--fix", "--at", MENDED_ON)
     assert AS_ASKED[name](cli(*explain).json["profile"])
 
 
@@ -151,7 +149,7 @@ def test_after_a_mend_a_plugins_launch_starts_its_agent_and_its_hook_fires(progr
         named = re.search(r'subagent_type="(.*)"', Path(mend.path).read_text())
         launch = Scenario("own", "", agent=named[1] if named else "shed:helper").launch_call("own")
         session = Session(files=files, arguments=("--plugin-dir", "shed"), scripts={MAIN: [[launch]]}, optional=False)
-        path = program(mend.release)
+        path = program(MENDED_ON)
         request = Program(str(path)).run(path, {"own": session}).sessions["own"]["requests"].get("own")
         return request is not None and (bool(named) or "fired" in json.dumps(request))
 
@@ -159,5 +157,5 @@ def test_after_a_mend_a_plugins_launch_starts_its_agent_and_its_hook_fires(progr
     for path, text in mend.files.items():
         write(path, text)
     assert not works()
-    cli("audit", ".", "--fix", "--at", mend.release)
+    cli("audit", ".", "--fix", "--at", MENDED_ON)
     assert works()

@@ -6,6 +6,7 @@ import difflib
 import os
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from tempfile import NamedTemporaryFile
 
 from service.agents.audit import findings_of
 from service.agents.checks.finding import Edit, Finding
-from service.agents.files.paths import folder_of, is_inside
+from service.agents.files.paths import absolute, folder_of, is_inside, shown
 from service.agents.profile.knowledge import Knowledge
 from service.agents.workspace import Workspace
+from storage.links import is_link
 
 # A file's lines as its definition counts them, each with its own end.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -32,6 +34,10 @@ class Mend:
     before: bytes
     after: bytes
     findings: list[Finding]
+
+    @property
+    def edits(self) -> list[Edit]:
+        return list(dict.fromkeys(edit for finding in self.findings for edit in finding.edits))
 
     def as_diff(self) -> list[str]:
         before, after = (content.decode(errors="replace").splitlines() for content in (self.before, self.after))
@@ -50,21 +56,22 @@ def mends_for(workspace: Workspace, knowledge: Knowledge) -> tuple[list[Mend], l
                 by_path.setdefault(finding.path, []).append(finding)
         if not by_path:
             break
-        for path, own in by_path.items():
-            if not any(is_inside(Path(path), folder) for folder in _folders_of(workspace)):
-                left[path] = f"{path} was not mended, since it lies outside the project."
-            elif (after := _edited(contents[path], [edit for finding in own for edit in finding.edits])) is None:
-                left[path] = f"{path} was not mended, since its text is not where it was expected."
-            else:
-                earlier = mends.get(path, Mend(path, contents[path], after, []))
-                mends[path] = Mend(path, earlier.before, after, earlier.findings + own)
+        for path, findings in by_path.items():
+            try:
+                _require_in_project(Path(path), workspace)
+                after = _edited(contents[path], [edit for finding in findings for edit in finding.edits])
+            except ValueError as reason:
+                left[path] = f"{path} was not mended, since {reason}."
+                continue
+            earlier = mends.get(path, Mend(path, contents[path], after, []))
+            mends[path] = Mend(path, earlier.before, after, earlier.findings + findings)
         workspace = workspace.with_contents({path: mend.after for path, mend in mends.items()})
     return list(mends.values()), list(left.values())
 
 
 def write(mend: Mend) -> None:
-    """Replace the file, or the one that it links to. Raises OSError, and then leaves it as it was."""
-    target = Path(os.path.realpath(mend.path))
+    """Replace the file. Raises OSError, and then leaves it as it was."""
+    target = Path(mend.path)
     if not os.access(target, os.W_OK):
         raise PermissionError(0, "it is read-only")
     if target.read_bytes() != mend.before:
@@ -87,24 +94,22 @@ def _copy_owner(source: Path, name: str) -> None:
         os.chown(name, status.st_uid, status.st_gid)
 
 
-def _folders_of(workspace: Workspace) -> list[Path]:
-    """Return the project's root, or where it has none, the folders that were named."""
-    if workspace.root:
-        return [workspace.root]
-    return [folder_of(path) for path in workspace.paths]
+def _require_in_project(path: Path, workspace: Workspace) -> None:
+    """Raise ValueError for a file that a link leads to, or that lies outside the project or the named folders."""
+    if link := next(filter(is_link, (absolute(path), *absolute(path).parents)), None):
+        raise ValueError(f"{shown(link)} is a link; name the real path to mend it")
+    folders = [workspace.root] if workspace.root else map(folder_of, workspace.paths)
+    if not any(is_inside(path, folder) for folder in folders):
+        raise ValueError("it lies outside the project")
 
 
-def _edited(content: bytes, edits: Sequence[Edit]) -> bytes | None:
-    """Return the content with the edits made. None if one of them doesn't find its text."""
-    lines = _LINE.findall(content.decode(errors="surrogateescape"))
+def _edited(content: bytes, edits: Sequence[Edit]) -> bytes:
+    """Return the content with the edits made. Raises ValueError if one of them doesn't find its text."""
+    # A definition counts its columns from after the mark.
+    mark = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
+    lines = dict(enumerate(_LINE.findall(content.removeprefix(mark).decode(errors="surrogateescape")), 1))
     # From the right, so that the columns of the others still hold.
-    for edit in sorted(set(edits), key=lambda edit: (edit.line, edit.column), reverse=True):
-        line = "".join(lines[edit.line - 1 : edit.line])
-        whole = rf"(?<![\w(:-]){re.escape(edit.old)}(?![\w-])" if edit.old[-1].isalnum() else re.escape(edit.old)
-        found = re.compile(whole).search(line, edit.column) or re.compile(re.escape(edit.old)).match(line, edit.column)
-        if found is None:
-            return None
-        rest = line[found.end() :] if edit.new else line[found.end() :].lstrip(" \t")
-        changed = line[: found.start()] + edit.new + rest
-        lines[edit.line - 1] = changed if changed.strip() else ""
-    return "".join(lines).encode(errors="surrogateescape")
+    for edit in sorted(set(edits), key=lambda edit: edit.column, reverse=True):
+        changed = edit.applied_to(lines.get(edit.line, ""))
+        lines[edit.line] = changed if changed.strip() else ""
+    return mark + "".join(lines.values()).encode(errors="surrogateescape")

@@ -126,6 +126,8 @@ def _mended(workspaces: list[Workspace], points: Points, arguments: Namespace) -
             warn(f"{mend.path} was not mended: {error.strerror}")
         else:
             written.append(mend)
+            for edit in mend.edits:
+                warn(f"{mend.path}:{edit.line}: {edit.in_words}")
     warn(f"mended {_counted(written)}")
     return read_workspaces(arguments.paths, points.settings.audit) if written else workspaces
 

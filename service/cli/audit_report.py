@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from scrapers.text.phrasing import counted, first_few
+from scrapers.text.phrasing import counted, first_few, series
 from service.agents.audit import Report
 from service.agents.checks.finding import Finding, Level
 from service.cli.terminal import level, say
@@ -15,7 +15,7 @@ def show_findings(findings: Sequence[Finding]) -> None:
     """Print the findings, errors first. Those with one fix give it once, and those with one message give that once."""
     groups: dict[tuple[object, ...], dict[str, list[Finding]]] = {}
     for found in sorted(findings, key=lambda finding: list(Level).index(finding.level)):
-        by_message = groups.setdefault((found.level, found.fix, found.url, bool(found.edits)), {})
+        by_message = groups.setdefault((found.level, found.fix, found.url, _what_fix_does(found)), {})
         by_message.setdefault(found.message, []).append(found)
     for by_message in groups.values():
         for first, *others in by_message.values():
@@ -23,12 +23,18 @@ def show_findings(findings: Sequence[Finding]) -> None:
             if others:
                 places = first_few([f"{other.path}:{other.line}" for other in others], MAX_PLACES)
                 say(f"Also at {places}", " (--json has all)" if others[MAX_PLACES:] else "", indent=4)
-        say(f"Fix: {first.fix}", (" `ruledrift audit --fix` mends it." if first.edits else "", "green"), indent=4)
+        say(f"Fix: {first.fix}", (_what_fix_does(first), "green"), indent=4)
         if first.url:
             say((f"Rule {first.rule}: {first.url}", "dim"), indent=4)
         if first.quote:
             say((f"“{first.quote}”", "dim"), indent=4)
         say()
+
+
+def _what_fix_does(finding: Finding) -> str:
+    if not finding.edits:
+        return ""
+    return f" With `ruledrift audit --fix`, {series([edit.in_words for edit in finding.edits])}."
 
 
 def show_totals(report: Report, *, has_listed_notes: bool) -> None:

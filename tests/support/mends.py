@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tests.support.agents import agent
 
+MENDED_ON = "2.1.358"
 AGENT = ".claude/agents/helper.md"
 _PLUGIN = {
     ".claude-plugin/plugin.json": '{"name": "shed"}',
@@ -19,8 +20,6 @@ class Mended(NamedTuple):
     files: dict
     old: str
     new: str
-    # The release on which the fault shows.
-    release: str = "2.1.358"
 
     @property
     def path(self):
@@ -35,12 +34,10 @@ MENDS = {
     "tool's case": Mended("unknown-tool", {AGENT: agent("tools: Read, bash  # to run tests")}, "bash", "Bash"),
     "only tool's case": Mended("no-usable-tool", {AGENT: agent("tools:\n  - read")}, "- read", "- Read"),
     "empty hooks": Mended("not-loaded", {AGENT: agent("tools: Read\nhooks: []")}, "hooks: []\n", ""),
-    "byte order mark": Mended("not-loaded", {AGENT: "\ufeff" + agent("tools: Read")}, "\ufeff", "", "2.1.217"),
     "allowed-tools": Mended("unknown-field", {AGENT: agent("allowed-tools: Read")}, "allowed-tools", "tools"),
     "disallowed-tools": Mended(
         "unknown-field", {AGENT: agent("disallowed-tools: Write")}, "disallowed-tools", "disallowedTools"
     ),
-    "value's case": Mended("unknown-mode", {AGENT: agent("permissionMode: acceptedits")}, "acceptedits", "acceptEdits"),
     "plugin's tool": Mended(
         "plugin-tool-name",
         _in_plugin("agents/helper.md", agent("tools: Read, mcp__tools__find")),

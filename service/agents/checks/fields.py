@@ -8,7 +8,8 @@ from scrapers.release.scenarios import ALIASES, MODEL_IDS
 from scrapers.rules.rule import members
 from scrapers.text.patterns import NEVER, has
 from scrapers.text.phrasing import clip
-from service.agents.checks.finding import Edit, Finding, Level
+from service.agents.checks import mends
+from service.agents.checks.finding import Finding, Level
 from service.agents.files.paths import user_home
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BYPASS
@@ -48,7 +49,7 @@ def unknown_field(profiled: ProfiledFile) -> Iterator[Finding]:
         if meant is None or meant not in known or meant in fields:
             yield Finding(field.line, key, f"{message}.", "Delete it, or move it into the prompt.", rule, Level.NOTE)
         else:
-            edits = (Edit(field.line, key, meant),) if _can_rename(profiled, key, meant) else ()
+            edits = mends.edits_of_key(profiled.file, key, meant) if _can_rename(profiled, key, meant) else ()
             yield Finding(field.line, key, f"{message}{effect}.", f"Did you mean `{meant}`?", rule, edits=edits)
 
 
@@ -67,7 +68,9 @@ def _can_rename(profiled: ProfiledFile, key: str, meant: str) -> bool:
     if meant == "disallowedTools":
         # There a specifier would take away the whole tool.
         is_any_needed = any(covers(names, tool) for tool in reliance.needed_tools)
-        return not is_any_needed and not any(entry.specifier for entry in entries)
+        if is_any_needed or any(entry.specifier for entry in entries):
+            return False
+        return mends.moves_only(names, profiled, mends.with_key_renamed(file, key, meant))
     if not any(profiled.profile.has(name) for name in names):
         return False
     needed = set(reliance.needed_tools)
@@ -87,12 +90,11 @@ def one_of(key: str, rule: str, otherwise: str, *, also: str = NEVER) -> Callabl
         value, options = profiled.profile.frontmatter.get(key, ""), members(profiled.rules.value(rule))
         if not (value and options) or value in options or has(also, value):
             return
-        line, meant = profiled.file.line_of(key), _option_meant(value, options)
-        fix = f"Did you mean `{meant}`?" if meant else f"Use one of {', '.join(options)}."
-        # No mend hands out every permission.
-        is_certain = meant is not None and meant.lower() == value.lower() and meant != BYPASS
-        edits = (Edit(line, value, meant, len(key)),) if meant and is_certain else ()
-        yield Finding(line, value, f"`{clip(value, 60)}` {otherwise}.", fix, rule, edits=edits)
+        fix = f"Use one of {', '.join(options)}."
+        if meant := _option_meant(value, options):
+            corrected = mends.with_value(profiled.file, key, meant)
+            fix = f"Did you mean `{meant}`?{mends.what_would_follow(profiled, corrected)}"
+        yield Finding(profiled.file.line_of(key), value, f"`{clip(value, 60)}` {otherwise}.", fix, rule)
 
     return find
 

@@ -21,12 +21,23 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    """Replaces one word or phrase of a line, at or after a column. With no `new`, it takes the text out."""
+    """Replaces the text that starts at one column of a line. With no `new`, it takes the text out."""
 
     line: int
     old: str
     new: str
-    column: int = 0
+    column: int
+
+    @property
+    def in_words(self) -> str:
+        return f"`{self.old}` becomes `{self.new}`" if self.new else f"`{self.old}` is deleted"
+
+    def applied_to(self, line: str) -> str:
+        """Return the line with this edit. Raises ValueError if the old text is not at its column."""
+        if not line.startswith(self.old, self.column):
+            raise ValueError("its text is not where it was expected")
+        rest = line[self.column + len(self.old) :]
+        return line[: self.column] + (self.new + rest if self.new else rest.lstrip(" \t"))
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,6 @@ from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import LoadFailure, LoadFailureKind
 
-BYTE_ORDER_MARK = "\ufeff"
-
 
 def unreadable(profiled: ProfiledFile) -> Iterator[Finding]:
     file = profiled.file
@@ -77,9 +75,7 @@ def _level_of_unparsed(file: Definition) -> Level:
 
 
 def _edits_to_load(file: Definition, failure: LoadFailure) -> tuple[Edit, ...]:
-    if failure.scenario == "bom":
-        return (Edit(1, BYTE_ORDER_MARK, ""),)
-    written = file.lines[failure.line - 1].partition("#")[0].strip()
+    written = file.lines[failure.line - 1].partition("#")[0].rstrip()
     if failure.scenario == "hooks-list" and written.replace(" ", "") == "hooks:[]":
-        return (Edit(failure.line, written, ""),)
+        return (Edit(failure.line, written, "", 0),)
     return ()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scrapers.facts import Json
+from service.agents.checks import mends
 from service.agents.checks.finding import Edit, Finding
 from service.agents.files.definition import Definition
 from service.agents.files.discovery import FileKind
@@ -30,7 +31,10 @@ def bare_agent_name(profiled: ProfiledFile) -> Iterator[Finding]:
         if scoped and judge(BareName(launch.line, launch.agent, is_frontmatter), profiled.profile).fails:
             outcome = "The skill runs in another agent" if is_frontmatter else "The launch fails"
             message = f"{outcome}, because the plugin's agent is called `{scoped}`."
-            edits = (Edit(launch.line, launch.agent, scoped, launch.column or len("agent")),)
+            if is_frontmatter:
+                edits = mends.edits_of_entry(text, "agent", launch.agent, scoped)
+            else:
+                edits = (Edit(launch.line, launch.agent, scoped, launch.column),)
             yield Finding(launch.line, launch.agent, message, f"Write `{scoped}`.", path=text.path, edits=edits)
 
 
@@ -45,7 +49,8 @@ def bare_tool_name(profiled: ProfiledFile) -> Iterator[Finding]:
                 message = f"`{entry.name}` names no tool of the plugin's own server, which is called `{scoped}`."
                 # A project may have a server of that name too, so both may be meant.
                 if not covers([other.name for other in file.entries(key)], scoped):
-                    edits = (Edit(entry.line, entry.name, scoped),)
+                    is_certain = mends.is_plain_list(profiled, key)
+                    edits = mends.edits_of_entry(file, key, entry.name, scoped) if is_certain else ()
                     yield Finding(entry.line, entry.name, message, f"Write `{scoped}`.", edits=edits)
 
 

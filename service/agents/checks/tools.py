@@ -1,10 +1,11 @@
 """The checks on `tools` and `disallowedTools`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from scrapers.errors import closest
 from scrapers.rules.advice import with_way_to_foreground
 from scrapers.text.phrasing import clip, first_few
+from service.agents.checks import mends
 from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.definition import ToolEntry
 from service.agents.needs.loads import Loads
@@ -16,6 +17,7 @@ from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Aspect
 from service.agents.reliance import RENAMED
 
 MAX_UNKNOWN_NAMED = 6
+_MAX_CORRECTED = 50
 _WITH_NO_TOOL = {
     Outcome.HOLDS: "it runs with none",
     Outcome.FAILS: "the launch is refused",
@@ -36,7 +38,8 @@ def no_usable_tool(profiled: ProfiledFile) -> Iterator[Finding]:
     elif any(fate.cause is ToolCause.NO_SUCH_TOOL and fate.tool.startswith("mcp__") for fate in fates):
         fix = _MCP_FIX
     else:
-        fix = f"{_corrections(profiled, listed)}Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`."
+        corrections = _corrections(profiled, "tools", listed)
+        fix = f"{corrections} Use Claude Code's names, such as `Read, Grep, Bash`, or delete `tools`.".lstrip()
     loading = judge(Loads(1), profiled.profile).outcome
     yield Finding(
         profiled.file.line_of("tools"),
@@ -75,7 +78,7 @@ def _unknown_in(profiled: ProfiledFile, key: str, listed: dict[str, int]) -> Ite
     if unknown[0].startswith("mcp__"):
         fix = _MCP_FIX
     else:
-        fix = _corrections(profiled, unknown).strip() or "Delete them. An MCP tool is named `mcp__server__tool`."
+        fix = _corrections(profiled, key, unknown) or "Delete them. An MCP tool is named `mcp__server__tool`."
     yield Finding(
         listed[unknown[0]],
         ", ".join(unknown),
@@ -188,20 +191,32 @@ def _meant(profiled: ProfiledFile, name: str) -> str | None:
     return OBSOLETE_TOOLS.get(name) or closest(name, sorted(profiled.knowledge.known_tools))
 
 
-def _corrections(profiled: ProfiledFile, names: list[str]) -> str:
-    meant = {name: _meant(profiled, name) for name in names[:50]}
-    pairs = [f"`{right}` for `{clip(wrong, 40)}`" for wrong, right in meant.items() if right and right != wrong]
-    return f"Did you mean {', '.join(pairs[:MAX_UNKNOWN_NAMED])}? " if pairs else ""
+def _corrections(profiled: ProfiledFile, key: str, names: list[str]) -> str:
+    """Ask whether other names were meant, and say what those would do. Empty if none is like a tool's."""
+    guesses = ((name, _meant(profiled, name)) for name in names[:_MAX_CORRECTED])
+    pairs = [(wrong, right) for wrong, right in guesses if right and right != wrong][:MAX_UNKNOWN_NAMED]
+    if not pairs:
+        return ""
+    question = ", ".join(f"`{right}` for `{clip(wrong, 40)}`" for wrong, right in pairs)
+    corrected = mends.with_entries_renamed(profiled.file, key, dict(pairs))
+    return f"Did you mean {question}?{mends.what_would_follow(profiled, corrected)}"
 
 
-def _case_edits(profiled: ProfiledFile, key: str, names: Iterable[str]) -> tuple[Edit, ...]:
-    """Return the edits that correct the names which differ from a tool's only in case."""
-    knowledge, wrong = profiled.knowledge, set(names)
+def _case_edits(profiled: ProfiledFile, key: str, names: Sequence[str]) -> tuple[Edit, ...]:
+    """Return the edits of whole entries that differ from a tool's name only in case, and move no other power."""
+    if not mends.is_plain_list(profiled, key):
+        return ()
+    file, knowledge = profiled.file, profiled.knowledge
     tools = {tool.lower(): tool for tool in knowledge.known_tools if not knowledge.retired_in(tool)}
-    entries = [
-        entry for entry in profiled.file.entries(key) if entry.name in wrong and not knowledge.is_tool(entry.name)
-    ]
-    return tuple(Edit(e.line, e.name, tools[e.name.lower()]) for e in entries if e.name.lower() in tools)
+    with_specifier = {entry.name for entry in file.entries(key) if entry.specifier}
+    edits: list[Edit] = []
+    for name in names[:_MAX_CORRECTED]:
+        tool = tools.get(name.lower())
+        if tool is None or knowledge.is_tool(name) or name in with_specifier:
+            continue
+        if mends.moves_only([tool], profiled, mends.with_entries_renamed(file, key, {name: tool})):
+            edits += mends.edits_of_entry(file, key, name, tool)
+    return tuple(edits)
 
 
 def _some(names: list[str]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from itertools import pairwise
@@ -27,7 +27,7 @@ _MAX_NAMES = 1000
 _FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _MISPLACED = re.compile(r"^[ \t]*---[ \t]*\n(?:.+\n){0,5}?[ \t]*name:", re.MULTILINE)
 DIRECTIVE = re.compile(r"(?:<!--|#) ?ruledrift: ?(main|teammate|ignore)\b([\w ,-]*?)(?:-->|$)", re.IGNORECASE)
-_TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
+TOOL_ENTRY = re.compile(r"([^\s,()\[\]'\"]+)(\([^()]*(?:\([^()]*\)[^()]*)*\)?)?")
 
 
 class Role(StrEnum):
@@ -193,12 +193,18 @@ class Definition:
             return []
         first_seen: dict[tuple[str, str], int] = {}
         for number, line in enumerate(self.lines[listed.line - 1 : listed.last_line], listed.line):
-            for entry in _TOOL_ENTRY.findall(line):
+            for entry in TOOL_ENTRY.findall(line):
                 first_seen.setdefault(entry, number)
         return [
             ToolEntry(entry[0], entry[1], first_seen.get(entry, listed.line))
-            for entry in _TOOL_ENTRY.findall(listed.text)
+            for entry in TOOL_ENTRY.findall(listed.text)
         ]
+
+    def with_line(self, number: int, text: str) -> Definition:
+        """Return the file as it would be parsed with other text on one line."""
+        lines = (*self.lines[: number - 1], text, *self.lines[number:])
+        fields, prompt_start, problem = _read_frontmatter("\n".join(lines))
+        return replace(self, lines=lines, fields=fields, prompt_start=prompt_start, problem=problem)
 
     def ignores(self, check: str, line: int) -> bool:
         return any((name, place) in self.ignored for name in (check, "*") for place in (line, None))

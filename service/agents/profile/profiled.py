@@ -97,6 +97,10 @@ class ProfiledFile:
             self._profiles[session] = profile
         return self._profiles[session]
 
+    def as_if(self, file: Definition) -> ProfiledFile:
+        """Return another version of this file. That is always predicted, since only the real one is rehearsed."""
+        return Profiler(self.knowledge, self.inventory, self.profiler.sessions).profiled(file)
+
     def launched(self, name: str) -> ProfiledFile:
         """Return the agent that a launch from this file starts."""
         return self.profiler.profiled(self.inventory.launched(name, self.file))
