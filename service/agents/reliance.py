@@ -13,7 +13,7 @@ from scrapers.text.phrasing import clip
 from service.agents.files.definition import Definition
 from service.agents.files.hooks import Hook, hooks_in
 from service.agents.files.inventory import BUILT_IN_NAMES, GENERAL_PURPOSE, built_in_named
-from service.agents.prompts import launches, orders
+from service.agents.prompts import claude_md, launches, orders
 from service.agents.prompts.asking import asking_lines
 from service.agents.prompts.commands import commands, inline_commands
 from service.agents.prompts.launches import Argument, Launch
@@ -172,9 +172,16 @@ class Reliance:
         return hooks_in(self.file)
 
     @cached_property
-    def claude_md_line(self) -> int | None:
-        """The line that has it follow CLAUDE.md, which must then reach it."""
-        return orders.line_that_follows_claude_md(self._whole[self.file])
+    def claude_md_orders(self) -> list[claude_md.ClaudeMdOrder]:
+        """The lines that have it, or an agent that it launches, follow CLAUDE.md, which must then reach that one."""
+        prompt = self._whole[self.file]
+        numbers = [] if self.file.runs_as_subagent else prompt.numbers_with("claude.md")
+        handed_over = [number for number in numbers if self.file.told[number - 1]]
+        return list(claude_md.orders_to_follow(prompt, handed_over))
+
+    @property
+    def reads_claude_md(self) -> bool:
+        return claude_md.is_told_to_read(self._whole[self.file])
 
     @cached_property
     def waiting_lines(self) -> list[int]:

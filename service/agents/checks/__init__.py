@@ -99,6 +99,13 @@ CHECKS = {
         prompts.nesting_off,
         every_kind=True,
     ),
+    "nested-result": Check(
+        "In a headless session, the result of a subagent's own subagent may not reach it.",
+        find=prompts.nested_result,
+        every_kind=True,
+        fix="Start that subagent from the main conversation. If this agent runs only with `claude -p` or the SDK, "
+        "you can instead have it launch with `run_in_background: false`.",
+    ),
     "missing-tool": Check(
         "The prompt has the agent use a tool that it won't have.",
         find=prompts.missing_tool,
@@ -109,7 +116,7 @@ CHECKS = {
         "The prompt has the agent save a file, and it has no tool that can write one.",
         find=prompts.cannot_write,
         every_kind=True,
-        fix="Add `Write` to its `tools`, or have it return the text for its caller to save.",
+        fix="Give it `Write`, or have it return the text for its caller to save.",
     ),
     "report-file": Check(
         "The prompt has a subagent write a report file, which the release refuses.",

@@ -12,10 +12,12 @@ from service.agents.needs.need import Outcome, judge
 from service.agents.needs.person import ASK, STOP_AND_REPORT, CanAsk
 from service.agents.needs.tools import Tool, is_searching_with_bash
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import SEARCH_TOOLS, ToolCause, ToolFate
+from service.agents.profile.types import BACKGROUND, SEARCH_TOOLS, ToolCause, ToolFate
 from service.agents.reliance import Spot, covers
+from service.settings.audit import SessionKind
 
-_CAN_WRITE = ("Write", "Edit", "NotebookEdit", "Bash", "PowerShell", "Agent")
+_WRITES = ("Write", "Edit", "Bash")
+_MAY_WRITE = ("NotebookEdit", "PowerShell", "Agent")
 
 
 def asks_user(profiled: ProfiledFile) -> Iterator[Finding]:
@@ -88,12 +90,16 @@ def _is_missed(profiled: ProfiledFile, fate: ToolFate) -> bool:
 
 
 def cannot_write(profiled: ProfiledFile) -> Iterator[Finding]:
-    profile = profiled.profile
-    may_write = any(profile.has(tool) is not False for tool in _CAN_WRITE)
-    has_servers = any(fate.tool.startswith("mcp__") and fate.foreground is not False for fate in profile.tools)
-    if profiled.file.runs_as_subagent and not (may_write or has_servers):
+    if profiled.file.runs_as_subagent and not _may_write(profiled):
         for spot in profiled.reliance.saved_files[:1]:
             yield finding_at(spot, "Write", "It is told to save a file, and has no tool that can write one")
+
+
+def _may_write(profiled: ProfiledFile) -> bool:
+    """Whether it has a tool for files, or was given one that may write. Merely inheriting such a one is no way."""
+    profile, agent = profiled.profile, profiled.agent
+    listed = [tool for tool in agent.listed if tool in _MAY_WRITE or tool.startswith("mcp__")]
+    return "mcpServers" in agent.file.fields or any(profile.has(tool) is not False for tool in (*_WRITES, *listed))
 
 
 def report_file(profiled: ProfiledFile) -> Iterator[Finding]:
@@ -121,3 +127,23 @@ def nesting_off(profiled: ProfiledFile) -> Iterator[Finding]:
     if line:
         fix = "Have it report what to delegate, and start those subagents from the main conversation."
         yield Finding(line, "Agent", f"{what}, but subagents can't spawn subagents.", fix, rule)
+
+
+def nested_result(profiled: ProfiledFile) -> Iterator[Finding]:
+    """Find a subagent that delegates and doesn't ask for the foreground, where it may end before its result comes."""
+    reliance = profiled.reliance
+    line = reliance.delegating_line
+    if not line or reliance.waiting_lines or reliance.rules_out_launches:
+        return
+    for profile in profiled.profiles:
+        if profile.is_main or profile.session is SessionKind.INTERACTIVE or not profile.has("Agent"):
+            continue
+        if profile.launching.hears_later or profile.launching.agent(GENERAL_PURPOSE).place.runs != BACKGROUND:
+            continue
+        reports = "reports" if profile.launching.hears_later is False else "may report"
+        message = (
+            f"In headless sessions, a subagent that it starts in the background {reports} to the main conversation, "
+            "and not to this agent."
+        )
+        yield Finding(line, "Agent", message, level=Level.NOTE)
+        return

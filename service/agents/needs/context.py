@@ -1,4 +1,4 @@
-"""An agent needs the skills that it lists, and CLAUDE.md if it is told to follow that."""
+"""An agent needs the skills that it lists, and CLAUDE.md if it or its caller says to follow that."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from scrapers.text.phrasing import clip
+from service.agents.files.inventory import built_in_named
 from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
@@ -82,9 +83,9 @@ class FollowsClaudeMd(Need):
     def held_by(self, profile: Profile) -> tuple[bool | None, str]:
         reaches = profile.context.get(CLAUDE_MD)
         reasons = {
-            True: "It starts with it",
-            False: "It doesn't reach this agent",
-            None: "Nothing shows that it gets it",
+            True: f"The agent starts with {CLAUDE_MD}",
+            False: "Claude Code doesn't give the agent that file",
+            None: "Nothing shows that the agent gets that file",
         }
         return reaches, reasons[reaches]
 
@@ -106,9 +107,53 @@ class FollowsClaudeMd(Need):
         )
 
 
+@dataclass(frozen=True)
+class LaunchedAgentFollowsClaudeMd(Need):
+    """CLAUDE.md reaches an agent that the file launches, and expects to follow it."""
+
+    kind = Aspect.CONTEXT
+    is_of_a_launch = True
+
+    agent: str
+
+    @property
+    def subject(self) -> str:
+        return f"`{clip(self.agent, 60)}` to follow {CLAUDE_MD}"
+
+    @property
+    def as_unmet(self) -> str:
+        return f"expects {self.subject}, which doesn't reach it"
+
+    def held_by(self, profile: Profile) -> tuple[bool | None, str]:
+        return FollowsClaudeMd(self.line).held_by(profile.launching.agent(self.agent))
+
+    def doubt(self, profile: Profile) -> str | None:
+        return super().doubt(profile.launching.agent(self.agent))
+
+    def remedy(self, profile: Profile) -> str:
+        return f"Put the rules that matter into the task that you give it, or tell it to read {CLAUDE_MD}."
+
+    def loss(self, before: Profile, after: Profile) -> Hit:
+        old, new = (side.launching.agent(self.agent) for side in (before, after))
+        effect = f"expects {self.subject}, which no longer reaches it"
+        grounds = old.context_grounds(CLAUDE_MD) | new.context_grounds(CLAUDE_MD)
+        unquoted = f"expects an agent to follow {CLAUDE_MD}, which no longer reaches it"
+        return Hit(self.line, effect, self.remedy(after), breaks=True, grounds=grounds, unquoted=unquoted)
+
+
 def read(profiled: ProfiledFile) -> Iterator[Need]:
     file, reliance = profiled.file, profiled.reliance
     for name in profiled.agent.skills if file.is_agent or file.is_forked else ():
         yield PreloadedSkill(reliance.skills.get(name, file.line_for("agent")), name)
-    if not profiled.profile.is_main and reliance.claude_md_line:
-        yield FollowsClaudeMd(reliance.claude_md_line)
+    lines_for_itself = [order.line for order in reliance.claude_md_orders if not order.agents]
+    if lines_for_itself and not profiled.profile.is_main:
+        yield FollowsClaudeMd(lines_for_itself[0])
+    for order in reliance.claude_md_orders:
+        agent = next((name for name in order.agents if _is_agent(name, profiled)), None)
+        if agent and not profiled.launched(agent).reliance.reads_claude_md:
+            yield LaunchedAgentFollowsClaudeMd(order.line, agent)
+
+
+def _is_agent(name: str, profiled: ProfiledFile) -> bool:
+    # "Plan" and "Explore" are common words too, so a built-in agent counts only as it is spelled.
+    return built_in_named(name) == name or profiled.inventory.agent(name, profiled.file) is not None

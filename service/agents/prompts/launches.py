@@ -15,6 +15,11 @@ from service.agents.prompts.text import Prompt
 _AGENT_TYPE = (
     r"""\bsubagent_type[`*"']{0,3} ?(?:[:=]|is|of|set to)? ?[`*]{0,3}(["'`]?)([A-Za-z][\w:.-]{0,100}\w)(?![\w<{$|/])"""
 )
+# As in "the Explore subagent", "use Plan to", "Task(Explore)" and "@agent-reviewer".
+_NAME_IN_WORDS = (
+    r"(?<![\w:-])([\w:-]{1,100})[`*\"']{0,3} (?i:(?:sub-?)?agents?)\b|"
+    r"(?:@agent-|\b(?:Task|Agent)\(|\b(?i:use|launch|spawn|start|dispatch|delegate \w* ?to) [`*]{0,2})([\w:-]{1,100})"
+)
 _PLACEHOLDER = (
     r"(?i)^(?:(?:your|my|the|some|an?)[-_])?(?:sub)?(?:agent)?[-_]?(?:name|type|id|string|here|x+)?$|"
     r"^(?:str|parameter|field)$"
@@ -39,9 +44,11 @@ _DELEGATES = (
 )
 
 # "Launch them in the same turn" asks only for launches side by side, so a result must be what is meant.
+_RESULT = r"(?:results?|answers?|verdicts?|reports?|returns?|outputs?|findings|responses?|summary|summaries)"
 _WAITS = (
     r"\bin the foreground\b|\bforeground (?:sub)?agents?\b|\bsynchronously\b|\brun_in_background\W{1,4}false\b|"
-    r"\b(?:results?|answers?|verdicts?|reports?|returns?)\b[^.;]{0,40}\b(?:in|within) (?:the same|this) turn\b"
+    rf"\b{_RESULT}\b[^.;]{{0,40}}\b(?:in|within|during) (?:the same|this|this same|the current) turn\b|"
+    r"\b(?:in|within) (?:the same|this) turn, (?:use|read|apply|merge|act on)\b"
 )
 
 
@@ -103,6 +110,14 @@ def launches_in_words(prompt: Prompt, agent: str) -> int | None:
         if (found := mention.search(line)) and is_order(line, found.start()):
             return number
     return None
+
+
+def agents_named_in(line: str) -> list[str]:
+    """Return the words of a line that may be agents' names, last first. Only a project's inventory can tell."""
+    line = line[:MAX_LINE]
+    names = {found.start(2): found[2] for found in pattern(_AGENT_TYPE).finditer(line)}
+    names |= {found.start(): found[1] or found[2] for found in pattern(_NAME_IN_WORDS).finditer(line)}
+    return [names[position] for position in sorted(names, reverse=True)]
 
 
 def fan_outs(prompt: Prompt) -> Iterator[tuple[int, int | None]]:

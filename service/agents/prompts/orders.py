@@ -17,9 +17,10 @@ _USES = (
 )
 # Two negations make an order.
 INSISTS = r"\b(?:not|never) (?:forget|hesitate|fail|neglect|skip)\b"
+_WITHDRAWN = rf"(?!{INSISTS})\b(?:not|never|no|avoid|without|instead of|rather than|unable|refuses? to)\b[^.;:]*$"
 # Before an order: it is withdrawn, or is somebody else's.
 NOT_AN_ORDER = (
-    rf"(?!{INSISTS})\b(?:not|never|no|avoid|without|instead of|rather than|unable|refuses? to)\b[^.;:]*$|"
+    rf"{_WITHDRAWN}|"
     r"\b(?:tell|ask|remind|advise|instruct) (?:the )?(?:user|developer|author|person|human|them) to\b[^.;,]*$|"
     r"\b(?:orchestrator|parent|caller|main (?:conversation|agent|session)|user|(?:other|each|that|those) agents?)"
     r"(?: \w+){0,2} $|\b(?:if|when) you $"
@@ -70,7 +71,16 @@ def mention_of(prompt: Prompt, tool: str) -> int | None:
 
 def is_order(line: str, position: int) -> bool:
     """Whether what starts at this position of the line is for its reader to do."""
-    return not has(NOT_AN_ORDER, fold(line[max(position - 300, 0) : position]).replace("*", ""))
+    return not has(NOT_AN_ORDER, _words_before(line, position))
+
+
+def is_negated(line: str, position: int) -> bool:
+    """Whether what starts at this position of the line is not to be done, by anyone."""
+    return has(_WITHDRAWN, _words_before(line, position))
+
+
+def _words_before(line: str, position: int) -> str:
+    return fold(line[max(position - 300, 0) : position]).replace("*", "")
 
 
 def _is_tool(name: str, found: re.Match[str], known: Collection[str]) -> bool:
@@ -120,15 +130,3 @@ def shows_commands(prompt: Prompt) -> bool:
         )
         is not None
     )
-
-
-def line_that_follows_claude_md(prompt: Prompt) -> int | None:
-    """Return the first order to follow CLAUDE.md. None if it is told to read the file, and so gets it anyway."""
-    lines = {number: fold(line) for number, line in prompt.orders_with("CLAUDE.md")}
-    if any(has(r"\b(?:read|open|load|check|consult|review)\b", text) for text in lines.values()):
-        return None
-    for number, text in lines.items():
-        found = pattern(r"\b(?:follow|obey|apply|adhere to|respect)\b[^.;]{0,80}claude\.md").search(text)
-        if found and is_order(text, found.start()):
-            return number
-    return None

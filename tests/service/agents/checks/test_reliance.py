@@ -41,6 +41,8 @@ def audit(cli):
         ("tools: mcp__docs__*", "Use mcp__docs__find to look it up.", []),
         ("tools: mcp__*doc*__find", "Look it up.", ["no-usable-tool error 4"]),
         ("tools: Read", "Save your review to `out/review.txt`.", ["cannot-write warning 6"]),
+        ("disallowedTools: Write, Edit, Bash", "Save your review to `out/review.txt`.", ["cannot-write warning 6"]),
+        ("tools: Read, mcp__notes__save", "Save your review to `out/review.txt`.", []),
         ("tools: Read, Bash", "Save your review to `out/review.txt`.", []),
         ("tools: Bash, Grep", "Use Grep to find the callers.", ["missing-tool note 6"]),
         ("tools: Bash, Grep", "Do the work.", []),

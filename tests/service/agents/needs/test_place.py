@@ -12,6 +12,7 @@ COMMAND = ".claude/commands/a.md"
         ("Launch a subagent. You need its result in the same turn.", True),
         ("Launch the planner agent with `run_in_background: false`.", True),
         ("Launch the planner agent synchronously.", True),
+        ("Start a subagent, and use its findings within the current turn.", True),
         ("Call Bash with `run_in_background: false`.", False),
         ("---\ndisallowed-tools: Task\n---\nAgent(subagent_type='Plan', run_in_background=false)", False),
         ("Launch the planner agent, and wait for its plan.", False),
@@ -47,3 +48,20 @@ def test_an_agent_that_could_launch_nothing_loses_no_foreground(write, hits):
     write(".claude/agents/a.md", agent("tools: Agent", 'Agent(subagent_type="Plan", run_in_background=false)'))
     assert "None breaks 6" in hits("2.1.219", "2.1.232")
     assert "None breaks 6" not in hits("2.1.217", "2.1.232")
+
+
+@pytest.mark.parametrize(
+    ("fields", "prompt", "sessions", "is_noted"),
+    [
+        ("tools: Agent", "Launch a subagent, and wait for its result.", "headless", True),
+        ("tools: Agent", "Launch a subagent, and wait for its result.", "interactive", False),
+        ("tools: Agent", "Launch a subagent in the foreground.", "headless", False),
+        ("tools: Agent\n# ruledrift: main", "Launch a subagent.", "headless", False),
+        ("tools: Read", "Launch a subagent.", "headless", False),
+    ],
+)
+def test_a_headless_subagent_may_not_hear_from_its_own_subagent(cli, write, fields, prompt, sessions, is_noted):
+    write(".ruledrift.toml", f'[audit]\nsessions = ["{sessions}"]')
+    write(".claude/agents/a.md", agent(fields, prompt))
+    findings = cli("audit", ".", "--json").json["findings"]
+    assert [found["level"] for found in findings if found["check"] == "nested-result"] == ["note"] * is_noted
