@@ -32,6 +32,15 @@ class StoppingError(RuledriftError):
     """The process is shutting down, so the work was abandoned."""
 
 
+def cause_of(error: Exception) -> str:
+    """Say what went wrong. Of an error that we didn't expect, only the kind is given, as its text may hold a secret."""
+    if isinstance(error, RuledriftError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"internal error ({type(error).__name__})"
+
+
 def closest(name: str, known: Iterable[str]) -> str | None:
     """Return the known name that this one is probably a misspelling of."""
     return _closest(name[:100].lower(), tuple(known))

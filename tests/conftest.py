@@ -59,7 +59,7 @@ def tmp_path(request, tmp_path_factory):
 def env(monkeypatch, tmp_path):
     """Shuts out this machine's settings, and returns a way to set RULEDRIFT_… ones."""
     for name in list(os.environ):
-        if name.startswith("RULEDRIFT_") or name.lower().endswith("_proxy"):
+        if name.startswith(("RULEDRIFT_", "XDG_", "CLAUDE", "AI_AGENT")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("COLUMNS", "160")

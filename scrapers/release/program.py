@@ -43,9 +43,13 @@ class Program:
         command = shutil.which("claude")
         if command is None:
             raise UsageError(_NOT_INSTALLED)
+        return self.release_at(Path(command).absolute())
+
+    def release_at(self, path: Path) -> Release:
+        """Ask the user's own program at this path for its version, outside the sandbox."""
         # In an empty folder, so that no project's files choose what a manager runs.
         with processes.scratch_folder() as folder:
-            done = processes.run([str(Path(command).absolute()), "--version"], folder, SESSION_SECONDS, self.stop)
+            done = processes.run([str(path), "--version"], folder, SESSION_SECONDS, self.stop)
         return release_in_output(done.stdout + done.stderr)
 
     @property

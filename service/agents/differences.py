@@ -48,7 +48,7 @@ def differences(profiled: ProfiledFile, before: Profile, after: Profile, hit_nee
         for hit in _of_fields(profiled.built_in(name).file, old, new, ()):
             if hit.field in _FOR_BUILT_IN:
                 effect, advice = f"delegates to {name}, which {hit.effect}", _FOR_BUILT_IN[hit.field].format(name)
-                yield replace(hit, field=None, line=line, effect=effect, advice=advice)
+                yield replace(hit, field=None, field_of_launched=hit.field, line=line, effect=effect, advice=advice)
 
 
 def _of_fields(file: Definition, before: Profile, after: Profile, hit_needs: Sequence[Need]) -> Iterator[Hit]:

@@ -46,6 +46,8 @@ class Hit:
     grounds: Grounds = dataclasses.field(default=frozenset(), metadata=INTERNAL)
     # What tells it from the file's other hits, whatever its line and its words: its need, or the kind of difference.
     about: tuple[str, ...] = dataclasses.field(default=(), metadata=INTERNAL)
+    # Where it is about an agent that the file launches: the field that differs for that one.
+    field_of_launched: Aspect | None = dataclasses.field(default=None, metadata=INTERNAL)
     # Whether there is nothing to review in it, as in most gains. Such hits are only counted.
     is_harmless: bool = dataclasses.field(default=False, metadata=INTERNAL)
     # Where the effect or the advice quotes the file: the same without the quotation, for the watcher.

@@ -135,7 +135,8 @@ def _add_auditing(commands: _SubParsersAction[ArgumentParser]) -> None:
     explain.add_argument("--measure", nargs="?", const="", metavar="RELEASE", help=f"launch it in {PROGRAM}")
     _allow_no_sandbox(explain)
 
-    _command(commands, "hook", "hook.hook", "as a PostToolUse hook, audit the file that Claude wrote", reports=False)
+    job = "as a hook of Claude Code, tell what an update breaks, and audit each file that Claude writes"
+    _command(commands, "hook", "hook.hook", job, reports=False)
 
 
 def _add_keeping(commands: _SubParsersAction[ArgumentParser]) -> None:

@@ -1,12 +1,14 @@
-"""`hook`: Claude Code runs it after each file that Claude writes, so it imports little until it has work to do."""
+"""`hook`: Claude Code waits for it at each start, prompt and edit, so it imports little until it has work to do."""
 
 import json
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
-from scrapers.errors import RuledriftError
+from scrapers.errors import UsageError, cause_of
+from scrapers.facts import Json
 from service.text.printable import printable
 
 MAX_SECONDS = 20
@@ -14,22 +16,48 @@ MAX_FINDINGS = 15
 
 
 def hook(arguments: Namespace) -> int:
-    """Tell Claude what is wrong with the file. It always returns 0, since 2 would reach Claude as a refusal."""
-    path = None
+    """Answer one event. It always returns 0, since 2 would block the prompt, or reach Claude as a refusal."""
     try:
-        if (path := _written_file(json.load(sys.stdin.buffer))) and (report := _report(path, arguments)):
-            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": report}}))
+        event = _read_event()
+        is_of_session = event.get("hook_event_name") in {"SessionStart", "UserPromptSubmit"}
+        if answer := _on_update(event, arguments) if is_of_session else _on_written_file(event, arguments):
+            print(json.dumps(answer))
     except Exception as error:
-        cause = printable(str(error)) if isinstance(error, RuledriftError | ValueError) else type(error).__name__
-        print(f"ruledrift: the hook checked nothing: {cause}", file=sys.stderr)
-        if path:
-            print(json.dumps({"systemMessage": f"ruledrift could not check {printable(path.name)}: {cause}"}))
+        print(f"ruledrift: the hook checked nothing: {printable(cause_of(error))}", file=sys.stderr)
     return 0
 
 
-def _written_file(event: object) -> Path | None:
-    if not (isinstance(event, dict) and isinstance(given := event.get("tool_input"), dict)):
-        raise ValueError("expected the JSON of a PostToolUse event on standard input")
+def _read_event() -> Json:
+    with suppress(ValueError):
+        if isinstance(event := json.load(sys.stdin.buffer), dict):
+            return event
+    raise UsageError("expected the JSON of a hook's event on standard input")
+
+
+def _on_update(event: Json, arguments: Namespace) -> Json:
+    """Tell the person what an update of Claude Code has done."""
+    from service.updates.notice import notice_for
+
+    # After `/clear` or a compaction, the same process goes on.
+    is_start = event["hook_event_name"] == "SessionStart" and event.get("source") not in {"clear", "compact"}
+    message = notice_for(Path(event.get("cwd") or "."), arguments.config, MAX_SECONDS, is_start=is_start)
+    return {"systemMessage": printable(message)} if message else {}
+
+
+def _on_written_file(event: Json, arguments: Namespace) -> Json:
+    """Tell Claude what is wrong with the file that it wrote."""
+    if (path := _written_file(event)) is None:
+        return {}
+    try:
+        report = _report(path, arguments)
+    except Exception as error:
+        return {"systemMessage": printable(f"ruledrift could not check {path.name}: {cause_of(error)}")}
+    return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": report}} if report else {}
+
+
+def _written_file(event: Json) -> Path | None:
+    if not isinstance(given := event.get("tool_input"), dict):
+        raise UsageError("expected a SessionStart, UserPromptSubmit or PostToolUse event")
     path = Path(event.get("cwd") or "", str(given.get("file_path", "")))
     return path if path.suffix.lower() == ".md" and os.path.isfile(path) else None  # noqa: PTH113 - it never raises
 

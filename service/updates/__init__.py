@@ -1,0 +1,1 @@
+"""Tells the person in a session what an update of Claude Code has done to their agents."""
