@@ -1,6 +1,8 @@
 """Records every published release that is newer than the bundle's, or those that are named, into the bundle."""
 
+import subprocess
 import sys
+from pathlib import Path
 
 from scrapers.errors import MeasureError
 from scrapers.release import npm
@@ -23,6 +25,8 @@ def main(wanted: list[str]) -> int:
             print(f"  left out: {error}", file=sys.stderr)
             failures += 1
         write_bundle(Bundle(published, [recorded[name] for name in sorted(recorded)]))
+    # In a process of its own, since this one still holds the bundle as it was.
+    subprocess.run([sys.executable, Path(__file__).with_name("rebuild_template.py")], check=True)
     return int(bool(failures))
 
 

@@ -58,12 +58,29 @@ class Points(ExitStack):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        self._knowledge: dict[str, Knowledge] = {}
 
     @cached_property
     def store(self) -> History:
+        return self.enter_context(self._installation.history())
+
+    @cached_property
+    def _installation(self) -> Installation:
         from service.installation import open_installation
 
-        return self.enter_context(self.enter_context(open_installation(self.settings)).history())
+        return self.enter_context(open_installation(self.settings))
+
+    @cached_property
+    def _stamp(self) -> str | None:
+        """The stamp for what is gathered from the store. None if that is open already, and may be behind its file."""
+        from service.cli.knowledge_cache import settled_stamp
+
+        if "store" in vars(self):
+            return None
+        if (database := self._installation.database).is_sqlite:
+            # Opening may have written. That moves into the file on closing, which would then change the stamp.
+            database.close()
+        return settled_stamp(self.settings)
 
     def view(self, point: str, *, statements: bool = False) -> View:
         from storage.views.by_date import view_at
@@ -102,14 +119,26 @@ class Points(ExitStack):
         return release
 
     def _knowledge_at(self, point: str) -> Knowledge:
-        from service.cli.knowledge_cache import kept_knowledge
+        if point not in self._knowledge:
+            self._knowledge[point] = self._kept_or_gathered(spelled_out(point))
+        return self._knowledge[point]
 
-        point = spelled_out(point)
+    def _kept_or_gathered(self, point: str) -> Knowledge:
+        from service.cli import knowledge_cache
+
         lasting = "latest" if point == "latest" else Release.parse(point)
-        # What holds at a date depends on today's, and a store that is open already may be behind its file.
-        if lasting is None or "store" in vars(self):
+        # What holds at a date depends on today's.
+        if lasting is None:
             return self._gathered(point)
-        return kept_knowledge(self.settings, lasting, lambda: self._gathered(point))
+        # All points of one command rest on the same history.
+        stamp = self._stamp if "store" in vars(self) else knowledge_cache.current_stamp(self.settings)
+        if stamp and (kept := knowledge_cache.find(self.settings, lasting, stamp)):
+            return kept
+        stamp = self._stamp
+        knowledge = self._gathered(point)
+        if stamp:
+            knowledge_cache.keep(self.settings, lasting, stamp, knowledge)
+        return knowledge
 
     def _gathered(self, point: str) -> Knowledge:
         from service.agents.profile.knowledge import knowledge_at

@@ -32,6 +32,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from scrapers.errors import RuledriftError, UsageError
 from storage.db.lease import Lease, is_leased
 from storage.db.schema import REVISION, metadata, pages
+from storage.links import is_link
 
 LOCK_WAIT_SECONDS = 20.0
 _ALEMBIC = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
@@ -83,6 +84,7 @@ class Database:
         self._migrate()
 
     def close(self) -> None:
+        """Close the idle connections. A later transaction opens a new one."""
         self._engine.dispose()
 
     def verify(self) -> None:
@@ -148,7 +150,11 @@ class Database:
 
     def file_lock(self, name: str) -> FileLock:
         """Return a lock that is a file beside the database, since SQLite's own would stop every writer."""
-        return FileLock(Path(f"{Path(self._url.database or '').resolve()}.locks") / f"{_lock_key(name):x}")
+        file = Path(f"{Path(self._url.database or '').resolve()}.locks", f"{_lock_key(name):x}")
+        for path in (file.parent, file):
+            if is_link(path):
+                raise StorageError(f"{path} is a link, and no lock is made through one; delete it")
+        return FileLock(file)
 
     def _migrate(self) -> None:
         # Two that open a new SQLite file at once would race to set its journal mode.

@@ -10,7 +10,7 @@ from scrapers.facts import PARSER_VERSION, Witness
 from scrapers.page.address import DEFAULT_URL, page_address
 from storage.db import marks
 from storage.db.database import Database
-from storage.history import pages
+from storage.history import pages, template
 from storage.history.bundles import PAGES_BUNDLE, RELEASES_BUNDLE
 from storage.history.page_version import Source
 from storage.history.pages import Page
@@ -25,6 +25,18 @@ _LOGGED_RELEASES = "logged releases"
 def open_page(database: Database, address: str, *, bundled: bool, merges: bool = True) -> Page:
     """Return the page, with its history brought up to date. With `merges` off, the bundled pages wait."""
     with database.read() as connection:
+        is_new = bundled and template.fits(connection)
+    if is_new:
+        with database.write() as connection:
+            # Another process may have been first.
+            if template.fits(connection):
+                template.copy_into(connection, with_page=merges and _is_bundled_page(address))
+    return bring_up_to_date(database, address, bundled=bundled, merges=merges)
+
+
+def bring_up_to_date(database: Database, address: str, *, bundled: bool, merges: bool = True) -> Page:
+    """Work out whatever the page's history still lacks, and return the page."""
+    with database.read() as connection:
         page, logged = pages.find_page(connection, address), marks.load(connection, _LOGGED_RELEASES)
     if page is None:
         with database.write() as connection:
@@ -34,8 +46,8 @@ def open_page(database: Database, address: str, *, bundled: bool, merges: bool =
             log_releases(History(connection, page, bundled=bundled))
     if page.parser_version < PARSER_VERSION:
         reparse(database, page, bundled=bundled)
-    is_bundled_page = bundled and merges and address == page_address(DEFAULT_URL)
-    if is_bundled_page and (name := digest_of(PAGES_BUNDLE.read_bytes())) != page.bundle:
+    takes_bundle = bundled and merges and _is_bundled_page(address)
+    if takes_bundle and (name := digest_of(PAGES_BUNDLE.read_bytes())) != page.bundle:
         _merge_bundle(database, page, name)
     return page
 
@@ -83,6 +95,10 @@ def reparse(database: Database, page: Page, *, bundled: bool) -> int:
         notes.save(store, notes.stored(store))
         pages.update_page(connection, page, parser_version=PARSER_VERSION)
     return len(digests)
+
+
+def _is_bundled_page(address: str) -> bool:
+    return address == page_address(DEFAULT_URL)
 
 
 def _release_log_name(bundled: bool) -> str:
