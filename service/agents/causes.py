@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from storage.change_key import ChangeKey
 from storage.changes import Change, Kind
@@ -17,10 +17,15 @@ class Causes:
 
     changes: Sequence[Change]
     moves: Sequence[Change] = ()
+    # Many files rest on the same grounds.
+    _lasting: dict[Grounds, list[Change]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def lasting(self, grounds: Grounds) -> list[Change]:
         """Return the changes that are about these grounds, each only as far as it is."""
-        return [self._narrowed(change, grounds) for change in self.changes if _is_about(change, grounds)]
+        if grounds not in self._lasting:
+            about = (change for change in self.changes if _is_about(change, grounds))
+            self._lasting[grounds] = [self._narrowed(change, grounds) for change in about]
+        return self._lasting[grounds]
 
     def of(self, grounds: Grounds) -> list[Change]:
         """Return the causes of a hit that rests on these grounds."""

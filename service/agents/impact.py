@@ -194,8 +194,11 @@ def short_name(path: str) -> str:
 
 def _new_findings(workspace: Workspace, earlier: list[ProfiledFile], later: list[ProfiledFile]) -> list[Finding]:
     """Return the findings that are new or worse. A baseline accepts a finding only as bad as it was."""
-    levels = {finding.place: finding.level for finding in findings_of(workspace, earlier)[0]}
     findings = findings_of(workspace, later)[0]
+    # Where nothing is found now, it doesn't matter what was found before.
+    paths = {finding.repository_path for finding in findings}
+    concerned = [old for old in earlier if any(workspace.from_root(text.path) in paths for text in old.file.texts)]
+    levels = {finding.place: finding.level for finding in findings_of(workspace, concerned)[0]}
     unaccepted = {finding.place for finding in baseline.new_findings(findings, workspace.settings.baseline)}
 
     def is_new(finding: Finding) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from scrapers.errors import UsageError
@@ -73,6 +73,7 @@ def default_paths() -> list[Path]:
 def discover(paths: Iterable[Path]) -> list[Location]:
     """Find the files to check under these paths. A project's settings file stands for the project."""
     found: dict[str, Location] = {}
+    places_of = cache(_places_of)
     for given in paths:
         if not os.path.lexists(given):
             raise UsageError(f"{given}: no such file or folder")
@@ -80,7 +81,7 @@ def discover(paths: Iterable[Path]) -> list[Location]:
             given = given.parent.parent if given.parent.name in {".claude", ".claude-plugin"} else given.parent
         paths_under = _files_under(given) if given.is_dir() else [given]
         for path in paths_under:
-            found.setdefault(os.path.realpath(path), locate(path, given))
+            found.setdefault(os.path.realpath(path), locate(path, given, places_of))
         if given.is_dir():
             found |= {os.path.realpath(file.path): file for file in _hook_files(found.values(), given)}
     return list(found.values())
@@ -102,7 +103,12 @@ def left_out_by_default() -> list[Path]:
     return [] if is_plugin(top) else [folder for name in _COPIED if markdown_in([folder := top / name])]
 
 
-def locate(path: Path, given: Path) -> Location:
+def _places_of(folder: Path) -> dict[str, list[Path]]:
+    """Return where a plugin loads each kind of file from. Empty if the folder is no plugin."""
+    return {name: plugin_places(folder, name) for name in _FOLDERS} if is_plugin(folder) else {}
+
+
+def locate(path: Path, given: Path, places_of: Callable[[Path], dict[str, list[Path]]] = _places_of) -> Location:
     """Tell what kind of file this is, and whose. `given` is the path under which it was found."""
     # A folder that can't be entered stands for the files that it hides.
     folders = [absolute(path), *absolute(path).parents] if path.name in _FOLDERS else list(absolute(path).parents)
@@ -110,13 +116,11 @@ def locate(path: Path, given: Path) -> Location:
     for folder in folders:
         if folder.name in _FOLDERS and (folder.parent.name == ".claude" or folder.parent == user_home()):
             return Location(path, folder, None, by_name or _FOLDERS[folder.name])
-        if not is_plugin(folder):
-            continue
-        for name, own_kind in _FOLDERS.items():
-            if any(place in folders or place == absolute(path) for place in plugin_places(folder, name)):
-                return Location(path, folder, folder, by_name or own_kind)
+        for name, places in places_of(folder).items():
+            if any(place in folders or place == absolute(path) for place in places):
+                return Location(path, folder, folder, by_name or _FOLDERS[name])
             if folder / name in folders and not _is_declared(path, folder):
-                return Location(path, folder, folder, own_kind, is_undeclared=True)
+                return Location(path, folder, folder, _FOLDERS[name], is_undeclared=True)
     kind = by_name or _kind_out_of_place(path)
     return Location(path, given if given.is_dir() else folders[0], None, kind, is_in_place=bool(by_name))
 

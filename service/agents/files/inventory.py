@@ -13,7 +13,7 @@ from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents.files.definition import Definition, read_definition
 from service.agents.files.discovery import FileKind, Location, locate, markdown_in
 from service.agents.files.paths import absolute
-from service.agents.files.plugins import plugin_names, plugin_places
+from service.agents.files.plugins import plugin_names, plugin_places, plugin_servers, server_prefix
 from service.agents.files.project import Project
 from service.settings.audit import AuditSettings
 
@@ -56,6 +56,8 @@ class Inventory:
     _agents: dict[_Reach, dict[str, list[Definition]]] = field(default_factory=dict, repr=False)
     _skills: dict[_Reach, dict[str, Definition]] = field(default_factory=dict, repr=False)
     _built_in: dict[tuple[str, tuple[Path, ...]], Definition] = field(default_factory=dict, repr=False)
+    _twins: dict[Definition, list[Definition]] = field(default_factory=dict, repr=False)
+    _server_prefixes: dict[Path, list[str]] = field(default_factory=dict, repr=False)
 
     def agent_names(self, file: Definition) -> list[str]:
         return [agents[0].name for agents in self._agents_for(file).values()]
@@ -92,6 +94,11 @@ class Inventory:
 
     def twins(self, file: Definition) -> list[Definition]:
         """Return the agents that compete for the file's name, itself among them, in the order of their paths."""
+        if file not in self._twins:
+            self._twins[file] = self._find_twins(file)
+        return self._twins[file]
+
+    def _find_twins(self, file: Definition) -> list[Definition]:
         alike = (agent for agent in self.agents_named(file.name, file) if agent.name == file.name)
         able = [agent for agent in alike if agent.text("description") and not agent.problem]
         if len(able) < 2:
@@ -99,6 +106,12 @@ class Inventory:
         return sorted(
             (agent for agent in able if _scope(agent) == _scope(file)), key=lambda a: absolute(a.location.path)
         )
+
+    def server_prefixes(self, plugin: Path) -> list[str]:
+        """Return what the tools of the plugin's own MCP servers start with."""
+        if plugin not in self._server_prefixes:
+            self._server_prefixes[plugin] = [server_prefix(name, plugin) for name in plugin_servers(plugin)]
+        return self._server_prefixes[plugin]
 
     def skills(self, file: Definition) -> dict[str, Definition]:
         """Return the skills that the file can name, by their folders and by their names. A command is a skill too."""

@@ -14,9 +14,14 @@ def read_json(path: Path, limit: int = parsers.MAX_SETTINGS_BYTES) -> Json:
     """Read a JSON object, which is empty if there is no such file. Raises UsageError for a file that is not one."""
     if not os.path.lexists(path):
         return {}
+    return parse_json(json_text(path, limit))
+
+
+def json_text(path: Path, limit: int = parsers.MAX_SETTINGS_BYTES) -> str:
+    """Return the text of a JSON file. Raises UsageError if it can't be read."""
     if not os.path.isfile(path):
         raise UsageError("it is not a regular file, or is a link that leads nowhere")
-    return parse_json(parsers.file_text(str(path), limit))
+    return parsers.file_text(str(path), limit)
 
 
 def parse_json(text: str) -> Json:

@@ -2,10 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
+from scrapers.errors import UsageError
 from scrapers.facts import Json
-from service.agents.files.json_files import read_json_if_valid, table_in
+from service.agents.files.json_files import json_text, parse_json, read_json_if_valid, table_in
 from service.agents.files.paths import absolute
 
 # How far below its marketplace a plugin is looked for.
@@ -91,15 +94,23 @@ def _entries(folder: Path) -> list[Json]:
     """Return the entries of the marketplaces above the folder that have it as their source."""
     found = []
     for market in _markets(folder):
-        listing = read_json_if_valid(market / _MARKETPLACE)
-        metadata, entries = listing.get("metadata"), listing.get("plugins")
-        root = _inside(market, metadata.get("pluginRoot")) if isinstance(metadata, dict) else None
-        if not isinstance(entries, list):
-            continue
-        for entry in entries:
-            source = entry.get("source") if isinstance(entry, dict) else None
-            if folder in (_inside(market, source), root and _inside(root, source)):
-                found.append(entry)
+        with suppress(UsageError):
+            found += _entries_by_source(market, json_text(market / _MARKETPLACE)).get(folder, [])
+    return found
+
+
+@lru_cache(maxsize=4)
+def _entries_by_source(market: Path, text: str) -> dict[Path, list[Json]]:
+    """Return a marketplace's entries by their folders. It is asked about every folder below it, and so is kept."""
+    listing = parse_json(text)
+    metadata, entries = listing.get("metadata"), listing.get("plugins")
+    root = _inside(market, metadata.get("pluginRoot")) if isinstance(metadata, dict) else None
+    found: dict[Path, list[Json]] = {}
+    for entry in entries if isinstance(entries, list) else []:
+        source = entry.get("source") if isinstance(entry, dict) else None
+        for folder in {_inside(market, source), root and _inside(root, source)}:
+            if folder:
+                found.setdefault(folder, []).append(entry)
     return found
 
 

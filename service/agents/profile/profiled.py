@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from scrapers.facts import Observation
 from service.agents.files.definition import Definition
 from service.agents.files.discovery import beside_claude_md
-from service.agents.profile.predicted import predict, setup_of
+from service.agents.profile.predicted import Predictor, setup_of
 from service.agents.profile.types import Profile
 from service.agents.reliance import Reliance
 from service.settings.audit import SessionKind
@@ -91,7 +91,7 @@ class ProfiledFile:
 
     def profile_in(self, session: SessionKind) -> Profile:
         if session not in self._profiles:
-            profile = predict(self._setup, session, lambda name: self.launched(name).profile_in(session))
+            profile = self._predictor.predict(session, lambda name: self.launched(name).profile_in(session))
             if rehearsal := self.profiler.rehearsal:
                 profile = rehearsal.applied_to(profile, self.file, self.knowledge.seen_tools)
             self._profiles[session] = profile
@@ -104,6 +104,10 @@ class ProfiledFile:
     def built_in(self, name: str) -> ProfiledFile:
         """Return a built-in agent, as it runs in this file's project."""
         return self.profiler.profiled(self.inventory.built_in(name, self.file.project))
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._setup)
 
     @cached_property
     def _setup(self) -> Setup:

@@ -16,6 +16,7 @@ from service.agents.profile.predicted.loading import Loading, predict_finding, p
 from service.agents.profile.predicted.models import predict_effort, predict_model, resolve_for_subagent, session_model
 from service.agents.profile.predicted.place import predict_place
 from service.agents.profile.predicted.setup import Setup
+from service.agents.profile.predicted.tool_setup import ToolSetup
 from service.agents.profile.predicted.tools import grounds_of_tools, predict_tools
 from service.agents.profile.types import Aspect, Launching, LoadFailureKind, Profile, Reason
 from service.agents.reliance import Reliance
@@ -41,47 +42,63 @@ def setup_of(reliance: Reliance, knowledge: Knowledge, inventory: Inventory) -> 
     return Setup(file, reliance, knowledge, inventory, built_in)
 
 
-def predict(setup: Setup, session: SessionKind, launched: Callable[[str], Profile]) -> Profile:
-    """Predict a file's profile in one kind of session. `launched` gives that of an agent which it starts."""
-    model, loading = predict_model(setup), predict_finding(setup)
-    effort = predict_effort(setup, model)
-    place, place_reason = predict_place(setup, session)
-    fates = predict_tools(setup, session_model(setup).value, session)
-    if loading.loads and not setup.is_main and (refusal := predict_refusal(setup, fates, place.runs)):
-        loading = refusal._replace(reason=Reason(refusal.reason.words, refusal.reason.grounds | loading.reason.grounds))
-    calls, calls_reason = predict_calls(setup, {fate.tool for fate in fates if fate.kept_in(place.runs)})
-    context, context_reason = predict_context(setup)
-    return Profile(
-        launching=_launching(setup, launched),
-        session=session,
-        is_main=setup.is_main,
-        is_in_plugin=setup.file.location.plugin is not None,
-        built_in=setup.built_in,
-        frontmatter={key: value for key in setup.agent.file.fields | setup.file.fields if (value := setup.field(key))},
-        loads=loading.loads,
-        load_failure=loading.load_failure,
-        model=model.value,
-        effort=effort.value,
-        tools=fates,
-        place=place,
-        calls=calls,
-        own_call=partial(predict_own_call, setup, calls, calls_reason),
-        hook=partial(predict_firing, setup, session),
-        context=context,
-        context_grounds=partial(grounds_of_item, setup),
-        skills=skill_fates(setup),
-        reasons={
-            Aspect.LOADS: loading.reason,
-            Aspect.MODEL: model.reason,
-            Aspect.EFFORT: effort.reason,
-            Aspect.TOOLS: Reason("Each tool has its own reason", grounds_of_tools(setup)),
-            Aspect.PLACE: place_reason,
-            Aspect.CALLS: calls_reason,
-            Aspect.CONTEXT: context_reason,
-        },
-        bypass_refused_since=bypass_refused_since(setup),
-        guessed=_borrowed(setup.knowledge, loading),
-    )
+class Predictor:
+    """Predicts one file's profiles. What is the same in every kind of session is worked out once."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._model = predict_model(setup)
+        self._session_model = session_model(setup).value
+        self._effort = predict_effort(setup, self._model)
+        self._finding = predict_finding(setup)
+        self._tool_setup = ToolSetup.of(setup)
+        self._tools_reason = Reason("Each tool has its own reason", grounds_of_tools(setup))
+        self._context, self._context_reason = predict_context(setup)
+        self._skills = skill_fates(setup)
+        self._bypass_refused_since = bypass_refused_since(setup)
+        keys = setup.agent.file.fields | setup.file.fields
+        self._frontmatter = {key: value for key in keys if (value := setup.field(key))}
+
+    def predict(self, session: SessionKind, launched: Callable[[str], Profile]) -> Profile:
+        """Predict the profile in one kind of session. `launched` gives that of an agent which the file starts."""
+        setup, loading = self._setup, self._finding
+        place, place_reason = predict_place(setup, session)
+        fates = predict_tools(self._tool_setup, self._session_model, session)
+        if loading.loads and not setup.is_main and (refusal := predict_refusal(setup, fates, place.runs)):
+            grounds = refusal.reason.grounds | loading.reason.grounds
+            loading = refusal._replace(reason=Reason(refusal.reason.words, grounds))
+        calls, calls_reason = predict_calls(setup, fates, place.runs)
+        return Profile(
+            launching=_launching(setup, launched),
+            session=session,
+            is_main=setup.is_main,
+            is_in_plugin=setup.file.location.plugin is not None,
+            built_in=setup.built_in,
+            frontmatter=self._frontmatter,
+            loads=loading.loads,
+            load_failure=loading.load_failure,
+            model=self._model.value,
+            effort=self._effort.value,
+            tools=fates,
+            place=place,
+            calls=calls,
+            own_call=partial(predict_own_call, setup, calls, calls_reason),
+            hook=partial(predict_firing, setup, session),
+            context=self._context,
+            context_grounds=partial(grounds_of_item, setup),
+            skills=self._skills,
+            reasons={
+                Aspect.LOADS: loading.reason,
+                Aspect.MODEL: self._model.reason,
+                Aspect.EFFORT: self._effort.reason,
+                Aspect.TOOLS: self._tools_reason,
+                Aspect.PLACE: place_reason,
+                Aspect.CALLS: calls_reason,
+                Aspect.CONTEXT: self._context_reason,
+            },
+            bypass_refused_since=self._bypass_refused_since,
+            guessed=_borrowed(setup.knowledge, loading),
+        )
 
 
 def _borrowed(knowledge: Knowledge, loading: Loading) -> dict[Aspect, str]:

@@ -8,7 +8,7 @@ from scrapers.release.scenarios import RUN, TAG, WRITE
 from scrapers.rules.rule import members
 from service.agents.files.claude_settings import RULE_LISTS, Scope
 from service.agents.profile.predicted.setup import Setup
-from service.agents.profile.types import BYPASS, MODE_ALIASES, REPORT_RULE, Action, Decision, Reason
+from service.agents.profile.types import BYPASS, MODE_ALIASES, REPORT_RULE, Action, Decision, Reason, ToolFate
 from service.agents.prompts.orders import is_report_file
 from service.agents.reliance import CallKind, OwnCall
 from storage.grounds import Case, Column, Ground, RulePart
@@ -43,10 +43,13 @@ def bypass_refused_since(setup: Setup) -> str:
     return setup.knowledge.since_in_words(scenario) if calls.get(RUN.does) == Result.ASKS else ""
 
 
-def predict_calls(setup: Setup, tools: set[str]) -> tuple[dict[Action, Result | None], Reason]:
-    """Predict how a write, a command and the writing of a report file go, for an agent with these tools."""
+def predict_calls(
+    setup: Setup, fates: tuple[ToolFate, ...], place: str | None
+) -> tuple[dict[Action, Result | None], Reason]:
+    """Predict how a write, a command and the writing of a report file go, with the tools that it has in this place."""
     if setup.is_main:
         return {}, Reason("It has the session's permissions")
+    tools = {fate.tool for fate in fates if fate.kept_in(place)}
     parent, own = parent_mode(setup), setup.field("permissionMode")
     own = MODE_ALIASES.get(own, own)
     overriding = members(setup.rules.value("permissions.parent_overrides"))

@@ -5,7 +5,6 @@ from service.agents.files.inventory import FORK
 from service.agents.files.paths import user_home
 from service.agents.files.project import boolean_in
 from service.agents.profile.predicted.setup import Setup
-from service.agents.profile.predicted.tools import has_memory
 from service.agents.profile.types import CLAUDE_MD, GIT_STATUS, MARKS, Reason, SkillFate
 from storage.grounds import Case, Column, Ground, Grounds, RulePart
 
@@ -30,7 +29,7 @@ def predict_context(setup: Setup) -> tuple[dict[str, bool | None], Reason]:
     if (thinks := rules.value("model.inherits_thinking")) is not None:
         items[THINKING] = bool(thinks)
     if scope := setup.field("memory"):
-        items[MEMORY] = scope in members(rules.value("frontmatter.memory_scopes")) and has_memory(setup.project)
+        items[MEMORY] = scope in members(rules.value("frontmatter.memory_scopes")) and setup.has_memory
     items |= dict(_own_fields(setup).values())
     return items, Reason("By the rules for subagents")
 

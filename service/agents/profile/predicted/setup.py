@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from scrapers.facts import Fact, Observation, Value
 from scrapers.release.scenarios import takes_depth
@@ -17,6 +17,7 @@ from service.agents.reliance import Reliance
 
 DEPTH = "CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH"
 FORK_MODE = "CLAUDE_CODE_FORK_SUBAGENT"
+NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,24 @@ class Setup:
     def has_background(self) -> bool:
         return not self.is_main and not self.project.switch(NO_BACKGROUND)
 
+    @property
+    def has_memory(self) -> bool:
+        """Whether the project lets agents have a memory."""
+        return not self.project.switch(NO_MEMORY) and self.project.settings.get("autoMemoryEnabled") is not False
+
+    @cached_property
+    def overrides(self) -> dict[str, Value]:
+        return _overrides(self.project, self.knowledge)
+
     @cached_property
     def rules(self) -> Observation:
-        return rules_under(self.project, self.knowledge)
-
-    def is_set_by_project(self, key: str) -> bool:
-        return key in _overrides(self.project, self.knowledge)
+        """The rules with the project's own settings applied."""
+        rules = self.knowledge.rules
+        overridden = {
+            key: Fact(value, rules.rules[key].evidence if key in rules.rules else ())
+            for key, value in self.overrides.items()
+        }
+        return replace(rules, rules=rules.rules | overridden) if overridden else rules
 
     def field(self, key: str) -> str:
         """Return a field of the skill, or else of the agent, unless it is one that plugins ignore."""
@@ -61,17 +74,6 @@ class Setup:
         file = self.agent.file
         is_ignored = file.location.plugin and key in members(self.rules.value("frontmatter.ignored_in_plugins"))
         return file.text(key) if file.is_agent and not is_ignored else ""
-
-
-@lru_cache(maxsize=64)
-def rules_under(project: Project, knowledge: Knowledge) -> Observation:
-    """Return the rules with the project's own settings applied."""
-    rules = knowledge.rules
-    own = {
-        key: Fact(value, rules.rules[key].evidence if key in rules.rules else ())
-        for key, value in _overrides(project, knowledge).items()
-    }
-    return replace(rules, rules=rules.rules | own) if own else rules
 
 
 def _overrides(project: Project, knowledge: Knowledge) -> dict[str, Value]:

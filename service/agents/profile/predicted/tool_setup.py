@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from scrapers.facts import Observation
+from scrapers.facts import Observation, Value
+from scrapers.rules.tools import TASK_TOOLS_SWITCH
 from service.agents.files.definition import Role
-from service.agents.files.project import Project
+from service.agents.files.plugins import server_prefix
 from service.agents.profile.knowledge import Knowledge
-from service.agents.profile.predicted.setup import Setup, rules_under
+from service.agents.profile.predicted.setup import Setup
 
 
 @dataclass(frozen=True)
 class ToolSetup:
-    """Where an agent runs, and which tools it asks for."""
+    """Where an agent runs, and which tools it asks for. It names no project or plugin, so that those can share too."""
 
     knowledge: Knowledge
-    project: Project
-    plugin: Path | None
+    # The rules to which the project gives a value. With the knowledge, they make up `rules`.
+    overrides: tuple[tuple[str, Value], ...]
+    rules: Observation = field(compare=False)
+    # From the project's settings.
+    denied: tuple[str, ...]
+    has_memory: bool
+    has_task_tools_on: bool
+    needs_rehearsal: bool
+    # What the tools of the project's and the plugin's MCP servers start with.
+    servers: tuple[str, ...]
+    is_in_plugin: bool
     role: Role
     built_in: str | None
     is_main: bool
     is_specialist: bool
     has_background: bool
-    is_depth_set_by_project: bool
     inherits_all_tools: bool
     listed: tuple[str, ...]
     disallowed: tuple[str, ...]
@@ -36,17 +43,24 @@ class ToolSetup:
 
     @classmethod
     def of(cls, setup: Setup) -> ToolSetup:
-        agent, listing = setup.agent, setup.agent.file.fields.get("tools")
+        agent, project = setup.agent, setup.project
+        listing, plugin = agent.file.fields.get("tools"), agent.file.location.plugin
+        plugins_servers = setup.inventory.server_prefixes(plugin) if plugin else []
         return cls(
             knowledge=setup.knowledge,
-            project=setup.project,
-            plugin=agent.file.location.plugin,
+            overrides=tuple(setup.overrides.items()),
+            rules=setup.rules,
+            denied=tuple(project.denied),
+            has_memory=setup.has_memory,
+            has_task_tools_on=bool(project.switch(TASK_TOOLS_SWITCH)),
+            needs_rehearsal=bool(project.needs_rehearsal_for),
+            servers=(*map(server_prefix, project.mcp_servers), *plugins_servers),
+            is_in_plugin=plugin is not None,
             role=setup.file.role,
             built_in=setup.built_in,
             is_main=setup.is_main,
             is_specialist=setup.is_specialist,
             has_background=setup.has_background,
-            is_depth_set_by_project=setup.is_set_by_project("nesting.max_depth"),
             inherits_all_tools=agent.inherits_all_tools,
             listed=tuple(agent.listed),
             disallowed=tuple(agent.disallowed),
@@ -56,6 +70,6 @@ class ToolSetup:
             is_unparsable=bool(agent.file.problem),
         )
 
-    @cached_property
-    def rules(self) -> Observation:
-        return rules_under(self.project, self.knowledge)
+    @property
+    def is_depth_set_by_project(self) -> bool:
+        return "nesting.max_depth" in dict(self.overrides)

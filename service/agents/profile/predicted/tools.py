@@ -12,8 +12,6 @@ from scrapers.rules.rule import members
 from scrapers.rules.tools import TASK_TOOLS_SWITCH
 from service.agents.files.definition import Role
 from service.agents.files.inventory import FORK
-from service.agents.files.plugins import plugin_servers, server_prefix
-from service.agents.files.project import Project
 from service.agents.profile.knowledge import Knowledge
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tool_setup import ToolSetup
@@ -22,8 +20,6 @@ from service.agents.reliance import RENAMED, covers
 from service.settings.audit import SessionKind
 from storage.grounds import OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart
 
-NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
-
 # The sessions that differ only in their model, which decides some tools.
 _BY_MODEL = [main_of(name) for name in ("sdk", "older-model", *(f"on-{alias}" for alias in SESSION_ALIASES))]
 _TASK_TOOLS = frozenset(SCENARIOS["tools-tasks"].fields.removeprefix("tools: Read, ").split(", "))
@@ -31,9 +27,9 @@ _WITH_A_LIST = [name for name in SCENARIOS if name.startswith("tools-")]
 _CONDITIONAL = "tools.removed_conditionally"
 
 
-def predict_tools(setup: Setup, session_model: str | None, session: SessionKind) -> tuple[ToolFate, ...]:
+def predict_tools(setup: ToolSetup, session_model: str | None, session: SessionKind) -> tuple[ToolFate, ...]:
     """Predict the fate of each tool that it asks for."""
-    return _fates(ToolSetup.of(setup), session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk")
+    return _fates(setup, session_model, "interactive" if session is SessionKind.INTERACTIVE else "sdk")
 
 
 @lru_cache(maxsize=64)
@@ -118,7 +114,7 @@ class _Tools:
         setup, cell = self.setup, self.setup.knowledge.cell
         if setup.has_yaml_list and cell("tools", "tools-lines") == []:
             return "is in a YAML list, which this release reads in a way of its own"
-        if setup.is_unparsable and setup.plugin and cell("tools", "plugin-broken") == ["Read"]:
+        if setup.is_unparsable and setup.is_in_plugin and cell("tools", "plugin-broken") == ["Read"]:
             return "depends on how this release reads frontmatter that doesn't parse"
         if "Bash" in setup.disallowed and tool not in (cell("tools", "disallowed-specifier") or [tool]):
             return "may go with `Bash`, which is disallowed" if tool in (cell("tools", "allowed-tools") or ()) else None
@@ -202,7 +198,7 @@ class _Tools:
         """Whether the session has the tool to give. Some that the main conversation lacks go to whoever lists them."""
         setup, knowledge = self.setup, self.setup.knowledge
         if tool.startswith("mcp__"):
-            return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in self._servers) else None
+            return True if tool == ANY_MCP or any(covers([prefix], tool) for prefix in setup.servers) else None
         if not self.offered:
             return True
         if setup.role is Role.TEAMMATE and self._is_exempt(tool) and tool not in self.offered:
@@ -221,11 +217,11 @@ class _Tools:
                 return None
             given = knowledge.cell("tools", "tools-search-bash" if self._has_bash else "tools-search")
             return None if given is None else tool in given
-        if tool in _TASK_TOOLS and setup.project.switch(TASK_TOOLS_SWITCH):
+        if tool in _TASK_TOOLS and setup.has_task_tools_on:
             return tool in self.offered | self._depending_on_model or None
         if tool in self._depending_on_model:
             return None if self._offered_on_model is None else tool in self._offered_on_model
-        if tool == "WebSearch" and setup.project.needs_rehearsal_for:
+        if tool == "WebSearch" and setup.needs_rehearsal:
             return None
         return tool in self.offered if tool in knowledge.seen_tools else None
 
@@ -268,7 +264,7 @@ class _Tools:
 
     @cached_property
     def _denied(self) -> list[str]:
-        return [RENAMED.get(name, name) for name in self.setup.project.denied]
+        return [RENAMED.get(name, name) for name in self.setup.denied]
 
     @property
     def _has_bash(self) -> bool:
@@ -280,16 +276,9 @@ class _Tools:
     def _from_memory(self) -> list[str]:
         """The tools that the `memory` field adds."""
         setup, scope = self.setup, self.setup.memory_scope
-        if scope not in members(setup.rules.value("frontmatter.memory_scopes")) or not has_memory(setup.project):
+        if scope not in members(setup.rules.value("frontmatter.memory_scopes")) or not setup.has_memory:
             return []
         return list(setup.knowledge.cell("tools", f"memory-{scope}") or ())
-
-    @cached_property
-    def _servers(self) -> list[str]:
-        """What the tools of the project's and the plugin's MCP servers start with."""
-        plugin = self.setup.plugin
-        own = [server_prefix(name, plugin) for name in plugin_servers(plugin)] if plugin else []
-        return [*map(server_prefix, self.setup.project.mcp_servers), *own]
 
     def _of_longer_named_servers(self) -> list[ToolFate]:
         """Return the fates of servers such as `a__b`, which some releases take `mcp__a` to mean too."""
@@ -297,16 +286,12 @@ class _Tools:
         given = self.setup.knowledge.cell("tools", "mcp-server")
         if not listed or given is None:
             return []
-        longer = [own for own in self._servers if own not in listed and any(own.startswith(f"{e}__") for e in listed)]
+        starts = tuple(f"{entry}__" for entry in listed)
+        longer = [prefix for prefix in self.setup.servers if prefix not in listed and prefix.startswith(starts)]
         if OTHER_SERVER in given:
             return [self._by_place(f"{prefix}__*") for prefix in longer]
         reason = "is not meant by the entry for a server with a shorter name"
         return [_lost(f"{prefix}__*", reason, ToolCause.NOT_LISTED) for prefix in longer]
-
-
-def has_memory(project: Project) -> bool:
-    """Whether the project lets agents have a memory."""
-    return not project.switch(NO_MEMORY) and project.settings.get("autoMemoryEnabled") is not False
 
 
 def _lost(tool: str, reason: str, cause: ToolCause, rule: str | None = None) -> ToolFate:
