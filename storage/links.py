@@ -1,4 +1,4 @@
-"""Tells a link from a real file or folder, for those that ruledrift makes beside its database."""
+"""Tells a link from a real file or folder, since ruledrift writes through no link."""
 
 from pathlib import Path
 

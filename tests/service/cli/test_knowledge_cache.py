@@ -6,16 +6,17 @@ import shutil
 import pytest
 
 from tests.support.agents import agent
+from tests.support.pages import small, with_tool_removed
 from tests.support.processes import imported_by
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def project(write):
     write(".claude/agents/a.md", agent("tools: Read, Workflow"))
 
 
 @pytest.fixture
-def elsewhere(write):
+def elsewhere(write, project):
     return write("elsewhere/latest.json", "precious").parent
 
 
@@ -28,17 +29,26 @@ def checks_found(cli):
 
 
 @pytest.mark.parametrize("point", ["latest", "2.1.218"])
-def test_a_first_run_answers_as_a_later_one(cli, point):
+def test_a_first_run_answers_as_a_later_one(cli, project, point):
     first, later = (cli("audit", "--json", "--at", point).json for _ in range(2))
     assert first["findings"]
     assert first == later
 
 
-def test_a_first_run_spares_the_second_the_database():
+def test_a_first_run_spares_the_second_the_database(project):
     assert ["sqlalchemy" in imported_by("audit") for _ in range(2)] == [True, False]
 
 
-def test_one_run_keeps_the_knowledge_for_every_pin(cli, write, tmp_path):
+@pytest.mark.usefixtures("started")
+def test_what_the_audit_knows_is_kept_only_while_the_history_stays_the_same(rig, found):
+    content = agent("tools: Read, Bash")
+    rig.check(small(), days=400)
+    assert [found(content) for _ in range(2)] == [[], []]
+    rig.check(with_tool_removed("Bash"))
+    assert [found(content) for _ in range(2)] == [["removed-tool warning 4"]] * 2
+
+
+def test_one_run_keeps_the_knowledge_for_every_pin(cli, project, write, tmp_path):
     for release in ("2.1.218", "2.1.299"):
         write(f"{release}/.claude/agents/a.md", agent())
         write(f"{release}/.ruledrift.toml", f'[audit]\nat = "{release}"')
@@ -62,7 +72,7 @@ def test_a_link_in_the_cache_is_replaced_and_not_followed(cli, tmp_path, elsewhe
     assert "knowledge" in (cache / "latest.json").read_text()
 
 
-def test_a_link_to_nothing_makes_nothing(cli, tmp_path):
+def test_a_link_to_nothing_makes_nothing(cli, project, tmp_path):
     (tmp_path / "test.db.cache").symlink_to(tmp_path / "missing")
     assert checks_found(cli) == ["removed-tool"]
     assert not (tmp_path / "missing").exists()
