@@ -41,7 +41,7 @@ CHECKS = {
         every_kind=True,
         fix="Save it as UTF-8 text, mend the link or the permissions, or move it out of the folder.",
     ),
-    "not-loaded": Check("Claude Code skips the file.", find=loading.not_loaded, blocks=True),
+    "not-loaded": Check("Claude Code skips the file.", find=loading.not_loaded, every_kind=True, blocks=True),
     "broken-plugin-agent": Check(
         "A plugin's agent whose frontmatter doesn't parse loads with every tool.",
         find=loading.broken_plugin_agent,

@@ -59,6 +59,8 @@ def duplicate_name(profiled: ProfiledFile) -> Iterator[Finding]:
 
 
 def _level_of_skipping(file: Definition, failure: LoadFailure) -> Level:
+    if file.project.refusal:
+        return Level.ERROR
     if file.problem and not file.location.is_undeclared:
         return _level_of_unparsed(file)
     if file.location.is_undeclared:

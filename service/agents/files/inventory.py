@@ -13,7 +13,13 @@ from scrapers.release.scenarios import BUILT_IN_AGENTS
 from service.agents.files.definition import Definition, read_definition
 from service.agents.files.discovery import FileKind, Location, locate, markdown_in
 from service.agents.files.paths import absolute
-from service.agents.files.plugins import plugin_names, plugin_places, plugin_servers, server_prefix
+from service.agents.files.plugins import (
+    plugin_command_names,
+    plugin_names,
+    plugin_places,
+    plugin_servers,
+    server_prefix,
+)
 from service.agents.files.project import Project
 from service.settings.audit import AuditSettings
 
@@ -118,7 +124,7 @@ class Inventory:
         reach = file.project.homes, file.location.plugin
         if reach not in self._skills:
             found = self._skills[reach] = {}
-            for skill in [*self._in_reach(file, "skills"), *self._in_reach(file, "commands"), *self._out_of_place]:
+            for skill in [*self._in_reach(file, "skills"), *self._in_reach(file, "commands"), *self._loose(file)]:
                 if skill.location.kind is FileKind.COMMAND or skill.location.path.name.upper() == "SKILL.MD":
                     for name in filter(None, (skill_name(skill), skill.text("name"))):
                         found.setdefault(name, skill)
@@ -132,9 +138,12 @@ class Inventory:
         plugin, colon, _ = name.partition(":")
         return bool(colon) and not (file.location.plugin and plugin in plugin_names(file.location.plugin))
 
-    def is_skill_of_a_plugin(self, name: str) -> bool:
-        """Whether any plugin that is audited has such a skill. Once it is installed, its bare name finds it."""
-        return name in self._skills_of_plugins
+    def may_be_skill_of_a_plugin(self, name: str, file: Definition) -> bool:
+        """Whether a plugin may supply a skill of this name. Once that is installed, the bare name finds it too."""
+        if file.project.enables_plugins or self.is_another_plugins(name, file) or name in self._skills_of_plugins:
+            return True
+        plugin = file.location.plugin
+        return plugin is not None and name.rpartition(":")[2] in plugin_command_names(plugin)
 
     @cached_property
     def _skills_of_plugins(self) -> set[str]:
@@ -144,6 +153,10 @@ class Inventory:
 
     def is_audited(self, file: Definition) -> bool:
         return absolute(file.location.path) in self._audited_by_path
+
+    def _loose(self, file: Definition) -> list[Definition]:
+        """Return the files outside Claude Code's folders that go with this one. A plugin is installed without them."""
+        return [] if file.location.plugin else self._out_of_place
 
     @cached_property
     def _out_of_place(self) -> list[Definition]:
@@ -157,7 +170,7 @@ class Inventory:
         reach = file.project.homes, file.location.plugin
         if reach not in self._agents:
             found = self._agents[reach] = defaultdict(list)
-            for agent in [*self._in_reach(file, "agents"), *self._out_of_place]:
+            for agent in [*self._in_reach(file, "agents"), *self._loose(file)]:
                 if agent.is_agent and (agent.text("name") or agent.location.plugin):
                     found[spelling(agent.name)].append(agent)
         return self._agents[reach]

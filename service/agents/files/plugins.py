@@ -13,7 +13,7 @@ from service.agents.files.paths import absolute
 
 # How far below its marketplace a plugin is looked for.
 _MAX_DEPTH = 4
-_MANIFEST = ".claude-plugin/plugin.json"
+MANIFEST = ".claude-plugin/plugin.json"
 _HOOKS = "hooks/hooks.json"
 _MARKETPLACE = ".claude-plugin/marketplace.json"
 # Declared paths take the place of these folders. Those for skills add to theirs.
@@ -23,9 +23,9 @@ _REPLACED = {"agents", "commands"}
 def is_plugin(folder: Path) -> bool:
     """Whether the folder is a plugin: it has a manifest, or a marketplace lists it."""
     own = absolute(folder)
-    if os.path.isfile(own / _MANIFEST):
+    if os.path.isfile(own / MANIFEST):
         return True
-    return bool(_entries(own)) or any(own.parent == market / "plugins" for market in _markets(own))
+    return bool(marketplace_entries(own)) or any(own.parent == market / "plugins" for market in _markets(own))
 
 
 def plugin_names(plugin: Path) -> list[str]:
@@ -36,19 +36,41 @@ def plugin_names(plugin: Path) -> list[str]:
 
 def plugin_servers(plugin: Path) -> list[str]:
     """Return the names of its own MCP servers."""
-    tables = [table_in(data, "mcpServers") or data for data in _documents(plugin, "mcpServers", ".mcp.json").values()]
-    return list(dict.fromkeys(name for table in tables for name, own in table.items() if isinstance(own, dict)))
+    tables = (table for of_file in _tables(plugin, "mcpServers", ".mcp.json").values() for table in of_file)
+    return list(dict.fromkeys(name for table in tables for name, server in table.items() if isinstance(server, dict)))
 
 
 def plugin_hook_files(plugin: Path) -> list[Path]:
     """Return where it has its hooks, whether or not those files are there and can be read."""
-    return _files_of(plugin, read_json_if_valid(plugin / _MANIFEST).get("hooks"), _HOOKS)
+    return _files_of(plugin, "hooks", _HOOKS)
 
 
 def plugin_hooks(plugin: Path) -> dict[Path, Json]:
     """Return its hooks by event, for each file that has some."""
-    documents = _documents(plugin, "hooks", _HOOKS)
-    return {path: table_in(data, "hooks") or data for path, data in documents.items() if data}
+    found: dict[Path, Json] = {}
+    for path, tables in _tables(plugin, "hooks", _HOOKS).items():
+        for event, groups in (pair for table in tables for pair in table.items()):
+            if isinstance(groups, list):
+                found.setdefault(path, {}).setdefault(event, []).extend(groups)
+    return found
+
+
+def plugin_main_agent(plugin: Path) -> object:
+    """Return the `agent` of the settings that its manifest holds."""
+    return table_in(read_json_if_valid(plugin / MANIFEST), "settings").get("agent")
+
+
+def plugin_command_names(plugin: Path) -> list[str]:
+    """Return the names that it gives its commands in a table, whatever their files are called."""
+    return [name for source in _declarations(plugin) for name in table_in(source, "commands")]
+
+
+def declared_paths(declaration: Json, key: str) -> list[str]:
+    """Return the paths under a key of a manifest, or of a marketplace's entry."""
+    items = _as_list(declaration.get(key))
+    if key == "commands":
+        items += [command.get("source") for command in table_in(declaration, key).values() if isinstance(command, dict)]
+    return [item for item in items if isinstance(item, str)]
 
 
 def server_prefix(server: str, plugin: Path | None = None) -> str:
@@ -58,29 +80,36 @@ def server_prefix(server: str, plugin: Path | None = None) -> str:
 
 
 def _declarations(plugin: Path) -> list[Json]:
-    return [read_json_if_valid(plugin / _MANIFEST), *_entries(absolute(plugin))]
+    return [read_json_if_valid(plugin / MANIFEST), *marketplace_entries(plugin)]
 
 
-def _documents(plugin: Path, key: str, default: str) -> dict[Path, Json]:
-    """Return what the manifest holds under a key, with the files that it names there and the default file."""
-    declared = read_json_if_valid(plugin / _MANIFEST).get(key)
-    found = {path: read_json_if_valid(path) for path in _files_of(plugin, declared, default)}
-    return found | {plugin / _MANIFEST: declared} if isinstance(declared, dict) else found
+def _as_list(value: object) -> list[object]:
+    return list(value) if isinstance(value, list) else [value]
 
 
-def _files_of(plugin: Path, declared: object, default: str) -> list[Path]:
-    """Return the default file, and those that a value of the manifest names."""
-    names = [default, *(declared if isinstance(declared, list) else [declared])]
+def _tables(plugin: Path, key: str, default: str) -> dict[Path, list[Json]]:
+    """Return the tables of hooks or of servers, by their files. Each may be wrapped in its key, or not."""
+    documents = {path: [read_json_if_valid(path)] for path in _files_of(plugin, key, default)}
+    declared = _as_list(read_json_if_valid(plugin / MANIFEST).get(key))
+    documents[plugin / MANIFEST] = [item for item in declared if isinstance(item, dict)]
+    return {path: [table_in(data, key) or data for data in of_file] for path, of_file in documents.items()}
+
+
+def _files_of(plugin: Path, key: str, default: str) -> list[Path]:
+    """Return the default file, and those that the manifest names under a key."""
+    names = [default, *declared_paths(read_json_if_valid(plugin / MANIFEST), key)]
     return [path for name in names if (path := _inside(plugin, name))]
 
 
 def plugin_places(plugin: Path, name: str) -> list[Path]:
     """Return where it loads its `agents`, `commands` or `skills` from, by its manifest and its marketplace."""
-    sources = [source.get(name) for source in _declarations(plugin)]
-    listed = [item for source in sources for item in (source if isinstance(source, list) else [source])]
-    declared = [place for item in listed if (place := _inside(plugin, item))]
-    is_manifests = name in _REPLACED and declared and (sources[0] or not os.path.lexists(plugin / _MANIFEST))
-    if is_manifests:
+    manifest, *entries = sources = _declarations(plugin)
+    declared = [
+        place for source in sources for path in declared_paths(source, name) if (place := _inside(plugin, path))
+    ]
+    # Beside a manifest, an entry only adds to what that has.
+    deciding = [manifest] if os.path.lexists(plugin / MANIFEST) else entries
+    if name in _REPLACED and any(source.get(name) is not None for source in deciding):
         return declared
     at_root = [plugin / "SKILL.md"] if name == "skills" else []
     return [plugin / name, *declared, *at_root]
@@ -90,9 +119,9 @@ def _markets(folder: Path) -> list[Path]:
     return [top for top in (folder, *folder.parents[:_MAX_DEPTH]) if os.path.lexists(top / _MARKETPLACE)]
 
 
-def _entries(folder: Path) -> list[Json]:
+def marketplace_entries(plugin: Path) -> list[Json]:
     """Return the entries of the marketplaces above the folder that have it as their source."""
-    found = []
+    folder, found = absolute(plugin), []
     for market in _markets(folder):
         with suppress(UsageError):
             found += _entries_by_source(market, json_text(market / _MARKETPLACE)).get(folder, [])

@@ -13,7 +13,8 @@ from scrapers.facts import Json
 from service.agents.files.claude_settings import PROVIDERS, ClaudeSettings, Scope
 from service.agents.files.json_files import read_json, read_json_if_valid, table_in, texts_in
 from service.agents.files.paths import absolute, folders_up_from, repository_of, shown, user_home
-from service.agents.files.plugins import plugin_hook_files
+from service.agents.files.plugins import plugin_hook_files, plugin_main_agent
+from service.agents.files.refusals import Refusal, refusal_of
 
 _PROVIDER_SWITCH = re.compile(r"CLAUDE_CODE_USE_[^_]+")
 _ON, _OFF = {"1", "true", "yes", "on"}, {"0", "false", "no", "off"}
@@ -35,6 +36,10 @@ class Project:
     # The agent that runs as the main conversation.
     main_agent: str | None = None
     mcp_servers: tuple[str, ...] = ()
+    # Whether the settings switch on a plugin, whose skills can't be seen from here.
+    enables_plugins: bool = False
+    # For a plugin's files: why none of them loads.
+    refusal: Refusal | None = None
 
     @cached_property
     def settings(self) -> Json:
@@ -117,7 +122,9 @@ def project_of(folder: Path, plugin: Path | None, *, with_user: bool = False) ->
     if plugin:
         _, unreadable_hooks = _read_each(plugin_hook_files(plugin))
         unreadable |= unreadable_hooks
-    main_agents = [data["agent"] for data in written.values() if isinstance(data.get("agent"), str)]
+    named = [plugin_main_agent(plugin) if plugin else None, *(data.get("agent") for data in written.values())]
+    main_agents = [name for name in named if isinstance(name, str)]
+    plugins = {name: is_on for data in written.values() for name, is_on in table_in(data, "enabledPlugins").items()}
     disabled = {name for data in written.values() for name in texts_in(data, "disabledMcpjsonServers")}
     servers = table_in(read_json_if_valid(homes[0].parent / ".mcp.json"), "mcpServers") if homes else {}
     return Project(
@@ -129,6 +136,8 @@ def project_of(folder: Path, plugin: Path | None, *, with_user: bool = False) ->
         has_agents=any(os.path.isdir(home / "agents") for home in ([plugin] if plugin else homes[:1])),
         main_agent=main_agents[-1].strip().rpartition(":")[2][:200] if main_agents else None,
         mcp_servers=tuple(name for name in servers if name not in disabled),
+        enables_plugins=any(plugins.values()),
+        refusal=refusal_of(plugin) if plugin else None,
     )
 
 

@@ -20,7 +20,7 @@ _GROUNDS_OF_FATES: dict[SkillFate, Grounds] = {
 }
 _FATES = {
     SkillFate.PRELOADED: "It is preloaded",
-    SkillFate.ELSEWHERE: "It is another plugin's, which may not be installed",
+    SkillFate.ELSEWHERE: "A plugin may supply it, which can't be seen from here",
     SkillFate.CONDITIONAL: "A skill with `paths` may not be preloaded; `--measure` can tell",
     SkillFate.MISSING: "There is no such skill",
     SkillFate.MANUAL: "A skill with `disable-model-invocation` is not preloaded",

@@ -63,8 +63,7 @@ def skill_fates(setup: Setup) -> dict[str, SkillFate]:
         if isinstance(limit, int) and place >= limit:
             fates[name] = SkillFate.OVER_THE_LIMIT
         elif skill is None:
-            inventory = setup.inventory
-            is_elsewhere = inventory.is_another_plugins(name, file) or inventory.is_skill_of_a_plugin(name)
+            is_elsewhere = setup.inventory.may_be_skill_of_a_plugin(name, file)
             fates[name] = SkillFate.ELSEWHERE if is_elsewhere else SkillFate.MISSING
         elif (
             boolean_in(skill.text("disable-model-invocation"))

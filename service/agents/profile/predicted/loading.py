@@ -44,6 +44,9 @@ def predict_finding(setup: Setup) -> Loading:
         return Loading(
             None if is_on is None else bool(is_on), Reason("By fork mode", frozenset({RulePart("forks.on_by_default")}))
         )
+    if refusal := file.project.refusal:
+        cause = f"the whole plugin is refused, because {refusal.cause}"
+        return _hindered(LoadFailure(LoadFailureKind.SKIPPED, cause, refusal.fix, 1, "manifest"))
     if setup.is_main and not file.is_agent:
         return Loading(loads=True, reason=Reason("It runs in the main conversation"))
     if file.location.is_undeclared:

@@ -164,7 +164,7 @@ def _key(file: Definition) -> _FileKey:
 
 
 def _is_loadable(file: Definition) -> bool:
-    return not (file.is_unreadable or file.is_documentation or file.location.is_undeclared)
+    return not (file.is_unreadable or file.is_documentation or file.location.is_undeclared or file.project.refusal)
 
 
 def _is_launched(file: Definition) -> bool:
