@@ -16,8 +16,9 @@ PARENT = (
 )
 ANOTHER_ADDRESSEE = (
     r"\bask(?:ing)? (?:yourself|users|(?:the |your |an? )?(?:parent|orchestrat|caller|calling|lead|team lead|main|"
-    r"coordinator|model|llm|claude|[\w-]+ agent))|"
-    r"\b(?:message|report|return|hand|escalate|send)\w* (?:[\w-]+ ){0,5}(?:parent|orchestrator|caller|team lead|"
+    r"coordinator|model|llm|claude|[\w-]+ agent|@|[\w-]+-(?:\w+(?:er|or|ist|ect)|lead)\b))|"
+    r"\b(?:clarification|approval) from (?:the |your )?(?:parent|orchestrat|caller|team lead|[\w-]+ agent)|"
+    r"\b(?:message|report|return|hand|escalate|send)\w* (?:[\w-]+ ){0,5}(?:parent|orchestrator|caller|team lead|teammate|"
     r"main (?:agent|conversation|session))|\breturn (?:\w+ ){0,3}questions?\b"
 )
 PRODUCT_TALK = (
@@ -26,14 +27,14 @@ PRODUCT_TALK = (
 )
 
 _FORBIDS = (
-    r"\b(?:never|not|no|avoid|without|instead of|rather than|refrain from|stop(?= asking)|before(?= asking)|"
+    r"\b(?:never|not|no|avoid|without|instead of|rather than|refrain from|stop(?= $)|"
     r"unable)\b(?! (?:hesitate|forget|be afraid))"
 )
-_NEW_CLAUSE = r"[,:;(]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
+_NEW_CLAUSE = r"[,:;(|]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
 _NEW_STATEMENT = r"[:;]| [—–→-]+ |—"
 _OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
 _ANOTHER_ASKER = (
-    r"\b(?:users?|they|you explicitly|customers?|developers?|someone|people|readers?|that|which|who|it|app|"
+    r"\b(?:users?|they|you explicitly|when you|customers?|developers?|someone|people|readers?|that|which|who|it|app|"
     r"application|form|ui|wizard|cli|dialog|modal|system|script|installer|chatbot|bot|page|screen|session|"
     r"conversation) (?:(?:may|might|can|will|should|must|(?:has|have|needs?) to|often|also|then|\w+ly) )*$"
 )
@@ -55,7 +56,7 @@ _BUILDS = (
 
 def is_meant(match: re.Match[str]) -> bool:
     """Whether it is the agent that is told to do what was matched."""
-    before = match.string[: match.start() + max(match[0].find("ask"), 0)]
+    before = match.string[: match.start() + _start_of_verb(match[0])]
     clause = pattern(_NEW_CLAUSE).split(before)[-1]
     is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{DOUBT}\s*$", clause)
     if has(_FORBIDS, clause) and not is_condition:
@@ -65,9 +66,15 @@ def is_meant(match: re.Match[str]) -> bool:
     return not is_somebody_elses(match.string, len(before))
 
 
+def _start_of_verb(words: str) -> int:
+    """Return where "ask" starts, or else the first word. A match may begin with what leads up to it."""
+    verb = pattern(r"\bask").search(words) or pattern(r"\w").search(words)
+    return verb.start() if verb else 0
+
+
 def is_somebody_elses(sentence: str, position: int) -> bool:
     """Whether what stands at that position is for the parent to do, or is about a product or another addressee."""
-    if has(ANOTHER_ADDRESSEE, sentence) or has(PRODUCT_TALK, sentence):
+    if has(ANOTHER_ADDRESSEE, sentence) or has(PRODUCT_TALK, sentence[:position]):
         return True
     before = pattern(_NEW_STATEMENT).split(sentence[:position])[-1]
     after = pattern(_NEW_STATEMENT).split(sentence[position:])[0]

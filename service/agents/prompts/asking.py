@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from scrapers.text.patterns import has
-from service.agents.prompts import asking_cjk, asking_english, spoken_questions
-from service.agents.prompts.lines import is_forbidding, plain, starts_item
+from service.agents.prompts import asking_cjk, asking_english, persons, spoken_questions
+from service.agents.prompts.lines import MAX_LINE, is_forbidding, plain, starts_item
+from service.agents.prompts.question_lists import questions_under
 from service.agents.prompts.text import Prompt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
@@ -15,32 +17,61 @@ _CROSSED_OUT = r"^[❌🚫✗](?! ?(?:never|do not))"
 
 def asking_lines(prompt: Prompt) -> list[int]:
     """Return the numbers of the lines that ask, counted from 1."""
-    candidates = {*prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.SCRIPTS)}
-    paragraphs = {prompt.wrapped_with(number) for number in candidates if number in prompt.prose}
-    found = {number for paragraph in paragraphs for number in _asking_in(prompt, paragraph)}
-    found.update(number for number in prompt.numbers_with("?") if _is_spoken_question(prompt, number, found))
-    if found and _leaves_asking_to_caller(prompt):
-        return sorted(number for number in found if has(r"(?i)user|human|[^\x00-\u2fff]", prompt.prose[number]))
+    mentions = persons.mentions(prompt)
+    found = _orders_to_ask(prompt, mentions) | _spoken_questions(prompt)
+    found |= {question for order in found for question in questions_under(prompt, order)}
+    if found and _leaves_asking_to_caller(prompt, mentions):
+        return sorted(number for number in found if _names_the_person(prompt.prose[number]))
     return sorted(found)
 
 
-def _asking_in(prompt: Prompt, paragraph: range) -> Iterator[int]:
-    """Yield the lines that order asking. A wrapped sentence is judged whole, and found where the asking words are."""
-    sentences: list[list[tuple[int, str]]] = [[]]
-    for number in paragraph:
-        first, *others = _SENTENCE_END.split(plain(prompt.prose[number]))
-        sentences[-1].append((number, first))
-        sentences += [[(number, other)] for other in others]
-    for parts in sentences:
-        sentence = " ".join(words for _, words in parts)
-        # In a list of things not to do, "Deploy without approval" waits for an answer and "Ask the user" doesn't.
-        if _is_gate(sentence):
-            yield _line_with(parts)
-        elif _asks(sentence):
-            if not _is_ruled_out(prompt, paragraph.start):
-                yield _line_with(parts)
-        elif asking_english.is_gate(f"never {sentence}") and _is_ruled_out(prompt, paragraph.start):
-            yield _line_with(parts)
+def _orders_to_ask(prompt: Prompt, mentions: set[int]) -> set[int]:
+    """Return the lines that tell the agent to ask, or to wait."""
+    candidates = {*mentions, *prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.SCRIPTS)}
+    paragraphs = {prompt.wrapped_with(number) for number in candidates if number in prompt.prose}
+    reader = _Reader(prompt, persons.is_in_agents_voice(prompt))
+    return {number for paragraph in paragraphs for number in reader.asking_in(paragraph)}
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Judges the sentences of one prompt, knowing who "I" is in it."""
+
+    prompt: Prompt
+    in_agents_voice: bool
+
+    def asking_in(self, paragraph: range) -> Iterator[int]:
+        """Yield the lines that order asking. A wrapped sentence is judged whole, and found at its asking words."""
+        for parts in self._sentences(paragraph):
+            sentence = self._with_person_named(" ".join(words for _, words in parts))
+            # In a list of things not to do, "Deploy without approval" waits for an answer and "Ask the user" doesn't.
+            if _is_gate(sentence):
+                yield self._line_with(parts)
+            elif _asks(sentence):
+                if not _is_ruled_out(self.prompt, paragraph.start):
+                    yield self._line_with(parts)
+            elif asking_english.is_gate(f"never {sentence}") and _is_ruled_out(self.prompt, paragraph.start):
+                yield self._line_with(parts)
+
+    def _sentences(self, paragraph: range) -> list[list[tuple[int, str]]]:
+        """Return each sentence as its parts: the number of a line, and the words that stand on it."""
+        sentences: list[list[tuple[int, str]]] = [[]]
+        for number in paragraph:
+            first, *others = _SENTENCE_END.split(plain(self.prompt.prose[number]))
+            sentences[-1].append((number, first))
+            sentences += [[(number, other)] for other in others]
+        return sentences
+
+    def _line_with(self, parts: list[tuple[int, str]]) -> int:
+        """Return the line of a wrapped sentence on which its asking words start."""
+        if len(parts) == 1:
+            return parts[0][0]
+        pairs = [(number, f"{words} {rest}") for (number, words), (_, rest) in pairwise(parts)]
+        named = ((number, self._with_person_named(words)) for number, words in chain(parts, pairs))
+        return next((number for number, words in named if _asks(words) or _is_gate(words)), parts[0][0])
+
+    def _with_person_named(self, words: str) -> str:
+        return persons.name_the_person(words, in_agents_voice=self.in_agents_voice)
 
 
 def _asks(sentence: str) -> bool:
@@ -49,14 +80,6 @@ def _asks(sentence: str) -> bool:
 
 def _is_gate(sentence: str) -> bool:
     return asking_english.is_gate(sentence) or asking_cjk.is_gate(sentence)
-
-
-def _line_with(parts: list[tuple[int, str]]) -> int:
-    """Return the line of a wrapped sentence on which its asking words start."""
-    if len(parts) == 1:
-        return parts[0][0]
-    pairs = [(number, f"{words} {rest}") for (number, words), (_, rest) in pairwise(parts)]
-    return next((n for n, words in chain(parts, pairs) if _asks(words) or _is_gate(words)), parts[0][0])
 
 
 def _is_ruled_out(prompt: Prompt, number: int) -> bool:
@@ -76,19 +99,25 @@ def _is_ruled_out(prompt: Prompt, number: int) -> bool:
     return False
 
 
-def _is_spoken_question(prompt: Prompt, number: int, asking: set[int]) -> bool:
-    """Whether the line is the very question that the agent is to put to a person. `asking` has the orders to ask."""
-    line = prompt.prose.get(number, "#")
-    if line.startswith("#") or not spoken_questions.may_be_spoken(line):
-        return False
-    titles = list(prompt.titles_above(number))
-    texts = [plain(prompt.prose[title]) for title in titles]
-    is_announced = bool(titles) and titles[0] in asking and texts[0].endswith(":")
-    is_spoken = spoken_questions.is_put_to_a_person(plain(line), texts, is_announced=is_announced)
-    return is_spoken and not _is_ruled_out(prompt, number)
+def _spoken_questions(prompt: Prompt) -> set[int]:
+    """Return the lines that are the very questions to put to a person, and the titles that say to ask them."""
+    found = set()
+    for number in prompt.numbers_with("?"):
+        line = prompt.prose.get(number, "#")
+        if line.startswith("#") or not spoken_questions.may_be_spoken(line):
+            continue
+        titles = {title: plain(prompt.prose[title]) for title in prompt.titles_above(number)}
+        if spoken_questions.is_put_to_a_person(plain(line), [*titles.values()]) and not _is_ruled_out(prompt, number):
+            found.add(number)
+            found.update(title for title, text in titles.items() if spoken_questions.says_to_ask(text))
+    return found
 
 
-def _leaves_asking_to_caller(prompt: Prompt) -> bool:
-    """Whether the prompt says that its questions are passed on. Then only words that name the user count."""
-    lines = (prompt.lines[number - 1] for number in prompt.numbers_with("user", "human", "question"))
-    return any(asking_english.says_caller_asks(plain(line)) for line in lines)
+def _leaves_asking_to_caller(prompt: Prompt, mentions: set[int]) -> bool:
+    """Whether the prompt says that its questions are passed on. Then only words that name the person count."""
+    lines = (prompt.lines[number - 1][:MAX_LINE] for number in {*mentions, *prompt.numbers_with("question")})
+    return any(asking_english.says_caller_asks(persons.name_the_person(plain(line))) for line in lines)
+
+
+def _names_the_person(line: str) -> bool:
+    return "user" in persons.name_the_person(plain(line)) or has(asking_cjk.SCRIPTS, line)

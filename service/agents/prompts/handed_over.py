@@ -34,12 +34,15 @@ _ADDRESSES_THEM = (
     rf"\b(?:rules?|instructions?|guidelines|protocol|requirements) for (?:all |every |each )?{_SUBAGENT}\b|"
     rf"^\W*(?:all )?{_SUBAGENT} (?:instructions|prompt)\b|\b(?:if|when) you are an? {_SUBAGENT}\b"
 )
-# What follows is what they are to do: "Every subagent must …", "Tell the agent to …".
+# After "Subagents:", these words show that the main conversation is told how to use them.
+_STARTING_THEM = r"\b(?:(?:launch|spawn|delegat|dispatch)\w*|(?:use|using|start|starting) (?:1|them|any))\b"
+# What follows is what they are to do: "Every subagent must …", "Tell the agent to …", "All subagents: …".
 _ORDERS = (
     r"(?:^|[:;,—–] ?|\b(?:and|that) )(?:[\w-]+ ){0,3}?WHO (?=(?:\([^)]*\) )?(?:must|should|shall|always|never|"
     r"ha(?:s|ve) to|needs? to|(?:is|are) (?:to|required)|will|may not|do not|asks?|waits?)\b)|"
     rf"\b(?:tell|instruct|require|direct|have|use)\b (?:[\w-]+ ){{0,3}}{_AGENT} "
     r"(?:to\b|that (?:it|they) |(?=ask|wait))|"
+    rf"^(?:(?:note )?(?:to|for) )?(?:all |every |each )?WHO(?:: (?!.*{_STARTING_THEM})|(?=:$))|"
     rf"\b(?:(?:if|when) you are (?:running as )?|as )an? {_SUBAGENT},|"
     r"서브 ?에이전트(?:는|가|들은) |サブエージェントは|子代理(?=必须|必須|应|應|需)"
 )

@@ -19,6 +19,8 @@ _REQUEST = (
     r"\b(?:can|could|would|will) you (?!like|prefer|rather|tell|share|provide|clarify|confirm|give|describe)\w+|"
     r'\?" ?(?:→|->)'
 )
+# A title over questions that only the person can answer.
+_CLARIFYING = r"\b(?:clarif\w+|discovery|intake) questions\b"
 # Whose questions these are: the agent's own, the user's, or some for a report or a product.
 _NOT_FOR_USER = (
     r"\b(?:yourself|self-\w+|checklist|criteria|consider|evaluate|rubric|triggers?|open questions|survey|"
@@ -33,10 +35,13 @@ def may_be_spoken(line: str) -> bool:
     return has(r"[\"“]|(?i:\b(?:you|me|i|y/n)\b)", line)
 
 
-def is_put_to_a_person(text: str, titles: Sequence[str], *, is_announced: bool) -> bool:
-    """Judge a folded line under its folded titles. It `is_announced` if the nearest is an order to ask a person."""
-    if is_announced:
-        return has(_QUOTED, text) or has(_TO_YOU, text)
+def says_to_ask(title: str) -> bool:
+    """Whether the folded title of a spoken question is the order to ask it."""
+    return has(r"\bask\b[^.]{0,60}:$", title)
+
+
+def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
+    """Judge a folded line under its folded titles, of which the nearest comes first."""
     label = text.partition('"')[0]
     if any(has(_NOT_FOR_USER, words) or has(ANOTHER_ADDRESSEE, words) for words in (label, *titles)):
         return False
@@ -44,6 +49,8 @@ def is_put_to_a_person(text: str, titles: Sequence[str], *, is_announced: bool) 
         return is_meant(said) and has(_TO_YOU, text[said.end() :])
     if has(PRODUCT_TALK, text):
         return False
+    if any(has(_CLARIFYING, title) for title in titles):
+        return True
     if has(_QUOTED, text):
         return has(_TO_YOU, text) and not has(_REQUEST, text)
     return has(_OFFER, text)
