@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from scrapers.text.patterns import has
 from service.agents.prompts import asking_cjk, asking_english, persons, spoken_questions
 from service.agents.prompts.lines import MAX_LINE, is_forbidding, plain, starts_item
-from service.agents.prompts.question_lists import questions_under
+from service.agents.prompts.question_lists import listed_questions
 from service.agents.prompts.text import Prompt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
@@ -19,7 +19,7 @@ def asking_lines(prompt: Prompt) -> list[int]:
     """Return the numbers of the lines that ask, counted from 1."""
     mentions = persons.mentions(prompt)
     found = _orders_to_ask(prompt, mentions) | _spoken_questions(prompt)
-    found |= {question for order in found for question in questions_under(prompt, order)}
+    found |= listed_questions(prompt, found)
     if found and _leaves_asking_to_caller(prompt, mentions):
         return sorted(number for number in found if _names_the_person(prompt.prose[number]))
     return sorted(found)

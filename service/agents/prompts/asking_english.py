@@ -38,7 +38,7 @@ _USER_ASSENTS = (
 )
 _ASK = r"\bask(?:ing|s(?= (?:user|for clarif|clarif)))?"
 _ORDER = (
-    r"(?:^|[,:;(|—–→>-] ?|\b(?:and|or|then|else|otherwise|always|just|please|first|must|should|you|i|i will|\w+ly|"
+    r"(?:^|[,:;(|—–→─>-] ?|\b(?:and|or|then|else|otherwise|always|just|please|first|must|should|you|i|i will|\w+ly|"
     r"(?:proceed|need|hesitate|free|sure) to) )"
 )
 _ORDER_TO_ASK = rf"{_ORDER}ask\b"
@@ -47,9 +47,9 @@ _RHETORICAL = r"(?:hard|tough|right|provocative|rhetorical|these|following|same|
 
 # What follows "ask" where somebody else must answer: "for the path", "which to keep", "a few short questions".
 _ASKED_OF_ANOTHER = (
-    r"(?:for|about|again|instead|first(?! wh| how)|before)\b|"
+    r"(?:for|about|again|(?:instead|first)(?! wh| how| if|:)|before)\b|"
     r"(?:which|where)(?: \S+){0,3} (?:to \w|before\b|appl(?:y|ies)\b)|"
-    rf"(?!\d+ questions)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}questions?\b"
+    rf"(?!\d+ questions)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}(?:questions?|follow-ups?)\b(?! later)"
 )
 
 # The ways to ask. Each is tried only on a sentence that holds one of the words that it is listed under.
@@ -67,7 +67,7 @@ _WAYS = {
         rf"{_ASK} (?:\w+ly )?(?:for )?(?:[\w–-]+,? ){{0,3}}(?:clarif\w+|{_ASSENT})|{_ASK} [^.;]{{0,40}} to clarify",
         # It asks, where it might have guessed.
         rf"{_ORDER_TO_ASK}(?: \w+){{0,4}}\W+(?:rather than|instead of|do not|never) (?:guess|assum|invent)",
-        rf"\b(?:stop|pause|halt)[,.]?[ -](?:and[ -]|to |then )?ask\b|{_ORDER_TO_ASK}(?<!you ask)[.!]$",
+        rf"\b(?:stop|pause|halt)s?[,.]?[ -](?:and[ -]|to |then )?asks?\b|{_ORDER_TO_ASK}(?<!you ask)[.!]$",
         rf"{DOUBT}[^.]{{0,200}}?{_ORDER_TO_ASK}(?! (?:why|what if))",
         rf"{_ORDER_TO_ASK}(?:[^.;]{{0,200}}? (?:if|when|what is))(?: [\w',-]+){{0,4}} {DOUBT}",
     ),
@@ -81,6 +81,8 @@ _WAYS = {
         rf"\b(?:prompt|consult|interview|question|quiz) {_USER}|\brun (?:[\w-]+ ){{1,3}}(?:by|past) {_USER}",
         r"\b(?:confirm|check|verify|clarify|validate|discuss|consult|agree|align|iterat|brainstorm|review|talk)\w*\b "
         rf"(?:[\w'-]+ ){{0,6}}with {_USER}",
+        rf"\b(?:confirm|clarify|discuss) [^.;:]{{0,120}}? with {_USER}",
+        r"\b(?:interact|engage|collaborate|work) (?:\w+ly )?with user to (?:gather|clarify|understand|define|refine)",
         # It gets something from them.
         r"\b(?:find out|request|get|gather|collect|obtain|elicit|solicit|seek|wait\w* for|needs?|requires?)\b "
         rf"(?!no)(?:[\w'-]+ ){{0,5}}from {_USER}",
@@ -91,9 +93,11 @@ _WAYS = {
         rf"\buser (?:must|ha(?:s|ve) to|needs? to) (?:\w+ly )?{_CHOOSES}",
         rf"{_ORDER}(?:present|offer|show|give) (?:user (?:\S+ ){{0,3}}(?:options|choices?)\b|"
         rf"(?:\S+ ){{0,3}}(?:options|choices|alternatives) to {_USER})",
-        rf"\b(?:escalate|defer|delegate|present)\b[^.;]{{0,60}}? (?:for user(?:'s)?|to user(?: for|:)(?: \w+)?) {_REPLY}",
+        rf"\b(?:escalate|defer|delegate|present)\b[^.;]{{0,60}}? "
+        rf"(?:for user(?:'s)?|to user(?: for|:)(?: \w+)?) {_REPLY}",
+        r"\b(?:present|show|propose) [^.;]{0,60}?\bto user before\b",
         rf"\b(?:pause|stop)\b[^.;]{{0,200}}\b(?:so|for) user (?:can |to )(?:review|{_CHOOSES})",
-        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)|^user approves?\b",
+        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)|(?:^|; )user approves?\b",
     ),
     ("approv", "confirm", "permission", "consent", "sign", "go-ahead", "yes", " ok", "green light", "authori"): (
         rf"\b(?:request|seek|get|obtain|receive|await|requir(?:e|es)?|needs?)(?:ing)? {_EXPLICIT} (?:{_ASSENT}|yes\b)",
@@ -106,12 +110,14 @@ _WAYS = {
     ),
     ("wait", "paus", "stop"): (
         rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?|wait) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
-        rf"(?:(?:an?|the|clear|each) )*\"?(?:{_ASSENT}|(?:yes|reply|answers?|clarification)\b(?! (?:of|from) (?!user)))|"
-        rf"{_USER}|them to)",
+        rf"(?:(?:an?|the|clear|each) )*\"?(?:{_ASSENT}|"
+        rf"(?:yes|reply|answers?|clarification)\b(?! (?:of|from) (?!user)))|{_USER}|them to)",
         r'\bwait for (?:an? )?(?:explicit )?"[\w ]{1,12}[.,]?"',
         rf"\bwait for (?:an? |the )?{_ANSWER}(?:\W*$|,| before)|\bstop and wait\W*$",
     ),
-    ("until", "once", "only"): (rf"\b(?:until|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_USER_ASSENTS}",),
+    ("until", "unless", "once", "only"): (
+        rf"\b(?:until|unless|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_USER_ASSENTS}",
+    ),
     # It needs each answer before it can go on.
     ("question", "interview"): (
         r"\b(?:1|single)[ -]question[ -](?:at[ -]a[ -]time|per (?:message|turn))",
@@ -120,7 +126,8 @@ _WAYS = {
 }
 # "Never start without confirmation" waits for an answer, in spite of its negation.
 _GATE = (
-    r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]{0,200}?\b(?:without (?:first )?(?:(?:getting |obtaining )?"
+    r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]{0,200}?\b"
+    r"(?:without (?:first )?(?:(?:getting |obtaining )?"
     rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER})|ask\w+|(?:checking|confirming) with|consulting user)|"
     rf"(?:until|unless|before) (?:you have (?:asked|answers|the go-ahead)|(?:confirm|approv)ed\W*$|{_USER_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]{{0,200}}\buser {_ASSENT}"

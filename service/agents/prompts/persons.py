@@ -27,9 +27,11 @@ _IS_ADDRESSED = r"you(?: are|.re) (?:an?|the)\b"
 
 def mentions(prompt: Prompt) -> set[int]:
     """Return the numbers of the lines that may speak of the person."""
+    # With a space before every line, the search can skip from space to space.
+    text = f" {prompt.lower}".replace("\n", "\n ")
     numbers, number, position = set(), 1, 0
-    for mention in pattern(rf" (?:{_NOUN}|{_FIRST_PERSON}|the (?:{_ROLE}))\b").finditer(prompt.lower):
-        number += prompt.lower.count("\n", position, mention.start())
+    for mention in pattern(rf" (?:{_NOUN}|{_FIRST_PERSON}|the (?:{_ROLE}))\b").finditer(text):
+        number += text.count("\n", position, mention.start())
         position = mention.start()
         numbers.add(number)
     return numbers

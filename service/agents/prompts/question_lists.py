@@ -1,4 +1,4 @@
-"""Finds the questions that are listed under an order to ask."""
+"""Finds the questions that are listed under an order to ask, or under a title that says whom they are for."""
 
 from collections.abc import Iterator
 
@@ -6,36 +6,56 @@ from scrapers.text.patterns import has
 from service.agents.prompts.lines import depth_of, ends_in_colon, plain, starts_item
 from service.agents.prompts.text import Prompt
 
-# This bounds the work for one order.
+# This bounds the work for one list.
 _MAX_LIST = 60
 _MAX_LABEL_WORDS = 6
 # A question in brackets only explains its item.
 _QUESTION = r"[?？](?![)）])"
+_FOR_THE_PERSON = r"\b(?:clarifying|clarification|intake) questions\b"
 
 
-def questions_under(prompt: Prompt, order: int) -> Iterator[int]:
-    """Yield the numbers of the questions in the list that an asking line opens, if it opens one."""
-    line = prompt.prose[order]
-    if ends_in_colon(line) or has(r"(?i)\bask|question|clarif|interview", line):
-        yield from (number for number in _list_under(prompt, order) if has(_QUESTION, prompt.prose[number]))
+def listed_questions(prompt: Prompt, asking: set[int]) -> set[int]:
+    """Return the numbers of the listed questions. `asking` has the lines that are known to ask."""
+    titles = {number for number in asking if _may_open_list(prompt.prose[number])}
+    titles.update(number for number, line in prompt.orders_with("clarif", "intake") if _titles_questions(line))
+    return {
+        number for title in titles for number in _lines_under(prompt, title) if has(_QUESTION, prompt.prose[number])
+    }
 
 
-def _list_under(prompt: Prompt, title: int) -> Iterator[int]:
-    """Yield the lines that are set in under a title. A list that starts with a label goes on through more labels."""
-    end = prompt.wrapped_with(title).stop
-    numbers = [number for number in range(end, end + _MAX_LIST) if number in prompt.prose]
-    if not numbers:
-        return
-    first = prompt.prose[numbers[0]]
-    has_groups = ends_in_colon(prompt.prose[end - 1]) and _is_label(first)
-    depth = depth_of(prompt.prose[prompt.wrapped_with(title).start])
-    for number in numbers:
+def _may_open_list(order: str) -> bool:
+    return ends_in_colon(order) or has(r"(?i)\bask|question|clarif|interview", order)
+
+
+def _titles_questions(line: str) -> bool:
+    return _is_label(line) and has(_FOR_THE_PERSON, plain(line)) and not has(r"\b(?:no|not|never|avoid)\b", plain(line))
+
+
+def _lines_under(prompt: Prompt, title: int) -> Iterator[int]:
+    """Yield the lines of a heading's section, or those that are set in under another title."""
+    paragraph = prompt.wrapped_with(title)
+    following = [number for number in range(paragraph.stop, paragraph.stop + _MAX_LIST) if number in prompt.prose]
+    level = _heading_level(prompt.prose[title])
+    depth = depth_of(prompt.prose[paragraph.start])
+    # A list that starts with a label, such as "**Scope**", goes on through more labels.
+    has_groups = (
+        bool(following) and ends_in_colon(prompt.prose[paragraph[-1]]) and _is_label(prompt.prose[following[0]])
+    )
+    for number in following:
         line = prompt.prose[number]
-        if has_groups and _is_label(line) and line.count("#") == first.count("#"):
+        if level:
+            if 0 < _heading_level(line) <= level:
+                return
+        elif has_groups and _is_label(line) and _heading_level(line) == _heading_level(prompt.prose[following[0]]):
             continue
-        if line.startswith("#") or depth_of(line) <= depth:
+        elif _heading_level(line) or depth_of(line) <= depth:
             return
         yield number
+
+
+def _heading_level(line: str) -> int:
+    """Return the level of a heading, and 0 for any other line."""
+    return len(line) - len(line.lstrip("#"))
 
 
 def _is_label(line: str) -> bool:

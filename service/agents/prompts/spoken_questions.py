@@ -14,16 +14,15 @@ _TO_YOU = (
 _OFFER = r"\b(?:(?:would|do) you (?:like|want|prefer)|(?:shall|may) i|want me to)\b[^?]*\?|\? [\[(]y/n"
 _SAYS = r'\b(?:ask|say|present|prompt|offer|confirm|respond|reply|tell the user|clarify)\b[^"]{0,40}"'
 _QUOTED = r'^(?:[^"]{0,40}[:→—] ?)?"'
-# The user is speaking: "Can you check my code?", or a request with what to do about it after an arrow.
+# The user is speaking: "Can you check my code?", or a quotation that an arrow or the rest of a sentence follows.
 _REQUEST = (
     r"\b(?:can|could|would|will) you (?!like|prefer|rather|tell|share|provide|clarify|confirm|give|describe)\w+|"
-    r'\?" ?(?:→|->)'
+    r'\?" ?(?:→|->|(?!or |and |then )[a-z]+ [a-z])'
 )
-# A title over questions that only the person can answer.
-_CLARIFYING = r"\b(?:clarif\w+|discovery|intake) questions\b"
 # Whose questions these are: the agent's own, the user's, or some for a report or a product.
 _NOT_FOR_USER = (
-    r"\b(?:yourself|self-\w+|checklist|criteria|consider|evaluate|rubric|triggers?|open questions|survey|"
+    r"\b(?:yourself|self-(?:check|review|assess|verif|valid|reflect|eval|crit|test|question|audit)\w*|"
+    r"checklist|criteria|consider|evaluate|rubric|triggers?|open questions|survey|"
     r"example (?:interaction|request|quer|use|prompt)\w*|"
     r"(?:users?|they|someone) (?:might |may )?(?:says?|asks?|requests?|input))\b|"
     r"^\W*(?:user|human|q\d*|input|request)\W*:"
@@ -49,8 +48,6 @@ def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
         return is_meant(said) and has(_TO_YOU, text[said.end() :])
     if has(PRODUCT_TALK, text):
         return False
-    if any(has(_CLARIFYING, title) for title in titles):
-        return True
     if has(_QUOTED, text):
         return has(_TO_YOU, text) and not has(_REQUEST, text)
     return has(_OFFER, text)

@@ -1,6 +1,7 @@
 import pytest
 
 from service.agents.prompts.asking import asking_lines
+from service.agents.prompts.handed_over import words_for_subagents
 from service.agents.prompts.text import Prompt
 
 ASKS = """
@@ -29,6 +30,27 @@ Put one question at a time.
 - Wrong branch: ask the user which to use.
 Present the outline for approval.
 When the user approves the design, write it up.
+Ask for the name of the bucket.
+Ask a few pointed questions about the audience.
+Two configs match: ask which to keep.
+| No lock file | Ask the user how to install |
+Ask the user whether the cookie banner is in scope.
+Offer the user three options.
+Defer to the user for naming decisions.
+Wait for each answer before you go on.
+Confirm the title, the date, and the venue with the user.
+Ask the user:\\n- Which region is it?
+1. Ask a few short questions\\n   - Who reads the report?
+Ask the user:\\n\\n**Scope**\\n- Which shops?\\n\\n**Time**\\n- By when?
+## Interview the user\\nKeep it brief.\\n### Budget\\n- How much may it cost?
+## Clarifying questions\\n- Which browsers matter?
+I am a release helper.\\nI check with you before each tag.
+I will ask you which branch to use.
+I will ask the user which branch to use.
+Task(prompt="Tidy the imports, and check with me first.")
+删除之前先问我。
+削除する前に私に確認してください。
+지우기 전에 나에게 확인해.
 사용자 승인 후에만 배포한다.
 사용자가 동의할 때까지 작업을 멈추고 대기한다.
 요구사항이 모호하면 사용자에게 먼저 물어보세요.
@@ -72,6 +94,25 @@ Ask yourself:\\n- "Would you trust this test?"
 User: "Can you check my code?"
 ## Checklist\\n- Is the build green?
 Return these questions to the parent:\\n- "Do you want a cache?"
+Ask me to review your code.
+Use me when a build fails, or ask me about caching.
+I am a release helper.\\nCheck with me before each tag.
+Let me review the diff.
+Let us pick a small example.
+An index will let us choose the cheaper plan.
+The log tells us which step failed.
+Once we confirm the cause, write the fix.
+End with "Ask me if anything is unclear."
+Compare the numbers with US prices.
+The job needs nothing from us.
+Ask the hard questions.
+If the schema is unclear, ask `data-architect`.
+Request clarification from the parent.
+Design a pipeline with human approval gates.
+Ask the user for the path.\\n\\nThen check:\\n- Is it readable?
+## Ask the user\\n- Which shop?\\n## Review\\n- Is the total right?
+Ask the user for:\\n- The risks (what could break?)
+Never ask the user:\\n- Which region is it?
 사용자 확인이 필요한 항목은 보고서에 적는다.
 서브에이전트는 AskUserQuestion을 사용할 수 없다.
 AskUserQuestion を使わない。
@@ -79,6 +120,31 @@ AskUserQuestion を使わない。
 ユーザーに確認せずに進めてください。
 当用户询问价格时，给出表格。
 不要询问用户，直接执行。
+"""
+# Each word for the person, with its possessive.
+PERSONS = {
+    "the user": "the user's",
+    "me": "my",
+    "us": "our",
+    "a human": "a human's",
+    "the operator": "the operator's",
+    "the maintainer": "the maintainer's",
+}
+WAYS_TO_ASK = """
+Ask {person} which port to use.
+Check with {person} before you delete a file.
+When in doubt, confirm with {person}.
+Consult {person} about the licence.
+Prompt {person} for a token.
+Run the plan by {person} first.
+Get the deadline from {person}.
+List the designs and let {person} choose.
+Have {person} approve the outline.
+Wait for {person}.
+Wait for {theirs} reply.
+Get {theirs} approval for each rename.
+Never push without {theirs} consent.
+Never push without consulting {person}.
 """
 
 
@@ -102,3 +168,31 @@ def test_a_wrapped_sentence_is_judged_whole():
         "Nobody watches, so do not\nask the user. The orchestrator will\nask the user. To delete, ask the\nuser first."
     )
     assert asking_lines(Prompt(text.split("\n"))) == [3]
+
+
+@pytest.mark.parametrize("person", PERSONS)
+@pytest.mark.parametrize("way", WAYS_TO_ASK.strip().splitlines())
+def test_every_word_for_the_person_goes_with_every_verb(way, person):
+    assert last_line_asks(way.format(person=person, theirs=PERSONS[person]))
+
+
+@pytest.mark.parametrize("who", ["the user approves", "I approve", "we approve", "the owner approves"])
+def test_the_person_may_be_the_subject(who):
+    assert last_line_asks(f"Do not merge until {who}.")
+
+
+def test_an_order_to_ask_is_found_with_the_question_that_it_announces():
+    assert asking_lines(Prompt(["After the draft, ask:", '> "Would you like a shorter one?"'])) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("instructions", "asking"),
+    [
+        ("Ask me if a task is unclear.\n\nAll subagents: ask me if unsure.", [3]),
+        ("**For every subagent:** check with us before a rename.", [1]),
+        ("Subagents:\n\n- Confirm each deletion with me.", [3]),
+        ("Subagents: ask me before you launch one.", []),
+    ],
+)
+def test_a_label_hands_its_words_to_subagents(instructions, asking):
+    assert asking_lines(Prompt(words_for_subagents(instructions.split("\n"), 0, has_agents=False))) == asking
