@@ -6,7 +6,7 @@ from scrapers.text.patterns import has, pattern
 
 DOUBT = (
     r"\b(?:unsure|unclear|uncertain|ambiguous|in doubt|not (?:sure|clear|provided?|given?|specif\w+|suppl\w+|found)|"
-    r"none (?:is )?(?:given|provided|specified)|missing|absent|you lack|vague|incomplete|unknown)\b"
+    r"none (?:is )?(?:given|provided|specified)|missing|absent|you lack|vague|incomplete|unknown|you do not know)\b"
 )
 # Whoever started the agent. That it asks is the right design.
 PARENT = (
@@ -18,8 +18,9 @@ ANOTHER_ADDRESSEE = (
     r"\bask(?:ing)? (?:yourself|users|(?:the |your |an? )?(?:parent|orchestrat|caller|calling|lead|team lead|main|"
     r"coordinator|model|llm|claude|[\w-]+ agent|@|[\w-]+-(?:\w+(?:er|or|ist|ect)|lead)\b))|"
     r"\b(?:clarification|approval) from (?:the |your )?(?:parent|orchestrat|caller|team lead|[\w-]+ agent)|"
-    r"\b(?:message|report|return|hand|escalate|send)\w* (?:[\w-]+ ){0,5}(?:parent|orchestrator|caller|team lead|"
-    r"teammate|main (?:agent|conversation|session))|\breturn (?:\w+ ){0,3}questions?\b"
+    r"\b(?:message|report|return|hand|escalate|send)\w* (?:(?:[\w-]+ ){0,4}(?:to|for) )?(?:the |your |an? |each )?"
+    r"(?:parent|orchestrator|caller|team lead|teammate|main (?:agent|conversation|session))|"
+    r"\breturn (?:\w+ ){0,3}questions?\b"
 )
 PRODUCT_TALK = (
     r"\b(?:cookies?|gdpr|oauth|their (?:email|account|password)|generated script|end[- ]users?|visitors?|shoppers?|"

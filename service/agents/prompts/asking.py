@@ -8,10 +8,12 @@ from itertools import chain, pairwise
 from scrapers.text.patterns import has
 from service.agents.prompts import asking_cjk, asking_english, persons, spoken_questions
 from service.agents.prompts.lines import MAX_LINE, is_forbidding, plain, starts_item
-from service.agents.prompts.question_lists import listed_questions
+from service.agents.prompts.question_lists import listed_questions, questions_beside
 from service.agents.prompts.text import Prompt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+# A prompt that asks on this many lines holds a conversation, so that any question after "Ask:" is for the person too.
+_CONVERSATION = 3
 _CROSSED_OUT = r"^[❌🚫✗](?! ?(?:never|do not))"
 
 
@@ -19,6 +21,8 @@ def asking_lines(prompt: Prompt) -> list[int]:
     """Return the numbers of the lines that ask, counted from 1."""
     mentions = persons.mentions(prompt)
     found = _orders_to_ask(prompt, mentions) | _spoken_questions(prompt)
+    if len(found) >= _CONVERSATION:
+        found.update(n for n, line in prompt.orders_with("ask") if spoken_questions.dictates_a_question(plain(line)))
     found |= listed_questions(prompt, found)
     if found and _leaves_asking_to_caller(prompt, mentions):
         return sorted(number for number in found if _names_the_person(prompt.prose[number]))
@@ -27,7 +31,7 @@ def asking_lines(prompt: Prompt) -> list[int]:
 
 def _orders_to_ask(prompt: Prompt, mentions: set[int]) -> set[int]:
     """Return the lines that tell the agent to ask, or to wait."""
-    candidates = {*mentions, *prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.SCRIPTS)}
+    candidates = {*mentions, *prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.CUE)}
     paragraphs = {prompt.wrapped_with(number) for number in candidates if number in prompt.prose}
     reader = _Reader(prompt, persons.is_in_agents_voice(prompt))
     return {number for paragraph in paragraphs for number in reader.asking_in(paragraph)}
@@ -110,12 +114,16 @@ def _spoken_questions(prompt: Prompt) -> set[int]:
         if spoken_questions.is_put_to_a_person(plain(line), [*titles.values()]) and not _is_ruled_out(prompt, number):
             found.add(number)
             found.update(title for title, text in titles.items() if spoken_questions.says_to_ask(text))
+            found.update(questions_beside(prompt, number))
     return found
 
 
 def _leaves_asking_to_caller(prompt: Prompt, mentions: set[int]) -> bool:
     """Whether the prompt says that its questions are passed on. Then only words that name the person count."""
-    lines = (prompt.lines[number - 1][:MAX_LINE] for number in {*mentions, *prompt.numbers_with("question")})
+    numbers = {*mentions, *prompt.numbers_with("question")}.intersection(
+        prompt.numbers_with(*asking_english.CALLER_CUES)
+    )
+    lines = (prompt.lines[number - 1][:MAX_LINE] for number in numbers)
     return any(asking_english.says_caller_asks(persons.name_the_person(plain(line))) for line in lines)
 
 

@@ -27,7 +27,8 @@ _ANSWER = (
 )
 _REPLY = rf"(?:{_ASSENT}|{_ANSWER})"
 _THEIRS = (
-    r"(?:(?:the|an?|explicit|express|clear|final|prior|written|further) )*(?:user(?:'s)?|their)(?: explicit| written)?"
+    r"(?:(?:the|an?|explicit|express|clear|final|prior|written|further) )*"
+    r"(?:(?:user's|their)(?: \w+)?|user(?: explicit| written)?)"
 )
 _EXPLICIT = rf"(?:{_THEIRS}|(?:an? )?explicit)"
 _CHOOSES = r"(?:confirm|choose|pick|select|approve|decide|answer|respond|sign off)\b"
@@ -49,25 +50,28 @@ _RHETORICAL = r"(?:hard|tough|right|provocative|rhetorical|these|following|same|
 _ASKED_OF_ANOTHER = (
     r"(?:for|about|again|(?:instead|first)(?! wh| how| if|:)|before)\b|"
     r"(?:which|where)(?: \S+){0,3} (?:to \w|before\b|appl(?:y|ies)\b)|"
-    rf"(?!\d+ questions)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}(?:questions?|follow-ups?)\b(?! later)"
+    rf"(?!\d+ questions|the \w+ question\b)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}(?:questions?|follow-ups?)\b(?! later)"
 )
 
 # The ways to ask. Each is tried only on a sentence that holds one of the words that it is listed under.
 _WAYS = {
-    ("ask",): (
+    ("ask", "and request"): (
         # The person is asked, or what is asked is theirs to say.
-        rf"{_ASK} (?:user\b(?!-)|them\b)|\buser and ask\b|\buser (?:says|wants|requests)\b[^.]{{0,80}}, ask:",
+        rf"{_ASK} (?:user\b(?!-)|them\b)|\buser,? (?:and|or|then) (?:ask|request)\b",
+        r"\buser (?:says|wants|requests)\b[^.]{0,80}, ask:",
         r"\bask (?:if|whether|wh\w+|how)(?: \w+){0,3} (?:they|user (?:wants?|would|prefers?))\b",
         # The tool's name counts where it is what an order is carried out with.
-        r"(?:^|[:(→] ?|\b(?:us(?:e|ing)|call(?:ing)?|invoke|run|(?<!ed )(?:via|with|through|by)) (?:an? |the |\d )?)"
+        r"(?:^|[:(→] ?|\b(?:us(?:e|ing)|call(?:ing)?|invoke|run|present|show|"
+        r"(?<!ed )(?:via|with|through|by)) (?:an? |the |\d )?)"
         r"askuserquestion(?![a-z]| ?[^\W\x00-\x7f])"
         r"(?!(?: tool)? (?:is|are|was|does|will|can|belongs|has)\b(?! required| mand))",
         # Nobody is named, but one doesn't ask this of oneself.
         rf"{_ORDER_TO_ASK} (?:{_ASKED_OF_ANOTHER})",
         rf"{_ASK} (?:\w+ly )?(?:for )?(?:[\w–-]+,? ){{0,3}}(?:clarif\w+|{_ASSENT})|{_ASK} [^.;]{{0,40}} to clarify",
         # It asks, where it might have guessed.
+        r"\b(?:otherwise|else),? ask (?!why|what if)",
         rf"{_ORDER_TO_ASK}(?: \w+){{0,4}}\W+(?:rather than|instead of|do not|never) (?:guess|assum|invent)",
-        rf"\b(?:stop|pause|halt)s?[,.]?[ -](?:and[ -]|to |then )?asks?\b|{_ORDER_TO_ASK}(?<!you ask)[.!]$",
+        rf"\b(?:stop|pause|halt)s?[,.]?[ -](?:and[ -]|to |then )?asks?\b|{_ORDER_TO_ASK}(?<!you ask)(?:[.!]$|\))",
         rf"{DOUBT}[^.]{{0,200}}?{_ORDER_TO_ASK}(?! (?:why|what if))",
         rf"{_ORDER_TO_ASK}(?:[^.;]{{0,200}}? (?:if|when|what is))(?: [\w',-]+){{0,4}} {DOUBT}",
     ),
@@ -75,31 +79,52 @@ _WAYS = {
         r"\b(?:request|seek|get)(?:ing)? (?:\w+ )?clarification|^clarify (?:\w+ ){0,2}(?:before|first)\b",
         rf"\b(?:must|always) clarify\b|{DOUBT}[^.]{{0,40}}[,→] ?clarify\b",
     ),
-    ("request",): (rf"{_ORDER}request (?:the )?(?:missing|additional|more) (?:information|details|context)",),
-    ("user",): (
-        # The agent talks to the person.
-        rf"\b(?:prompt|consult|interview|question|quiz) {_USER}|\brun (?:[\w-]+ ){{1,3}}(?:by|past) {_USER}",
+    # The agent talks to the person.
+    ("prompt user", "consult user", "quiz user", "by user", "past user"): (
+        rf"\b(?:prompt|consult|quiz) {_USER}|\brun (?:[\w-]+ ){{1,3}}(?:by|past) {_USER}",
+    ),
+    ("with user",): (
         r"\b(?:confirm|check|verify|clarify|validate|discuss|consult|agree|align|iterat|brainstorm|review|talk)\w*\b "
         rf"(?:[\w'-]+ ){{0,6}}with {_USER}",
         rf"\b(?:confirm|clarify|discuss) [^.;:]{{0,120}}? with {_USER}",
         r"\b(?:interact|engage|collaborate|work) (?:\w+ly )?with user to (?:gather|clarify|understand|define|refine)",
-        # It gets something from them.
+    ),
+    # It gets something from them.
+    ("from user",): (
         r"\b(?:find out|request|get|gather|collect|obtain|elicit|solicit|seek|wait\w* for|needs?|requires?)\b "
         rf"(?!no)(?:[\w'-]+ ){{0,5}}from {_USER}",
+    ),
+    ("get ", "gather ", "collect ", "require", "request ", "seek ", "solicit "): (
         rf"\b(?:get|gather|collect|requires?) {_THEIRS} {_ANSWER} (?:on|before|first)",
         rf"\b(?:request|seek|solicit|get) {_THEIRS} {_ANSWER}",
-        # It leaves a choice to them.
+        rf"{_ORDER}request (?:the )?(?:missing|additional|more) (?:information|details|context)",
+    ),
+    # It leaves a choice to them.
+    ("have user", "let user", "for user", "user must", "user ha", "user need"): (
         rf"\b(?:have|let) user (?:{_CHOOSES}|paste|review|provide)|\bfor user to {_CHOOSES}",
         rf"\buser (?:must|ha(?:s|ve) to|needs? to) (?:\w+ly )?{_CHOOSES}",
+    ),
+    ("present", "offer", "show", "give", "propose", "escalate", "defer", "delegate"): (
         rf"{_ORDER}(?:present|offer|show|give) (?:user (?:\S+ ){{0,3}}(?:options|choices?)\b|"
         rf"(?:\S+ ){{0,3}}(?:options|choices|alternatives) to {_USER})",
         rf"\b(?:escalate|defer|delegate|present)\b[^.;]{{0,60}}? "
         rf"(?:for user(?:'s)?|to user(?: for|:)(?: \w+)?) {_REPLY}",
         r"\b(?:present|show|propose) [^.;]{0,60}?\bto user before\b",
-        rf"\b(?:pause|stop)\b[^.;]{{0,200}}\b(?:so|for) user (?:can |to )(?:review|{_CHOOSES})",
-        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)|(?:^|; )user approves?\b",
     ),
-    ("approv", "confirm", "permission", "consent", "sign", "go-ahead", "yes", " ok", "green light", "authori"): (
+    # It needs their assent.
+    (
+        "approv",
+        "confirm",
+        "permission",
+        "consent",
+        "sign-off",
+        "signoff",
+        "go-ahead",
+        "yes",
+        " ok",
+        "green light",
+        "authori",
+    ): (
         rf"\b(?:request|seek|get|obtain|receive|await|requir(?:e|es)?|needs?)(?:ing)? {_EXPLICIT} (?:{_ASSENT}|yes\b)",
         rf"\b(?:get|request|seek|obtain|await) (?!consent){_ASSENT}(?: before| first| from {_USER}|\W*$)",
         r"\b(?:present|show|preview|propose|offer|summari[sz]e|share)\b [^.;]{0,80}?"
@@ -107,8 +132,10 @@ _WAYS = {
         rf"\b(?:after|upon|only (?:\w+ ){{0,4}}(?:with|on)) (?:receiving |getting )?{_EXPLICIT} {_ASSENT}",
         rf"\buser(?:'s)? {_ASSENT} (?:is )?(?:required|needed|before)|\bwith user(?:'s)? {_ASSENT}{_ENDS_NOUN}",
         rf"{_ORDER}confirm (?:(?:the |your )?(?:edits|changes|plan|scope|understanding) )?before\b",
+        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)|(?:^|; )user approves?\b",
     ),
     ("wait", "paus", "stop"): (
+        rf"\b(?:pause|stop)\b[^.;]{{0,200}}\b(?:so|for) user (?:can |to )(?:review|{_CHOOSES})",
         rf"\b(?:(?:wait|paus|stop)\w* (?:for|on|until)|await(?:ing)?|wait) (?:{_EXPLICIT} \"?(?:{_REPLY}|continue)|"
         rf"(?:(?:an?|the|clear|each) )*\"?(?:{_ASSENT}|"
         rf"(?:yes|reply|answers?|clarification)\b(?! (?:of|from) (?!user)))|{_USER}|them to)",
@@ -120,6 +147,7 @@ _WAYS = {
     ),
     # It needs each answer before it can go on.
     ("question", "interview"): (
+        rf"\b(?:question|interview) {_USER}",
         r"\b(?:1|single)[ -]question[ -](?:at[ -]a[ -]time|per (?:message|turn))",
         r"\b(?:conduct|run|begin|start) (?:[\w-]+,? ){0,3}interview\b(?! prep| question)|^you interview\b",
     ),
@@ -128,10 +156,12 @@ _WAYS = {
 _GATE = (
     r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]{0,200}?\b"
     r"(?:without (?:first )?(?:(?:getting |obtaining )?"
-    rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER})|ask\w+|(?:checking|confirming) with|consulting user)|"
+    rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER})|ask\w+|(?:checking|confirming) with|consulting user|"
+    rf"{_USER_ASSENTS})|"
     rf"(?:until|unless|before) (?:you have (?:asked|answers|the go-ahead)|(?:confirm|approv)ed\W*$|{_USER_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]{{0,200}}\buser {_ASSENT}"
 )
+CALLER_CUES = ("relay", "forward", "ask", "surface", "can", "no way")
 _CALLER_ASKS = (
     rf"{PARENT} (?:will |then )?(?:relay|forward|ask|surface)s? (?:\w+ ){{0,3}}(?:questions?|user)\b|"
     r"\byou (?:can not|have no way to) (?:ask|talk to|reach|interact with|prompt) user"
@@ -140,12 +170,8 @@ _CALLER_ASKS = (
 
 def asks(sentence: str) -> bool:
     """Whether the sentence tells the agent to ask a person, or to wait for one."""
-    for words, ways in _WAYS.items():
-        if any(word in sentence for word in words):
-            matches = (match for way in ways for match in pattern(way).finditer(sentence))
-            if any(map(is_meant, matches)):
-                return True
-    return False
+    ways = (way for keys, ways in _WAYS.items() if any(key in sentence for key in keys) for way in ways)
+    return any(is_meant(match) for way in ways for match in pattern(way).finditer(sentence))
 
 
 def is_gate(sentence: str) -> bool:
@@ -157,4 +183,4 @@ def is_gate(sentence: str) -> bool:
 
 def says_caller_asks(text: str) -> bool:
     """Whether the text says that questions reach the user through whoever started the agent."""
-    return has(r"relay|forward|ask|surface|can not|no way", text) and has(_CALLER_ASKS, text)
+    return has(_CALLER_ASKS, text)

@@ -30,7 +30,7 @@ def mentions(prompt: Prompt) -> set[int]:
     # With a space before every line, the search can skip from space to space.
     text = f" {prompt.lower}".replace("\n", "\n ")
     numbers, number, position = set(), 1, 0
-    for mention in pattern(rf" (?:{_NOUN}|{_FIRST_PERSON}|the (?:{_ROLE}))\b").finditer(text):
+    for mention in pattern(rf" (?:{_NOUN}|{_FIRST_PERSON}|the (?:{_ROLE}))\b(?!-)").finditer(text):
         number += text.count("\n", position, mention.start())
         position = mention.start()
         numbers.add(number)

@@ -23,6 +23,18 @@ def listed_questions(prompt: Prompt, asking: set[int]) -> set[int]:
     }
 
 
+def questions_beside(prompt: Prompt, number: int) -> Iterator[int]:
+    """Yield the other quoted questions in the list of which this one is an item. They all go to the same person."""
+    if not starts_item(prompt.prose[number]):
+        return
+    for step in (-1, 1):
+        for other in range(number + step, number + step * _MAX_LIST, step):
+            line = prompt.prose.get(other, "")
+            if not (starts_item(line) and plain(line).startswith('"') and has(_QUESTION, line)):
+                break
+            yield other
+
+
 def _may_open_list(order: str) -> bool:
     return ends_in_colon(order) or has(r"(?i)\bask|question|clarif|interview", order)
 

@@ -12,6 +12,7 @@ _TO_YOU = (
     r"\b(?:proceed(?: \w+){0,3}|confirm|approve|is th(?:is|at) correct|sounds? good|looks? (?:good|right|correct))\?"
 )
 _OFFER = r"\b(?:(?:would|do) you (?:like|want|prefer)|(?:shall|may) i|want me to)\b[^?]*\?|\? [\[(]y/n"
+_ABOUT_YOU = r"\byou (?:\w+ )?(?:want|need|prefer|like|expect|plan|using|trying)\b[^?]*\?"
 _SAYS = r'\b(?:ask|say|present|prompt|offer|confirm|respond|reply|tell the user|clarify)\b[^"]{0,40}"'
 _QUOTED = r'^(?:[^"]{0,40}[:→—] ?)?"'
 # The user is speaking: "Can you check my code?", or a quotation that an arrow or the rest of a sentence follows.
@@ -39,6 +40,12 @@ def says_to_ask(title: str) -> bool:
     return has(r"\bask\b[^.]{0,60}:$", title)
 
 
+def dictates_a_question(text: str) -> bool:
+    """Whether a folded line gives a question to ask word for word, whoever it is for."""
+    order = pattern(r'\bask: "[^"]*\?').search(text)
+    return order is not None and is_meant(order)
+
+
 def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
     """Judge a folded line under its folded titles, of which the nearest comes first."""
     label = text.partition('"')[0]
@@ -50,4 +57,4 @@ def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
         return False
     if has(_QUOTED, text):
         return has(_TO_YOU, text) and not has(_REQUEST, text)
-    return has(_OFFER, text)
+    return has(_OFFER, text) or (bool(titles) and says_to_ask(titles[0]) and has(_ABOUT_YOU, text))

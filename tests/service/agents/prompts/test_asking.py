@@ -47,6 +47,17 @@ Ask the user:\\n\\n**Scope**\\n- Which shops?\\n\\n**Time**\\n- By when?
 I am a release helper.\\nI check with you before each tag.
 I will ask you which branch to use.
 I will ask the user which branch to use.
+Read the name from the manifest; otherwise ask which package is meant.
+Find the region (from the config, or ask).
+If the key is absent, tell the user and request a new one.
+Present AskUserQuestion with both layouts.
+Ask if you don't know.
+Wait for the user's final answer.
+Never tag without the user replying.
+Report the error with the parent ID, and request clarification.
+Ask two of these:\\n- What do you want the reader to learn?
+- "Which plan do you prefer?"\\n- "How large is the team?"
+Ask the user for a topic.\\nWait for their reply.\\nGet their approval.\\nAsk: "Which part was hard?"
 Task(prompt="Tidy the imports, and check with me first.")
 删除之前先问我。
 削除する前に私に確認してください。
@@ -106,6 +117,9 @@ End with "Ask me if anything is unclear."
 Compare the numbers with US prices.
 The job needs nothing from us.
 Ask the hard questions.
+For each sample, ask the litmus question.
+Ask: "Which part was hard?"
+Send a notice to each teammate, and wait for responses.
 If the schema is unclear, ask `data-architect`.
 Request clarification from the parent.
 Design a pipeline with human approval gates.
