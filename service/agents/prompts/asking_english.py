@@ -15,7 +15,8 @@ CUES = (
 
 # In "the user report", the word that follows is no function word, and so the report is meant.
 _ENDS_NOUN = (
-    r"\b(?!'s|[.-]\w)(?! (?!(?:to|for|if|whether|about|before|after|wh\w+|how|and|or|but|i[nf]|on|a[tsn]?|with\w*|via|"
+    r"\b(?!'s|[.-]\w| in mind)"
+    r"(?! (?!(?:to|for|if|whether|about|before|after|wh\w+|how|and|or|but|i[nf]|on|a[tsn]?|with\w*|via|"
     r"using|through|by|so|th(?:e|is|at|ese|ose|en|eir)|any\w*|some\w*|each|every|first|again|once|until|unless|only|"
     r"rather|instead|now|during|upfront|prior|regarding|\w+ly)\b)[a-z])"
 )
@@ -37,6 +38,7 @@ _USER_ASSENTS = (
     r"answer|sign(?:s|ed)? off|ok(?:s|ed|ay)|says? (?:so|yes|ok|go|they|\")|types? |tells? you|"
     r"gives? (?:the |you )?(?:go|ok|appr|perm)|choose|chosen|pick|select|decide)"
 )
+_TALKS_TO = r"(?:(?:talk|speak|sync|reach|com[ei])\w*(?: out| back)? (?:to|with)|clear\w* \w+ with)"
 _ASK = r"\bask(?:ing|s(?= (?:user|for clarif|clarif)))?"
 _ORDER = (
     r"(?:^|[,:;(|—–→─>-] ?|\b(?:and|or|then|else|otherwise|always|just|please|first|must|should|you|i|i will|\w+ly|"
@@ -48,7 +50,7 @@ _RHETORICAL = r"(?:hard|tough|right|provocative|rhetorical|these|following|same|
 
 # What follows "ask" where somebody else must answer: "for the path", "which to keep", "a few short questions".
 _ASKED_OF_ANOTHER = (
-    r"(?:for|about|again|(?:instead|first)(?! wh| how| if|:)|before)\b|"
+    r"(?:for|about|again|after|directly|only|(?:instead|first)(?! wh| how| if|:)|before)\b|"
     r"(?:which|where)(?: \S+){0,3} (?:to \w|before\b|appl(?:y|ies)\b)|"
     rf"(?!\d+ questions|the \w+ question\b)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}(?:questions?|follow-ups?)\b(?! later)"
 )
@@ -58,7 +60,7 @@ _WAYS = {
     ("ask", "and request"): (
         # The person is asked, or what is asked is theirs to say.
         rf"{_ASK} (?:user\b(?!-)|them\b)|\buser,? (?:and|or|then) (?:ask|request)\b",
-        r"\buser (?:says|wants|requests)\b[^.]{0,80}, ask:",
+        r"\b(?:if user|when user|when they|user (?:says|wants|requests)) [^.]{0,80}[,:→] ask(?::| (?:wh(?!y)|how|if))",
         r"\bask (?:if|whether|wh\w+|how)(?: \w+){0,3} (?:they|user (?:wants?|would|prefers?))\b",
         # The tool's name counts where it is what an order is carried out with.
         r"(?:^|[:(→] ?|\b(?:us(?:e|ing)|call(?:ing)?|invoke|run|present|show|"
@@ -69,7 +71,7 @@ _WAYS = {
         rf"{_ORDER_TO_ASK} (?:{_ASKED_OF_ANOTHER})",
         rf"{_ASK} (?:\w+ly )?(?:for )?(?:[\w–-]+,? ){{0,3}}(?:clarif\w+|{_ASSENT})|{_ASK} [^.;]{{0,40}} to clarify",
         # It asks, where it might have guessed.
-        r"\b(?:otherwise|else),? ask (?!why|what if)",
+        r"\b(?:otherwise|else|only),? ask (?!why|what if)",
         rf"{_ORDER_TO_ASK}(?: \w+){{0,4}}\W+(?:rather than|instead of|do not|never) (?:guess|assum|invent)",
         rf"\b(?:stop|pause|halt)s?[,.]?[ -](?:and[ -]|to |then )?asks?\b|{_ORDER_TO_ASK}(?<!you ask)(?:[.!]$|\))",
         rf"{DOUBT}[^.]{{0,200}}?{_ORDER_TO_ASK}(?! (?:why|what if))",
@@ -80,10 +82,12 @@ _WAYS = {
         rf"\b(?:must|always) clarify\b|{DOUBT}[^.]{{0,40}}[,→] ?clarify\b",
     ),
     # The agent talks to the person.
-    ("prompt user", "consult user", "quiz user", "by user", "past user"): (
-        rf"\b(?:prompt|consult|quiz) {_USER}|\brun (?:[\w-]+ ){{1,3}}(?:by|past) {_USER}",
+    ("prompt user", "consult user", "quiz user", "query user", "by user", "past user"): (
+        rf"\b(?:prompt|consult|quiz|query(?= user for)) {_USER}|\brun (?:[\w-]+ ){{1,3}}(?:by|past) {_USER}",
     ),
-    ("with user",): (
+    ("with user", "to user"): (
+        # Talk needs an answer where work waits for it, or where it is to learn something.
+        rf"\b{_TALKS_TO} user (?:before|first|for|with questions|to (?:learn|gather|understand|clarify))\b",
         r"\b(?:confirm|check|verify|clarify|validate|discuss|consult|agree|align|iterat|brainstorm|review|talk)\w*\b "
         rf"(?:[\w'-]+ ){{0,6}}with {_USER}",
         rf"\b(?:confirm|clarify|discuss) [^.;:]{{0,120}}? with {_USER}",
@@ -91,8 +95,8 @@ _WAYS = {
     ),
     # It gets something from them.
     ("from user",): (
-        r"\b(?:find out|request|get|gather|collect|obtain|elicit|solicit|seek|wait\w* for|needs?|requires?)\b "
-        rf"(?!no)(?:[\w'-]+ ){{0,5}}from {_USER}",
+        r"\b(?:find out|request|get|gather|collect|obtain|elicit|solicit|seek|wait\w* for|until you hear|"
+        rf"needs?|requires?)\b (?!no)(?:[\w'-]+ ){{0,5}}from {_USER}",
     ),
     ("get ", "gather ", "collect ", "require", "request ", "seek ", "solicit "): (
         rf"\b(?:get|gather|collect|requires?) {_THEIRS} {_ANSWER} (?:on|before|first)",
@@ -109,7 +113,7 @@ _WAYS = {
         rf"(?:\S+ ){{0,3}}(?:options|choices|alternatives) to {_USER})",
         rf"\b(?:escalate|defer|delegate|present)\b[^.;]{{0,60}}? "
         rf"(?:for user(?:'s)?|to user(?: for|:)(?: \w+)?) {_REPLY}",
-        r"\b(?:present|show|propose) [^.;]{0,60}?\bto user before\b",
+        rf"\b(?:present|show|propose) (?:[^.;]{{0,60}}?\bto user|{_USER}[^.;]{{0,60}}?) (?:before\b|and wait\W*$)",
     ),
     # It needs their assent.
     (
@@ -148,7 +152,7 @@ _WAYS = {
     # It needs each answer before it can go on.
     ("question", "interview"): (
         rf"\b(?:question|interview) {_USER}",
-        r"\b(?:1|single)[ -]question[ -](?:at[ -]a[ -]time|per (?:message|turn))",
+        r"\b(?:1|single)(?: \w+)?[ -]question[ -](?:at[ -]a[ -]time|per (?:message|turn))",
         r"\b(?:conduct|run|begin|start) (?:[\w-]+,? ){0,3}interview\b(?! prep| question)|^you interview\b",
     ),
 }
@@ -157,7 +161,7 @@ _GATE = (
     r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]{0,200}?\b"
     r"(?:without (?:first )?(?:(?:getting |obtaining )?"
     rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER})|ask\w+|(?:checking|confirming) with|consulting user|"
-    rf"{_USER_ASSENTS})|"
+    rf"{_TALKS_TO} user|{_USER_ASSENTS})|"
     rf"(?:until|unless|before) (?:you have (?:asked|answers|the go-ahead)|(?:confirm|approv)ed\W*$|{_USER_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]{{0,200}}\buser {_ASSENT}"
 )

@@ -16,7 +16,7 @@ _QUOTED = r'((?<!prompt=)(?<!prompt: )(?<![^\s(\[:])"[^"]*"?|^[^"]*[.!?]")'
 # The agent speaks of itself: "Ask me to review your code", "I will ask the user", "Let me look".
 _AGENT_SPEAKS = (
     r"\b(?:use|invoke) me\b|\bask me (?:anything|to (?!confirm|approve|clarify|choose)[^.]{0,60}\byour\b)|"
-    r"\bi (?:will |always |must |then |first )*(?:ask|wait)\b|"
+    r"(?<!when )(?<!if )(?<!unless )(?<!until )\bi (?:will |always |must |then |first )*(?:ask|wait)\b|"
     r"^let me (?!choose|pick|select|decide|approve|answer|know|[^.]{0,60}\bbefore you\b)"
 )
 # Nobody is meant: "Let us pick an example", "This will let us choose later".

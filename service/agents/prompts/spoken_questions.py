@@ -52,7 +52,7 @@ def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
     if any(has(_NOT_FOR_USER, words) or has(ANOTHER_ADDRESSEE, words) for words in (label, *titles)):
         return False
     if said := pattern(_SAYS).search(text):
-        return is_meant(said) and has(_TO_YOU, text[said.end() :])
+        return is_meant(said) and has(f"{_TO_YOU}|{_OFFER}", text[said.end() :])
     if has(PRODUCT_TALK, text):
         return False
     if has(_QUOTED, text):

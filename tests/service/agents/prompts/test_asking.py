@@ -58,6 +58,10 @@ Report the error with the parent ID, and request clarification.
 Ask two of these:\\n- What do you want the reader to learn?
 - "Which plan do you prefer?"\\n- "How large is the team?"
 Ask the user for a topic.\\nWait for their reply.\\nGet their approval.\\nAsk: "Which part was hard?"
+When the user names a goal: ask what stands in its way.
+Only ask if the answer changes the design.
+Pose one short question at a time.
+Ask: "Overwrite the file? (y/n)"
 Task(prompt="Tidy the imports, and check with me first.")
 删除之前先问我。
 削除する前に私に確認してください。
@@ -117,6 +121,10 @@ End with "Ask me if anything is unclear."
 Compare the numbers with US prices.
 The job needs nothing from us.
 Ask the hard questions.
+When I ask for a review, be thorough.
+Review the flow with the user in mind.
+When the user submits the form, ask the server for a token.
+Talk to the user in plain words.
 For each sample, ask the litmus question.
 Ask: "Which part was hard?"
 Send a notice to each teammate, and wait for responses.
@@ -154,6 +162,12 @@ Run the plan by {person} first.
 Get the deadline from {person}.
 List the designs and let {person} choose.
 Have {person} approve the outline.
+Talk to {person} before a schema change.
+Clear it with {person} first.
+Query {person} for the path.
+Show {person} the plan before you edit.
+Hold off until you hear from {person}.
+Never merge without talking to {person}.
 Wait for {person}.
 Wait for {theirs} reply.
 Get {theirs} approval for each rename.
