@@ -48,15 +48,19 @@ class Dismissed:
     dismissed: int
 
 
-_AlertId = Annotated[str | None, Query(pattern=r"^\w{1,60}$", description="One alert's id")]
+# The length is not in the pattern, where pydantic would compile all of Unicode's letters 60 times over: 7 MB.
+_AlertId = Annotated[str | None, Query(pattern=r"^\w+$", max_length=60, description="One alert's id")]
 
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal} for status in statuses}
 
 
-router = APIRouter(prefix="/api/v1", responses=refusals(400, 404))
-_operator = APIRouter(dependencies=[Depends(require_token)], responses=refusals(401, 403))
+_PREFIX = "/api/v1"
+router = APIRouter(prefix=_PREFIX, responses=refusals(400, 404))
+operator_router = APIRouter(
+    prefix=_PREFIX, dependencies=[Depends(require_token)], responses=refusals(400, 404, 401, 403)
+)
 
 
 @router.get("/rules")
@@ -121,7 +125,7 @@ def status(installation: Installed) -> Status:
     return status_of(installation)
 
 
-@_operator.post("/check", responses=refusals(409))
+@operator_router.post("/check", responses=refusals(409))
 def check_now(scheduler: Scheduled) -> CheckResult:
     """Check the page now."""
     if not scheduler.checks:
@@ -129,13 +133,13 @@ def check_now(scheduler: Scheduled) -> CheckResult:
     return scheduler.check_now()
 
 
-@_operator.get("/deliveries")
+@operator_router.get("/deliveries")
 def deliveries(installation: Installed, limit: Limit = 100, offset: Offset = 0) -> AlertsAnswer:
     """Alerts with their deliveries, newest first."""
     return AlertsAnswer(*paged(alert_summaries(installation, limit + 1, offset), limit, offset))
 
 
-@_operator.post("/deliveries/retry")
+@operator_router.post("/deliveries/retry")
 def retry(
     scheduler: Scheduled,
     alert: _AlertId = None,
@@ -145,10 +149,7 @@ def retry(
     return Requeued(scheduler.courier.hand_over(to, alert) if to else scheduler.courier.requeue(alert))
 
 
-@_operator.post("/deliveries/dismiss")
+@operator_router.post("/deliveries/dismiss")
 def dismiss(scheduler: Scheduled, alert: _AlertId = None) -> Dismissed:
     """Give up what has not been delivered."""
     return Dismissed(scheduler.courier.dismiss(alert))
-
-
-router.include_router(_operator)

@@ -44,7 +44,7 @@ def build_app(installation: Installation, scheduler: Scheduler) -> FastAPI:
     )
     app.state.installation, app.state.scheduler = installation, scheduler
     app.state.comparing, app.state.health = Semaphore(1), CapacityLimiter(1)
-    for router in (api.router, feed.router, monitoring.router, pages.router, projects.router):
+    for router in (api.router, api.operator_router, feed.router, monitoring.router, pages.router, projects.router):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for refusal in (RuledriftError, HTTPException, RequestValidationError):
