@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from scrapers.errors import PageError
 from scrapers.page.document import Block, Document, Item, Listing, list_item
+from scrapers.text.remembering import remembered
 from scrapers.text.spelling import tidy
 
 MAX_DEPTH = 40
@@ -172,7 +173,7 @@ class _TokenReader:
         return tidy(" ".join(map(_cached_inline_text, pieces)))
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048)
 def _cached_inline_text(source: str) -> str:
     """Return the text of a paragraph. Neighbouring versions of a page share nearly all of those."""
     return _inline_text(source, {})

@@ -1,11 +1,10 @@
 """Sentences as statements: the safety net under the typed rules."""
 
-from functools import lru_cache
-
 from scrapers.facts import Bearing, Statement
 from scrapers.page.reading import grammar
 from scrapers.page.reading.sentences import Sentence
 from scrapers.text.patterns import has, pattern, phrase
+from scrapers.text.remembering import remembered
 
 _CARRIES_OVER = phrase(
     r"\b(?:apply|applies|fires?) (?:inside|within) (?:\w+ )?subagents?|"
@@ -180,7 +179,7 @@ def _family(sentence: Sentence) -> str | None:
     return own or _named_family(sentence.titles) or ("limits" if has(_RESTRICTS, sentence.folded) else None)
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048)
 def _named_family(text: str) -> str | None:
     return next((family for family, words in _FAMILY_WORDS.items() if has(words, text)), None)
 

@@ -1,8 +1,9 @@
 """Regular expressions that are compiled late, remember their answers, and show what they match."""
 
 import re
-from collections import defaultdict
 from functools import cache
+
+from scrapers.text.remembering import remembered
 
 # By expression. A test holds each to its example.
 EXAMPLES: dict[str, str] = {}
@@ -10,7 +11,8 @@ NEVER = r"(?!)"
 
 # For each expression; a little more than the page has sentences.
 _REMEMBERED = 1500
-_answers: dict[str, dict[str, bool]] = defaultdict(dict)
+# More than the reader has expressions.
+_EXPRESSIONS = 2048
 
 
 def phrase(expression: str, like: str) -> str:
@@ -32,10 +34,16 @@ def occurs(expression: str, text: str) -> bool:
 
 def has(expression: str, text: str) -> bool:
     """Whether the text has a match. The answer is kept, since versions of a page share nearly all their sentences."""
-    answers = _answers[expression]
+    answers = _answers_of(expression)
     answer = answers.get(text)
     if answer is None:
         if len(answers) >= _REMEMBERED:
             answers.clear()
         answer = answers[text] = occurs(expression, text)
     return answer
+
+
+@remembered(_EXPRESSIONS)
+def _answers_of(expression: str) -> dict[str, bool]:
+    """Return the table in which `has` keeps an expression's answers, by text."""
+    return {}

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 
 from scrapers.text.patterns import pattern
+from scrapers.text.remembering import remembered
 
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -45,7 +45,7 @@ def straighten(text: str) -> str:
     return text if text.isascii() else text.translate(_STRAIGHT)
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def fold(text: str) -> str:
     """Return the text in lower case, with no backticks, contractions spelled out and numbers in digits."""
     text = straighten(text).replace("`", "").lower()

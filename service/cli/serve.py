@@ -14,6 +14,7 @@ from service.cli.common import settings_for
 from service.installation import open_installation
 from service.settings import PREFIX, Settings
 from service.settings.destinations import NO_DESTINATION
+from service.watcher import memory
 from service.watcher.schedule import Scheduler
 from service.web.app import build_app
 from storage import times
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(arguments: Namespace) -> int:
+    memory.share_one_heap()
     settings = settings_for(arguments, logging.INFO)
     verify_destinations(settings)
     with _listen(settings) as listener, open_installation(settings) as installation:
@@ -37,6 +39,7 @@ def serve(arguments: Namespace) -> int:
         # uvicorn raises the signal again after it has stopped, and the default handler would end the process there.
         for name in (signal.SIGTERM, signal.SIGINT):
             signal.signal(name, server.handle_exit)
+        memory.give_back()
         gc.freeze()
         gc.set_threshold(2000)
 

@@ -17,6 +17,7 @@ from scrapers.errors import RuledriftError, StoppingError
 from service.alerts import audience
 from service.alerts.courier import Courier
 from service.installation import Installation
+from service.watcher import memory
 from service.watcher.watcher import CheckResult, Watcher
 from storage import times
 from storage.history.pages import CheckOutcome
@@ -76,8 +77,9 @@ class Scheduler:
             seconds = self._interval.total_seconds()
             self._every(min(max(seconds / 20, 0.01), _MAX_TICK_SECONDS), "check", self._check_if_due)
             # Apart, so that no download or recording delays a check of the page.
-            releases = partial(self._watcher.check_releases, self._interval)
-            self._every(min(max(seconds / 4, 0.05), _MAX_RELEASE_TICK_SECONDS), "watching releases", releases)
+            self._every(
+                min(max(seconds / 4, 0.05), _MAX_RELEASE_TICK_SECONDS), "watching releases", self._check_releases_if_due
+            )
         for destination in installation.settings.destinations:
             self._every(
                 DELIVERY_POLL_SECONDS, f"delivery to {destination.name}", partial(self.courier.deliver, destination)
@@ -97,6 +99,7 @@ class Scheduler:
         result = self._watcher.check()
         self._follow_up(result)
         self._watcher.check_releases(records=False)
+        memory.give_back()
         return result
 
     @property
@@ -127,7 +130,13 @@ class Scheduler:
             due = self._is_due(load_state(connection, self._installation.page))
         if due and (result := self._watcher.check_if(self._is_due)):
             self._follow_up(result)
+            memory.give_back()
         self._last_tick = time.monotonic()
+
+    def _check_releases_if_due(self) -> None:
+        result = self._watcher.check_releases(self._interval)
+        if result.notes or result.release:
+            memory.give_back()
 
     def _follow_up(self, result: CheckResult) -> None:
         # Not as a job: APScheduler's shutdown holds the lock that adding one needs.
@@ -150,8 +159,8 @@ class Scheduler:
         return now >= next_check_at(state, self._interval, last)
 
 
-def next_check_at(memory: WatchState, interval: timedelta, last: datetime) -> datetime:
+def next_check_at(state: WatchState, interval: timedelta, last: datetime) -> datetime:
     """Return when to check next: after the interval, or sooner if a page awaits confirmation or a hold ends."""
-    hold = memory.flapping.hold
-    sooner = [moment for moment in (memory.recheck_at, hold.until if hold else None) if moment and moment > last]
+    hold = state.flapping.hold
+    sooner = [moment for moment in (state.recheck_at, hold.until if hold else None) if moment and moment > last]
     return min([last + interval, *sooner])

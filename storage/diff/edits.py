@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
 
@@ -15,6 +14,7 @@ from scrapers.facts import Statement
 from scrapers.page.reading import grammar
 from scrapers.release_number import RELEASE_PATTERN
 from scrapers.text.patterns import has, pattern
+from scrapers.text.remembering import remembered
 from scrapers.text.spelling import fold
 
 T = TypeVar("T")
@@ -120,7 +120,7 @@ def changed_words(before: str, after: str, context: int = 3) -> tuple[str, str]:
     return excerpt(old, [(g[0][1], g[-1][2]) for g in groups]), excerpt(new, [(g[0][3], g[-1][4]) for g in groups])
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def words_of(text: str) -> tuple[str, ...]:
     """Return the words of a text that matter, folded."""
     folded = fold(text)

@@ -4,10 +4,10 @@ Functions here take a gist (see `synonyms.gist`), except `split_clauses`.
 """
 
 import re
-from functools import lru_cache
 
 from scrapers.page.reading.lexicon import is_common
 from scrapers.text.patterns import NEVER, has, pattern, phrase
+from scrapers.text.remembering import remembered
 
 RELEASE = phrase(r"(?:claude code )?(?:v|version )?\d+\.\d+\.\d+", "claude code v2.1.200")
 NEGATOR = phrase(r"\b(?:not|no|never|neither|none|nothing|unable|stops?(?= \w+ing))\b(?!-)", "stops loading")
@@ -104,7 +104,7 @@ _EXCEPTION = phrase(r"\b(?:except|other than|apart from|aside from|besides|all b
 _NEW_OBJECT = phrase(r"\b(?:and|but|plus) (?=only\b|just\b|all\b|every\b)", "no mcp tools and only these")
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048)
 def split_clauses(text: str) -> list[list[str]]:
     """Split into clauses, grouped by semicolon, and drop contrasts such as "instead of X"."""
     groups: list[list[str]] = [[]]
@@ -214,7 +214,7 @@ def stance(before: str, after: str) -> bool | None:
     return None
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048)
 def blank(expression: str, text: str) -> str:
     """Replace every match by spaces, so that positions stay."""
     return pattern(expression).sub(lambda match: " " * len(match[0]), text)

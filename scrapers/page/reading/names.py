@@ -1,10 +1,10 @@
 """Finds the names in a sentence and puts them in backticks, so that reading does not depend on markup."""
 
 import re
-from functools import lru_cache
 from itertools import cycle
 
 from scrapers.text.patterns import pattern, phrase
+from scrapers.text.remembering import remembered
 from scrapers.text.spelling import straighten
 
 SEPARATOR = phrase(
@@ -36,7 +36,7 @@ def mark_names(text: str, vocabulary: frozenset[str]) -> str:
     return _marked(text, vocabulary.intersection(pattern(r"[A-Za-z][\w-]*").findall(straighten(text))))
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048)
 def _marked(text: str, vocabulary: frozenset[str]) -> str:
     pieces = straighten(text).split("`")
     for index, piece in enumerate(pieces):

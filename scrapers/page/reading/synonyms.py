@@ -1,8 +1,7 @@
 """Gives the page one wording for each thing that it says in many."""
 
-from functools import lru_cache
-
 from scrapers.text.patterns import pattern, phrase
+from scrapers.text.remembering import remembered
 from scrapers.text.spelling import fold
 
 # Applied in order, to folded text. Rules are written against the right-hand words.
@@ -32,7 +31,7 @@ _SYNONYMS = {
 }
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def gist(text: str) -> str:
     """Fold the text, and replace each synonym with the words that rules are written against."""
     text = fold(text)
