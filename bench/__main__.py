@@ -10,7 +10,7 @@ from bench.measures import Bench
 from bench.projects import ProjectBench
 
 PROJECT_MEASURES = ("audits", "scaling", "ranges", "gating", "rehearsing")
-MEASURES = (*PROJECT_MEASURES, "checks", "memory", "replay", "web", "measuring", "growth")
+MEASURES = (*PROJECT_MEASURES, "checks", "memory", "leaks", "replay", "web", "measuring", "growth")
 
 
 def main() -> int:

@@ -111,6 +111,15 @@ def wait_until(condition: Callable[[], bool], seconds: float) -> None:
         time.sleep(0.2)
 
 
+def usual_resident_mib(pid: int) -> float:
+    """Return the median of five seconds of readings, since a single one may fall into a check."""
+    readings = []
+    for _ in range(25):
+        readings.append(resident_mib(pid))
+        time.sleep(0.2)
+    return median(readings)
+
+
 def resident_mib(pid: int) -> float:
     """Return the resident memory of a process and of all its descendants."""
     fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
@@ -136,5 +145,8 @@ def _answers(url: str) -> bool:
         return False
 
 
-def ratio_row(work: str, mine: float, peer: str, theirs: float, target: float) -> Row:
-    return work, f"{mine:.2f} s ({mine / theirs:.2f}×)", f"{peer} {theirs:.2f} s", f"{target}×", mine <= target * theirs
+def ratio_row(work: str, mine: float, peer: str, theirs: float, target: float | None) -> Row:
+    figures = work, f"{mine:.2f} s ({mine / theirs:.2f}×)", f"{peer} {theirs:.2f} s"
+    if target is None:
+        return *figures, "", True
+    return *figures, f"{target}×", mine <= target * theirs

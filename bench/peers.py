@@ -11,6 +11,8 @@ from bench.harness import Site
 REQUIREMENTS = {"urlwatch": "urlwatch==2.29", "changedetection": "changedetection.io==0.60.*", "agnix": "agnix"}
 # ruledrift 1.2.
 PREVIOUS_COMMIT = "946a893"
+# How often the watchers check, when their memory is compared.
+CHECK_SECONDS = 5
 
 
 def install(folder: Path, peer: str) -> Path:
@@ -54,7 +56,7 @@ def changedetection(commands: Path, folder: Path, site: Site, port: str) -> tupl
     folder.mkdir()
     variables = {"HOME": str(folder), "DISABLE_VERSION_CHECK": "true", "ALLOW_IANA_RESTRICTED_ADDRESSES": "true"}
     watch = {
-        "time_between_check": {"seconds": 5},
+        "time_between_check": {"seconds": CHECK_SECONDS},
         "time_between_check_use_default": False,
         "notification_urls": [f"json://127.0.0.1:{site.server_port}/hook"],
     }
