@@ -14,8 +14,6 @@ _AS_PASTED = re.compile(rf"(?:claude[ -]code[ @]?)?v?({RELEASE_PATTERN})(?: \(cl
 class Release(str):
     """A number such as `2.1.215`. It is text, so that it is stored and printed as such, but sorts by its parts."""
 
-    # The bundled recordings hold thousands, and each would otherwise have a table of attributes.
-    __slots__ = ("parts",)
     parts: tuple[int, ...]
 
     def __new__(cls, text: str) -> Release:

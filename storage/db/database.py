@@ -231,6 +231,8 @@ def _sqlite_engine(url: URL, lock_wait: float) -> Engine:
     def configure(connection: Any, _record: object) -> None:
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA foreign_keys=ON")
+        # In KiB. Each connection of the pool would keep 2 MB of pages, which the system has in its cache anyway.
+        connection.execute("PRAGMA cache_size=-256")
         connection.execute("PRAGMA journal_size_limit=1000000")
 
     @event.listens_for(engine, "begin")

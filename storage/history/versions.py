@@ -10,7 +10,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import (
@@ -31,6 +31,7 @@ from sqlalchemy import (
 
 from scrapers.errors import PageError
 from scrapers.facts import PARSER_VERSION, Observation
+from scrapers.text.remembering import remembered
 from storage.db.schema import bodies, readings, versions
 from storage.history.page_version import Source, Version
 from storage.history.pages import Page
@@ -63,7 +64,7 @@ def digest_of(body: bytes) -> str:
     return hashlib.sha256(body).hexdigest()
 
 
-@lru_cache(maxsize=4)
+@remembered(4)
 def parse(body: bytes, address: str) -> Observation:
     """Read a page. The result is kept, since neighbouring comparisons share a page."""
     from scrapers.page.read import read_page
