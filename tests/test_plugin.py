@@ -36,7 +36,7 @@ def shown_in_sessions(*steps, **variables):
 @pytest.mark.parametrize("folder", [ROOT, ROOT / "plugin"])
 def test_the_marketplace_and_the_plugin_validate(program, folder):
     run = on_a_clean_machine(program("2.1.358"), "plugin", "validate", folder)
-    assert (run.returncode, "warning" in run.stdout.lower()) == (0, False), run.stdout
+    assert (run.returncode, run.stdout.strip().endswith("Validation passed")) == (0, True), run.stdout
 
 
 def test_once_installed_it_shows_its_message_once_after_an_update(program):
