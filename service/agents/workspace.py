@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -147,7 +147,8 @@ def read_workspaces(paths: Sequence[Path], general: AuditSettings) -> list[Works
     """
     if not paths:
         return [_read(discover(default_paths()), general, [Path()], with_user=True)]
-    top = cache(project_folder)
+    # Most folders share those above them, where looking for a pin may mean parsing every workflow.
+    top = cache(partial(project_folder, is_project=cache(_has_pin_or_own_file)))
     named: dict[Path | None, list[Path]] = {}
     for path in paths:
         named.setdefault(top(folder_of(path)) or repository_of(folder_of(path)), []).append(path)
@@ -181,10 +182,14 @@ def _project_file(path: Path) -> Path | None:
     return next(filter(os.path.lexists, files), None)
 
 
-def project_folder(folder: Path) -> Path | None:
+def _has_pin_or_own_file(folder: Path) -> bool:
+    return os.path.lexists(folder / PROJECT_FILE) or bool(pins_in(folder).exact)
+
+
+def project_folder(folder: Path, is_project: Callable[[Path], bool] = _has_pin_or_own_file) -> Path | None:
     """Return the nearest folder that has a pin, or ruledrift's own file."""
     above = (own for own in folders_up_from(folder) if ".claude" not in own.parts[-3:])
-    return next((own for own in above if os.path.lexists(own / PROJECT_FILE) or pins_in(own).exact), None)
+    return next(filter(is_project, above), None)
 
 
 def _with_packages(paths: list[Path], general: AuditSettings, top: Callable[[Path], Path | None]) -> list[Workspace]:
