@@ -9,7 +9,7 @@ from bench.harness import Site
 from bench.measures import Bench
 from bench.projects import ProjectBench
 
-PROJECT_MEASURES = ("audits", "scaling", "ranges", "gating", "rehearsing")
+PROJECT_MEASURES = ("audits", "first_runs", "upgrades", "session_starts", "scaling", "ranges", "gating", "rehearsing")
 MEASURES = (*PROJECT_MEASURES, "checks", "memory", "leaks", "replay", "web", "measuring", "growth")
 
 

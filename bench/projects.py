@@ -20,6 +20,7 @@ SMALL = 12
 # Two runs fill the database and the caches.
 _WARM_UP = 2
 _UPGRADE = ("v2.1.299", "v2.1.358")
+_PLUGIN_SCRIPT = Path(__file__).parents[1] / "plugin/hooks/run.sh"
 _PROGRAMS = ("ls", "cat", "git log", "npm run", "make", "mkdir", "pytest -k")
 
 
@@ -42,6 +43,38 @@ class ProjectBench:
         for work, command in ((f"`audit` of {SMALL} agents", "audit"), ("`hook` on an agent", "hook")):
             mine, peer = _medians([([RULEDRIFT, command], ours), ([previous, command], theirs)], small, event)
             yield ratio_row(work, mine, "release 1.2", peer, 0.5)
+
+    def first_runs(self) -> Iterator[Row]:
+        """An audit with no database or cache, as in CI and on a newcomer's machine."""
+        later = environment(self.scratch / "later-runs", self.site)
+        agnix = peers.offline([str(peers.install(self.peers_folder, "agnix") / "agnix"), "."])
+        for size, peer, command, target in (
+            (SMALL, "a later one", [RULEDRIFT, "audit"], 3),
+            (len(self.agents), "agnix", agnix, 0.5),
+        ):
+            project, rounds = self._project(size), []
+            for run in range(_WARM_UP + RUNS):
+                fresh = environment(self.scratch / f"first-run-{size}-{run}", self.site)
+                first = cpu_seconds([RULEDRIFT, "audit"], fresh, folder=project)
+                rounds.append([first, cpu_seconds(command, later, folder=project)])
+            mine, theirs = side_by_side(rounds[_WARM_UP:])
+            yield ratio_row(f"A first `audit` of {size} agents", mine, peer, theirs, target)
+
+    def upgrades(self) -> Iterator[Row]:
+        variables = environment(self.scratch / "upgrades", self.site)
+        commands = ([RULEDRIFT, "diff", *_UPGRADE, "--agents", "."], [RULEDRIFT, "audit"])
+        diff, audit = _medians([(command, variables) for command in commands], self._project(len(self.agents)))
+        yield ratio_row(f"Offline `diff` of {len(self.agents)} agents", diff, "`audit`", audit, 1.5)
+
+    def session_starts(self) -> Iterator[Row]:
+        """The plugin's script, as Claude Code runs it at a start on the release that the project last saw."""
+        project = self._project(len(self.agents))
+        variables = environment(self.scratch / "session-starts", self.site)
+        variables["PATH"] = f"{Path(RULEDRIFT).parent}:{variables['PATH']}"
+        variables["AI_AGENT"] = f"claude-code_{read_bundle().measurements[-1].release.replace('.', '-')}_harness"
+        event = json.dumps({"hook_event_name": "SessionStart", "source": "startup", "cwd": str(project)}).encode()
+        (seconds,) = _medians([(["sh", str(_PLUGIN_SCRIPT)], variables)], project, event)
+        yield "The plugin, at a start with nothing new", f"{seconds:.2f} s", "", "0.15 s", seconds <= 0.15
 
     def scaling(self) -> Iterator[Row]:
         """Each command on a project of ten times the usual size."""
