@@ -31,6 +31,8 @@ _FORBIDS = (
     r"\b(?:never|not|no|avoid|without|instead of|rather than|refrain from|stop(?= $)|"
     r"unable)\b(?! (?:hesitate|forget|be afraid))"
 )
+# One "never" covers all of "never stall, wait for approval, or ask".
+_FORBIDDEN_SERIES = r"\b(?:never|do not) (?:[^,;:—]{1,60}, ){2,6}n?or [^,;:—]+"
 _NEW_CLAUSE = r"[,:;(|]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
 _NEW_STATEMENT = r"[:;]| [—–→-]+ |—"
 _OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
@@ -61,6 +63,9 @@ def is_meant(match: re.Match[str]) -> bool:
     clause = pattern(_NEW_CLAUSE).split(before)[-1]
     is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{DOUBT}\s*$", clause)
     if has(_FORBIDS, clause) and not is_condition:
+        return False
+    series = pattern(_FORBIDDEN_SERIES).search(match.string)
+    if series and series.start() < len(before) < series.end():
         return False
     if has(_ANOTHER_ASKER, before) or has(_BUILDS, before):
         return False

@@ -8,22 +8,21 @@ from itertools import chain, pairwise
 from scrapers.text.patterns import has
 from service.agents.prompts import asking_cjk, asking_english, persons, spoken_questions
 from service.agents.prompts.lines import MAX_LINE, is_forbidding, plain, starts_item
-from service.agents.prompts.question_lists import listed_questions, questions_beside
 from service.agents.prompts.text import Prompt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
-# A prompt that asks on this many lines holds a conversation, so that any question after "Ask:" is for the person too.
+# A prompt that asks on this many lines holds a conversation, so that a bare "ask" means the person too.
 _CONVERSATION = 3
 _CROSSED_OUT = r"^[❌🚫✗](?! ?(?:never|do not))"
 
 
 def asking_lines(prompt: Prompt) -> list[int]:
-    """Return the numbers of the lines that ask, counted from 1."""
+    """Return the numbers of the lines that ask, counted from 1. An order stands for the questions listed under it."""
     mentions = persons.mentions(prompt)
-    found = _orders_to_ask(prompt, mentions) | _spoken_questions(prompt)
+    found = _orders_to_ask(prompt, mentions)
+    found |= _spoken_questions(prompt, found)
     if len(found) >= _CONVERSATION:
-        found.update(n for n, line in prompt.orders_with("ask") if spoken_questions.dictates_a_question(plain(line)))
-    found |= listed_questions(prompt, found)
+        found.update(number for number, line in prompt.orders_with("ask") if asking_english.says_ask(plain(line)))
     if found and _leaves_asking_to_caller(prompt, mentions):
         return sorted(number for number in found if _names_the_person(prompt.prose[number]))
     return sorted(found)
@@ -46,13 +45,14 @@ class _Reader:
 
     def asking_in(self, paragraph: range) -> Iterator[int]:
         """Yield the lines that order asking. A wrapped sentence is judged whole, and found at its asking words."""
-        for parts in self._sentences(paragraph):
+        for index, parts in enumerate(self._sentences(paragraph)):
             sentence = self._with_person_named(" ".join(words for _, words in parts))
             # In a list of things not to do, "Deploy without approval" waits for an answer and "Ask the user" doesn't.
+            # An item's later sentences say what to do instead.
             if _is_gate(sentence):
                 yield self._line_with(parts)
             elif _asks(sentence):
-                if not _is_ruled_out(self.prompt, paragraph.start):
+                if index > 0 or not _is_ruled_out(self.prompt, paragraph.start):
                     yield self._line_with(parts)
             elif asking_english.is_gate(f"never {sentence}") and _is_ruled_out(self.prompt, paragraph.start):
                 yield self._line_with(parts)
@@ -103,19 +103,21 @@ def _is_ruled_out(prompt: Prompt, number: int) -> bool:
     return False
 
 
-def _spoken_questions(prompt: Prompt) -> set[int]:
-    """Return the lines that are the very questions to put to a person, and the titles that say to ask them."""
-    found = set()
+def _spoken_questions(prompt: Prompt, orders: set[int]) -> set[int]:
+    """Return a line for each list of the very questions to put to a person: its order to ask, or else its first."""
+    found: dict[int, int] = {}
     for number in prompt.numbers_with("?"):
         line = prompt.prose.get(number, "#")
         if line.startswith("#") or not spoken_questions.may_be_spoken(line):
             continue
         titles = {title: plain(prompt.prose[title]) for title in prompt.titles_above(number)}
-        if spoken_questions.is_put_to_a_person(plain(line), [*titles.values()]) and not _is_ruled_out(prompt, number):
-            found.add(number)
-            found.update(title for title, text in titles.items() if spoken_questions.says_to_ask(text))
-            found.update(questions_beside(prompt, number))
-    return found
+        if not spoken_questions.is_put_to_a_person(plain(line), [*titles.values()]) or _is_ruled_out(prompt, number):
+            continue
+        announcing = (title for title, text in titles.items() if title in orders or spoken_questions.says_to_ask(text))
+        # The lists of one section are one set of questions, in groups.
+        place = min(titles, default=0) if starts_item(line) else number
+        found.setdefault(place, next(announcing, number))
+    return set(found.values())
 
 
 def _leaves_asking_to_caller(prompt: Prompt, mentions: set[int]) -> bool:

@@ -10,7 +10,7 @@ from service.agents.prompts.addressees import DOUBT, PARENT, is_meant, is_somebo
 # A sentence that asks mentions the person, or has a word that starts with one of these.
 CUES = (
     *("ask", "wait", "await", "approv", "confirm", "clarif", "permission", "consent", "sign-off", "go-ahead"),
-    *("interview", "question at", "request missing", "request more", "request add"),
+    *("interview", "question at", "yes", "request missing", "request more", "request add"),
 )
 
 # In "the user report", the word that follows is no function word, and so the report is meant.
@@ -51,15 +51,15 @@ _RHETORICAL = r"(?:hard|tough|right|provocative|rhetorical|these|following|same|
 # What follows "ask" where somebody else must answer: "for the path", "which to keep", "a few short questions".
 _ASKED_OF_ANOTHER = (
     r"(?:for|about|again|after|directly|only|(?:instead|first)(?! wh| how| if|:)|before)\b|"
-    r"(?:which|where)(?: \S+){0,3} (?:to \w|before\b|appl(?:y|ies)\b)|"
+    r"(?:which|where|whether)(?: \S+){0,3} (?:to \w|before\b|appl(?:y|ies)\b)|"
     rf"(?!\d+ questions|the \w+ question\b)(?:(?!{_RHETORICAL})[\w–-]+,? ){{0,4}}(?:questions?|follow-ups?)\b(?! later)"
 )
 
 # The ways to ask. Each is tried only on a sentence that holds one of the words that it is listed under.
 _WAYS = {
-    ("ask", "and request"): (
+    ("ask", "and request", "and confirm"): (
         # The person is asked, or what is asked is theirs to say.
-        rf"{_ASK} (?:user\b(?!-)|them\b)|\buser,? (?:and|or|then) (?:ask|request)\b",
+        rf"{_ASK} (?:user\b(?!-)|them\b)|\buser,? (?:and|or|then) (?:ask|request|confirm)\b",
         r"\b(?:if user|when user|when they|user (?:says|wants|requests)) [^.]{0,80}[,:→] ask(?::| (?:wh(?!y)|how|if))",
         r"\bask (?:if|whether|wh\w+|how)(?: \w+){0,3} (?:they|user (?:wants?|would|prefers?))\b",
         # The tool's name counts where it is what an order is carried out with.
@@ -144,7 +144,7 @@ _WAYS = {
         rf"(?:(?:an?|the|clear|each) )*\"?(?:{_ASSENT}|"
         rf"(?:yes|reply|answers?|clarification)\b(?! (?:of|from) (?!user)))|{_USER}|them to)",
         r'\bwait for (?:an? )?(?:explicit )?"[\w ]{1,12}[.,]?"',
-        rf"\bwait for (?:an? |the )?{_ANSWER}(?:\W*$|,| before)|\bstop and wait\W*$",
+        rf"\bwait for (?:an? |the )?{_ANSWER}(?:\W*$|[,;]| [—–-] | before)|\bstop and wait\W*$",
     ),
     ("until", "unless", "once", "only"): (
         rf"\b(?:until|unless|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_USER_ASSENTS}",
@@ -160,7 +160,8 @@ _WAYS = {
 _GATE = (
     r"\b(?:never|not|no|nothing|avoid|refrain|forbidden)\b[^;]{0,200}?\b"
     r"(?:without (?:first )?(?:(?:getting |obtaining )?"
-    rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER})|ask\w+|(?:checking|confirming) with|consulting user|"
+    rf"(?:(?:{_EXPLICIT} |prior )?{_ASSENT}|{_THEIRS} {_ANSWER}|{_EXPLICIT} \"?yes\b)|"
+    r"ask\w+|(?:checking|confirming) with|consulting user|"
     rf"{_TALKS_TO} user|{_USER_ASSENTS})|"
     rf"(?:until|unless|before) (?:you have (?:asked|answers|the go-ahead)|(?:confirm|approv)ed\W*$|{_USER_ASSENTS}))|"
     rf"\b(?:never|not) skip [^;]{{0,200}}\buser {_ASSENT}"
@@ -176,6 +177,12 @@ def asks(sentence: str) -> bool:
     """Whether the sentence tells the agent to ask a person, or to wait for one."""
     ways = (way for keys, ways in _WAYS.items() if any(key in sentence for key in keys) for way in ways)
     return any(is_meant(match) for way in ways for match in pattern(way).finditer(sentence))
+
+
+def says_ask(text: str) -> bool:
+    """Whether the text tells the agent to ask, whoever is meant. That alone shows little."""
+    orders = pattern(rf'{_ORDER_TO_ASK}(?::$|: "| (?!why|what if))').finditer(text)
+    return any(map(is_meant, orders))
 
 
 def is_gate(sentence: str) -> bool:

@@ -15,7 +15,7 @@ _WRITER = r"\b(?:me|us|i|(?<=until )we|(?<=unless )we|we(?= (?:have )?(?:approve
 _QUOTED = r'((?<!prompt=)(?<!prompt: )(?<![^\s(\[:])"[^"]*"?|^[^"]*[.!?]")'
 # The agent speaks of itself: "Ask me to review your code", "I will ask the user", "Let me look".
 _AGENT_SPEAKS = (
-    r"\b(?:use|invoke) me\b|\bask me (?:anything|to (?!confirm|approve|clarify|choose)[^.]{0,60}\byour\b)|"
+    r"\b(?:use|invoke) me\b|\bask me (?:anything|about\W*$|to (?!confirm|approve|clarify|choose)[^.]{0,60}\byour\b)|"
     r"(?<!when )(?<!if )(?<!unless )(?<!until )\bi (?:will |always |must |then |first )*(?:ask|wait)\b|"
     r"^let me (?!choose|pick|select|decide|approve|answer|know|[^.]{0,60}\bbefore you\b)"
 )

@@ -40,12 +40,6 @@ def says_to_ask(title: str) -> bool:
     return has(r"\bask\b[^.]{0,60}:$", title)
 
 
-def dictates_a_question(text: str) -> bool:
-    """Whether a folded line gives a question to ask word for word, whoever it is for."""
-    order = pattern(r'\bask: "[^"]*\?').search(text)
-    return order is not None and is_meant(order)
-
-
 def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
     """Judge a folded line under its folded titles, of which the nearest comes first."""
     label = text.partition('"')[0]

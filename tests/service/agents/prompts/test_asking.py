@@ -22,7 +22,6 @@ Ask the user clarifying questions.
 If the orchestrator gave no plan, ask the user for one.
 Never overwrite a file without `AskUserQuestion` confirmation.
 Before each edit, ask: "Shall I change this file?"
-Ask the user:\\n\\n- "Which region is it?"
 - "Which shops do you send this to?"
 Present the plan: "It has three steps. Proceed?"
 Would you like me to apply these changes?
@@ -39,11 +38,6 @@ Offer the user three options.
 Defer to the user for naming decisions.
 Wait for each answer before you go on.
 Confirm the title, the date, and the venue with the user.
-Ask the user:\\n- Which region is it?
-1. Ask a few short questions\\n   - Who reads the report?
-Ask the user:\\n\\n**Scope**\\n- Which shops?\\n\\n**Time**\\n- By when?
-## Interview the user\\nKeep it brief.\\n### Budget\\n- How much may it cost?
-## Clarifying questions\\n- Which browsers matter?
 I am a release helper.\\nI check with you before each tag.
 I will ask you which branch to use.
 I will ask the user which branch to use.
@@ -55,10 +49,13 @@ Ask if you don't know.
 Wait for the user's final answer.
 Never tag without the user replying.
 Report the error with the parent ID, and request clarification.
-Ask two of these:\\n- What do you want the reader to learn?
-- "Which plan do you prefer?"\\n- "How large is the team?"
 Ask the user for a topic.\\nWait for their reply.\\nGet their approval.\\nAsk: "Which part was hard?"
 When the user names a goal: ask what stands in its way.
+Name the stray files, and ask whether to keep them.
+Never force-push without an explicit "yes".
+Show the list to the user and confirm that it is whole.
+## Anti-patterns\\n- Guessing. If the brief is silent, ask the user.
+ユーザーに手順を書いてもらう。
 Only ask if the answer changes the design.
 Pose one short question at a time.
 Ask: "Overwrite the file? (y/n)"
@@ -110,6 +107,9 @@ User: "Can you check my code?"
 ## Checklist\\n- Is the build green?
 Return these questions to the parent:\\n- "Do you want a cache?"
 Ask me to review your code.
+## Ask me about
+Do not stall, wait for approval, or ask questions.
+ユーザーには「ヒアリング完了」と伝える。
 Use me when a build fails, or ask me about caching.
 I am a release helper.\\nCheck with me before each tag.
 Let me review the diff.
@@ -209,8 +209,18 @@ def test_the_person_may_be_the_subject(who):
     assert last_line_asks(f"Do not merge until {who}.")
 
 
-def test_an_order_to_ask_is_found_with_the_question_that_it_announces():
-    assert asking_lines(Prompt(["After the draft, ask:", '> "Would you like a shorter one?"'])) == [1, 2]
+@pytest.mark.parametrize(
+    "text",
+    [
+        'After the draft, ask:\n> "Would you like a shorter one?"',
+        'Ask the user:\n\n- "Which region do you use?"\n- "Which shops do you run?"',
+        "1. Ask a few short questions\n   - Who reads the report?\n   - By when?",
+        "Ask two of these:\n- What do you want the reader to learn?",
+        '- "Which plan do you prefer?"\n- "How large is your team?"',
+    ],
+)
+def test_a_list_of_questions_is_one_finding_at_its_order_or_its_start(text):
+    assert asking_lines(Prompt(text.split("\n"))) == [1]
 
 
 @pytest.mark.parametrize(
