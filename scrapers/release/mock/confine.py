@@ -18,7 +18,7 @@ if __name__ == "__main__":
     allowed = json.loads(sys.argv[1])
     for name in filter(os.path.exists, _OF_ITSELF):
         # Unless it stays open, the kernel may make the file anew, and a rule holds only for the old one.
-        os.set_inheritable(os.open(name, os.O_PATH), True)
+        os.set_inheritable(os.open(name, os.O_PATH), True)  # noqa: FBT003 - it takes no keyword
     # Not strict: an older kernel confines what it can, and `sandbox.py` says how much that is.
     landlock = Landlock(strict=False).allow_network(*allowed["ports"], bind=False)
     for paths, access in (([*allowed["read"], *_OF_ITSELF], _READ), ([*allowed["write"], *_DEVICES], _WRITE)):
