@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
@@ -123,9 +123,11 @@ def usual_resident_mib(pid: int) -> float:
 def resident_mib(pid: int) -> float:
     """Return the resident memory of a process and of all its descendants."""
     fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    children = (
-        child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-    )
+    children = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        # A thread may end while they are read.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            children += (task / "children").read_text().split()
     return int(fields.get("VmRSS", "0").split()[0]) / 1024 + sum(resident_mib(int(child)) for child in children)
 
 

@@ -9,6 +9,11 @@ from bs4.element import NavigableString, PageElement
 from scrapers.errors import PageError
 from scrapers.page.document import Block, Document, Item, Listing, list_item
 from scrapers.text.spelling import tidy
+from scrapers.withheld_imports import allow
+
+# The command withholds lxml, so beautifulsoup4 may not know its builder by name.
+allow("lxml")
+from bs4.builder._lxml import LXMLTreeBuilder  # noqa: E402
 
 MAX_DEPTH = 150
 
@@ -55,7 +60,7 @@ def read_fragment(text: str) -> list[Block]:
 def _parse(text: str) -> BeautifulSoup:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusualUsageWarning)
-        return _BoundedSoup(text, "lxml")
+        return _BoundedSoup(text, builder=LXMLTreeBuilder)
 
 
 class _HtmlReader:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from scrapers.facts import Observation
 from service.agents.checks import CHECKS, run_checks
-from service.agents.checks.finding import Finding
+from service.agents.finding import Finding
 
 if TYPE_CHECKING:
     from service.agents.profile.knowledge import Knowledge

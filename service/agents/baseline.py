@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scrapers.errors import UsageError
-from service.agents.checks.finding import Finding
 from service.agents.files.json_files import read_json
+from service.agents.finding import Finding
 
 MAX_BYTES = 100 * 2**20
 _PARTS = ("path", "check", "subject", "excerpt")

@@ -11,11 +11,11 @@ from scrapers.rules import RULES
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import counted, series
 from service.agents.checks import blocker, run_checks
-from service.agents.checks.finding import Level
 from service.agents.files.claude_settings import PRINT_WAIT, is_inert_variable
 from service.agents.files.definition import Role
 from service.agents.files.inventory import skill_name
 from service.agents.files.project import Project, count_in
+from service.agents.finding import Level
 from service.agents.needs import needs_of
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Outcome, judge

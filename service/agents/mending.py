@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from service.agents.audit import findings_of
-from service.agents.checks.finding import Edit, Finding
 from service.agents.files.paths import absolute, folder_of, is_inside, shown
+from service.agents.finding import Edit, Finding
 from service.agents.profile.knowledge import Knowledge
 from service.agents.workspace import Workspace
 from storage.links import is_link

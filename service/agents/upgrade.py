@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from service.agents.causes import Causes
 from service.agents.differences import differences
 from service.agents.hit import Hit, only_in
+from service.agents.move import Move, Untried
 from service.agents.needs import needs_of
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Need, Outcome, judge
@@ -21,29 +21,7 @@ from storage.changes import Change, Severity
 from storage.records import to_json
 
 if TYPE_CHECKING:
-    from service.agents.profile.knowledge import Knowledge
     from service.agents.profile.profiled import ProfiledFile
-
-
-@dataclass(frozen=True)
-class Move:
-    """From one point to another, for any project. `unknown` has the rules that could not be compared."""
-
-    old: Knowledge
-    new: Knowledge
-    causes: Causes
-    unknown: Collection[str] = ()
-    notes: Sequence[Change] = ()
-
-
-@dataclass(frozen=True)
-class Untried:
-    """A need, or a part of one, that nothing has shown to hold or to fail on both releases."""
-
-    path: str
-    line: int
-    kind: Aspect
-    reason: str
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scrapers.errors import MeasureError, UsageError
 from scrapers.release_number import Release
-from service.agents.impact import Impact, combined, impact
+from service.agents.assessment import impact
+from service.agents.impact import Impact, combined
 from service.agents.profile.types import Aspect
 from service.answers.verdict import DiffAnswer, judged
 
 if TYPE_CHECKING:
     from scrapers.release.program import Program
-    from service.agents.upgrade import Move
+    from service.agents.move import Move
     from service.agents.workspace import Workspace
     from service.answers.comparison import Comparison
 

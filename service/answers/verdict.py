@@ -12,9 +12,9 @@ from scrapers.text.phrasing import counted, first_few, series
 from service.agents.causes import Causes
 from service.agents.hit import Hit
 from service.agents.impact import Impact
+from service.agents.move import Move
 from service.agents.profile.knowledge import knowledge_at
 from service.agents.triable import is_triable
-from service.agents.upgrade import Move
 from service.answers.comparison import Comparison, ReleaseSummary
 from storage.change_key import ChangeKey, is_among, single_keys
 from storage.changes import Change, Severity, keys_meant_by

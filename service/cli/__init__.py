@@ -12,6 +12,7 @@ from importlib import import_module
 from itertools import pairwise
 
 from scrapers.errors import RuledriftError, UsageError
+from scrapers.withheld_imports import withhold
 from service.cli.arguments import build_parser
 from service.text.printable import printable
 
@@ -43,10 +44,12 @@ def _is_hook(argv: Sequence[str]) -> bool:
 def run() -> None:
     """The process's entry point."""
     # httpx imports a command line of its own, and with it click, rich and pygments, unless that import fails.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    withhold("httpx._main")
     # Likewise beautifulsoup4 and its CSS selectors, which nothing here uses.
-    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    withhold("soupsieve")
     warnings.filterwarnings("ignore", "The soupsieve package")
+    # And its parser, which decoding doesn't use. The reader of HTML loads that itself.
+    withhold("lxml")
     # Most of a short run is imports, which make many objects and no garbage.
     gc.set_threshold(500_000)
     for stream in (sys.stdout, sys.stderr):

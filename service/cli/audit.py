@@ -12,8 +12,8 @@ from scrapers.text.phrasing import counted
 from service.agents import audit as audits
 from service.agents import baseline
 from service.agents.audit import Report
-from service.agents.checks.finding import Level
 from service.agents.files.discovery import left_out_by_default
+from service.agents.finding import Level
 from service.agents.mending import Mend, mends_for, write
 from service.agents.workspace import Workspace, read_workspaces, require_files
 from service.cli.audit_report import show_findings, show_totals

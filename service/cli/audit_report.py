@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scrapers.text.phrasing import counted, first_few, series
 from service.agents.audit import Report
-from service.agents.checks.finding import Finding, Level
+from service.agents.finding import Finding, Level
 from service.cli.terminal import level, say
 
 MAX_PLACES = 10

@@ -15,8 +15,8 @@ from scrapers.facts import Json
 from service.agents.audit import Report
 from service.agents.baseline import identity
 from service.agents.checks import CHECKS
-from service.agents.checks.finding import Finding, Level
 from service.agents.files.paths import absolute, repository_of
+from service.agents.finding import Finding, Level
 from service.text.printable import for_logs
 
 if TYPE_CHECKING:

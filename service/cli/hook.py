@@ -76,7 +76,7 @@ def _audited(path: Path, arguments: Namespace) -> str:
     """Audit one file, and return the words for Claude. Empty if it has nothing new to mend."""
     from service.agents import baseline
     from service.agents.audit import findings_of
-    from service.agents.checks.finding import Level
+    from service.agents.finding import Level
     from service.agents.workspace import read_workspaces
     from service.cli.common import Points, settings_for
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from scrapers.facts import Json
 from scrapers.release_number import Release
 from scrapers.text.phrasing import counted, series
-from service.agents.checks.finding import Finding, Level
+from service.agents.finding import Finding, Level
 from service.agents.impact import short_name
 from service.agents.ranges.verdicts import RangeVerdicts, ReleaseVerdict
 from service.cli.terminal import say

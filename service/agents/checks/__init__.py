@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from scrapers.text.phrasing import clip
 from service.agents.checks import fields, loading, needs, plugin_names, prompts, references, tools
-from service.agents.checks.finding import Finding
 from service.agents.files.definition import Definition
+from service.agents.finding import Finding
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import MODE_ALIASES
 from service.text.printable import printable

@@ -9,8 +9,8 @@ from scrapers.rules.rule import members
 from scrapers.text.patterns import NEVER, has
 from scrapers.text.phrasing import clip
 from service.agents.checks import mends
-from service.agents.checks.finding import Finding, Level
 from service.agents.files.paths import user_home
+from service.agents.finding import Finding, Level
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BYPASS
 from service.agents.reliance import RENAMED, covers

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.definition import AGENT_FIELDS, Definition, Flaw
 from service.agents.files.paths import absolute, shown
+from service.agents.finding import Edit, Finding, Level
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile

@@ -10,8 +10,8 @@ from itertools import islice
 
 from scrapers.release.recording import Result
 from scrapers.text.phrasing import series
-from service.agents.checks.finding import Edit
 from service.agents.files.definition import TOOL_ENTRY, Definition
+from service.agents.finding import Edit
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Action, Profile
 from service.agents.reliance import RENAMED

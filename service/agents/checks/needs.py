@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scrapers.release.recording import Result
-from service.agents.checks.finding import Finding, Level
+from service.agents.finding import Finding, Level
 from service.agents.needs import needs_of
 from service.agents.needs.calls import SpelledCall
 from service.agents.needs.need import Need, Outcome, judge

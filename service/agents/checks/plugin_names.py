@@ -7,11 +7,11 @@ from pathlib import Path
 
 from scrapers.facts import Json
 from service.agents.checks import mends
-from service.agents.checks.finding import Edit, Finding
 from service.agents.files.definition import Definition
 from service.agents.files.discovery import FileKind
 from service.agents.files.paths import absolute
 from service.agents.files.plugins import plugin_hooks, plugin_servers, server_prefix
+from service.agents.finding import Edit, Finding
 from service.agents.needs.loads import BareName
 from service.agents.needs.need import judge
 from service.agents.profile.profiled import ProfiledFile

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scrapers.text.phrasing import clip
-from service.agents.checks.finding import Finding, Level, finding_at
 from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.files.plugins import server_prefix
+from service.agents.finding import Finding, Level, finding_at
 from service.agents.needs.calls import ReportFile
 from service.agents.needs.need import Outcome, judge
 from service.agents.needs.person import ASK, STOP_AND_REPORT, CanAsk

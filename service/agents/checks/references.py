@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from scrapers.errors import closest
 from scrapers.rules.rule import members
 from scrapers.text.phrasing import clip, first_few
-from service.agents.checks.finding import Finding, Level
 from service.agents.files.definition import Definition
 from service.agents.files.inventory import FORK, spelling
+from service.agents.finding import Finding, Level
 from service.agents.needs.calls import LaunchMode
 from service.agents.needs.loads import LaunchWithModelId, is_model_but_no_alias
 from service.agents.needs.need import judge

@@ -6,8 +6,8 @@ from scrapers.errors import closest
 from scrapers.rules.advice import with_way_to_foreground
 from scrapers.text.phrasing import clip, first_few
 from service.agents.checks import mends
-from service.agents.checks.finding import Edit, Finding, Level
 from service.agents.files.definition import ToolEntry
+from service.agents.finding import Edit, Finding, Level
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Outcome, judge
 from service.agents.needs.person import STOP_AND_REPORT

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from service.agents.audit import Report, audit, findings_of
-from service.agents.checks.finding import Finding, Level
 from service.agents.files.definition import Definition
+from service.agents.finding import Finding, Level
 from service.agents.profile.knowledge import Knowledge
 from service.agents.profile.types import Aspect
 from service.agents.ranges.stretches import Stretch

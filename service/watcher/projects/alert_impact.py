@@ -8,7 +8,7 @@ from functools import partial
 
 from scrapers.text.phrasing import clip
 from service.agents.checks import CHECKS
-from service.agents.checks.finding import Finding
+from service.agents.finding import Finding
 from service.agents.hit import Hit
 from service.agents.impact import MAX_NAMED, Impact, combined
 from service.agents.workspace import Workspace

@@ -10,7 +10,7 @@ from scrapers.deadline import bounded
 from scrapers.errors import MeasureError, UsageError
 from scrapers.release_number import Release
 from service.agents.impact import Impact
-from service.agents.upgrade import Move
+from service.agents.move import Move
 from service.agents.workspace import Workspace
 from service.answers.comparison import Comparison, compare_points
 from service.answers.upgrade import Programs, judge_upgrade

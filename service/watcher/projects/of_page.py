@@ -9,10 +9,11 @@ from pathlib import Path
 
 from scrapers.deadline import bounded
 from scrapers.facts import Observation
+from service.agents.assessment import impact
 from service.agents.causes import Causes
-from service.agents.impact import Impact, impact
+from service.agents.impact import Impact
+from service.agents.move import Move
 from service.agents.profile.knowledge import knowledge_at
-from service.agents.upgrade import Move
 from service.agents.workspace import Workspace
 from service.installation import Installation
 from service.watcher.projects.alert_impact import whole_impact, without_text
