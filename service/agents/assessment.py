@@ -16,7 +16,7 @@ from service.agents.finding import Finding, Level
 from service.agents.hit import Hit
 from service.agents.impact import SENTENCES, Impact, short_name, with_summary
 from service.agents.move import Move
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.agents.undoing import only_news, undone_rules
 from service.agents.upgrade import upgrade_of
 from storage.change_key import is_among

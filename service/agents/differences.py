@@ -12,7 +12,8 @@ from service.agents.hit import Hit
 from service.agents.needs import calls, context, effort, hooks, loads, model, place, tools
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import BACKGROUND, CLAUDE_MD, FOREGROUND, Aspect, Profile
+from service.agents.profile.types import BACKGROUND, FOREGROUND, Profile
+from service.agents.terms import CLAUDE_MD, Aspect
 from storage.grounds import RulePart
 
 # The powers whose gain is for review, each with the tools that give it.

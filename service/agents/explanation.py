@@ -24,7 +24,6 @@ from service.agents.profile.types import (
     FIELDS,
     FOREGROUND,
     MODE_ALIASES,
-    Aspect,
     LoadFailureKind,
     Profile,
     Reason,
@@ -32,6 +31,7 @@ from service.agents.profile.types import (
     ToolCause,
     ToolFate,
 )
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 from storage.records import INTERNAL, to_json
 from storage.views.basis import Basis

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 from storage.grounds import Grounds
 from storage.records import INTERNAL

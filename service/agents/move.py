@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from service.agents.causes import Causes
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from storage.changes import Change
 
 if TYPE_CHECKING:

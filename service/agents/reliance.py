@@ -19,9 +19,7 @@ from service.agents.prompts.commands import commands, inline_commands
 from service.agents.prompts.launches import Argument, Launch
 from service.agents.prompts.text import Prompt
 from service.agents.prompts.writes import paths_to_write
-
-# Older names that Claude Code still takes.
-RENAMED = {"Task": "Agent", "KillShell": "TaskStop", "KillBash": "TaskStop"}
+from service.agents.terms import RENAMED
 
 _WHOLE_MCP_TOOL = re.compile(r"mcp__[\w-]+__[\w-]{1,64}", re.ASCII)
 _MAX_MCP_TOOLS = 200

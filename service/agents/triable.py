@@ -1,7 +1,7 @@
 """Which changes some kind of need can try. Any other that takes something away is left for a person to review."""
 
 from scrapers.release.scenarios import HOOK_SCENARIOS, MODES, SCENARIOS
-from service.agents.profile.types import MARKS
+from service.agents.terms import MARKS
 from storage.changes import Change
 from storage.grounds import Case, Column
 

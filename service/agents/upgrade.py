@@ -14,7 +14,8 @@ from service.agents.move import Move, Untried
 from service.agents.needs import needs_of
 from service.agents.needs.loads import Loads
 from service.agents.needs.need import Need, Outcome, judge
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import Profile
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 from storage.change_key import ChangeKey, is_among, joined, single_keys
 from storage.changes import Change, Severity

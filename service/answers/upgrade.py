@@ -12,7 +12,7 @@ from scrapers.errors import MeasureError, UsageError
 from scrapers.release_number import Release
 from service.agents.assessment import impact
 from service.agents.impact import Impact, combined
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.answers.verdict import DiffAnswer, judged
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from service.agents.files.inventory import built_in_agent, built_in_named, skill
 from service.agents.files.plugins import plugin_names
 from service.agents.files.project import project_of
 from service.agents.needs.need import Outcome
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.agents.workspace import Workspace, read_workspaces
 from service.cli.common import Points, settings_for
 from service.cli.terminal import Part, labelled, say, table

@@ -13,7 +13,7 @@ from scrapers.facts import Witness
 from scrapers.text.phrasing import clip, counted, first_few, series
 from service.agents.hit import Hit
 from service.agents.impact import Impact
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.answers.verdict import DiffAnswer
 from service.cli.terminal import VERDICT_STYLES, level, say
 from service.text.printable import as_markdown, for_logs

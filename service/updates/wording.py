@@ -8,7 +8,7 @@ from scrapers.text.phrasing import clip, counted
 from service.agents.files.paths import absolute
 from service.agents.hit import Hit
 from service.agents.impact import short_name
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.answers.verdict import DiffAnswer
 from service.updates.state import is_first_telling
 from storage.standings import Verdict

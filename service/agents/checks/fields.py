@@ -13,7 +13,8 @@ from service.agents.files.paths import user_home
 from service.agents.finding import Finding, Level
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BYPASS
-from service.agents.reliance import RENAMED, covers
+from service.agents.reliance import covers
+from service.agents.terms import RENAMED
 
 _MAX_FIELDS = 200
 # By a key without its case and its dashes: the field that is meant, and what follows from its being ignored.

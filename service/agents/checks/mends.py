@@ -14,7 +14,7 @@ from service.agents.files.definition import TOOL_ENTRY, Definition
 from service.agents.finding import Edit
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import Action, Profile
-from service.agents.reliance import RENAMED
+from service.agents.terms import RENAMED
 
 # These bound the work, since the frontmatter is parsed again for each place at which a word stands.
 _MAX_ENTRIES = 100

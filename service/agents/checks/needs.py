@@ -9,7 +9,8 @@ from service.agents.needs import needs_of
 from service.agents.needs.calls import SpelledCall
 from service.agents.needs.need import Need, Outcome, judge
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import Profile
+from service.agents.terms import Aspect
 
 # Offline, these are either untried or reported by a check of their own, and reading them is the slowest.
 _ONLY_WHEN_REHEARSED = {Aspect.CALLS, Aspect.TOOLS, Aspect.PERSON, Aspect.LOADS}

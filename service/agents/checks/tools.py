@@ -13,8 +13,8 @@ from service.agents.needs.need import Outcome, judge
 from service.agents.needs.person import STOP_AND_REPORT
 from service.agents.profile.knowledge import OBSOLETE_TOOLS
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, Aspect, LoadFailureKind, ToolCause, ToolFate
-from service.agents.reliance import RENAMED
+from service.agents.profile.types import ANY_MCP, BACKGROUND, FOREGROUND, LoadFailureKind, ToolCause, ToolFate
+from service.agents.terms import RENAMED, Aspect
 
 MAX_UNKNOWN_NAMED = 6
 _MAX_CORRECTED = 50

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from service.agents.needs import calls, context, effort, hooks, loads, model, person, place, tools
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 
 _READERS = {
     Aspect.LOADS: loads.read,

@@ -18,9 +18,10 @@ from service.agents.hit import Hit
 from service.agents.needs import loose_calls
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import REPORT_RULE, Action, Aspect, Decision, Profile, Reason
+from service.agents.profile.types import REPORT_RULE, Action, Decision, Profile, Reason
 from service.agents.prompts.orders import is_report_file
 from service.agents.reliance import CallKind, OwnCall
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 from storage.grounds import Case, Column, Grounds, RulePart, narrowed
 

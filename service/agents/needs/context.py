@@ -10,7 +10,8 @@ from service.agents.files.inventory import built_in_named
 from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import CLAUDE_MD, Aspect, Profile, SkillFate
+from service.agents.profile.types import Profile, SkillFate
+from service.agents.terms import CLAUDE_MD, Aspect
 from storage.grounds import Case, Column, Grounds, RulePart
 
 _GROUNDS_OF_FATES: dict[SkillFate, Grounds] = {

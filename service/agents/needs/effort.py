@@ -10,7 +10,8 @@ from service.agents.files.claude_settings import EFFORT_LEVEL
 from service.agents.hit import Hit, shown_name
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import Profile
+from service.agents.terms import Aspect
 
 # In a profile, where the request names no level.
 _NONE = "none"

@@ -11,8 +11,8 @@ from service.agents.files.hooks import Hook
 from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect, Profile
-from service.agents.reliance import RENAMED
+from service.agents.profile.types import Profile
+from service.agents.terms import RENAMED, Aspect
 from service.settings.audit import SessionKind
 from storage.grounds import Case, Column, Grounds
 

@@ -11,7 +11,8 @@ from service.agents.files.inventory import built_in_named
 from service.agents.hit import Hit
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import INHERIT, Aspect, LoadFailureKind, Profile
+from service.agents.profile.types import INHERIT, LoadFailureKind, Profile
+from service.agents.terms import Aspect
 from storage.grounds import Case, Column, Grounds
 
 _CHECKS = {

@@ -9,8 +9,9 @@ from scrapers.text.phrasing import clip, first_few
 from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Action, Aspect, Profile
+from service.agents.profile.types import Action, Profile
 from service.agents.reliance import CallKind
+from service.agents.terms import Aspect
 from storage.grounds import Case, Column, Grounds
 
 # The tools that ask for permission, besides those that write or run commands.

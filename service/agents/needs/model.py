@@ -13,7 +13,8 @@ from service.agents.files.project import Project
 from service.agents.hit import Hit, shown_name
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import INHERIT, Aspect, Profile, family_of
+from service.agents.profile.types import INHERIT, Profile, family_of
+from service.agents.terms import Aspect
 
 _KEEP_LAUNCHED_MODEL = (
     "Try it on the new model. A launch takes only an alias, so to stay on the old one, leave `model` out of the launch "

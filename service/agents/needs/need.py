@@ -8,7 +8,8 @@ from enum import StrEnum
 from typing import ClassVar
 
 from service.agents.hit import Hit
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import Profile
+from service.agents.terms import Aspect
 from storage.grounds import Grounds
 
 

@@ -9,7 +9,8 @@ from service.agents.hit import Hit
 from service.agents.needs.need import Need
 from service.agents.needs.tools import grounds_of_tools
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import Aspect, Profile
+from service.agents.profile.types import Profile
+from service.agents.terms import Aspect
 
 ASK = "AskUserQuestion"
 STOP_AND_REPORT = "Tell it to stop and report the open question, so that the main conversation can ask."

@@ -12,7 +12,8 @@ from service.agents.files.project import boolean_in
 from service.agents.hit import Hit
 from service.agents.needs.need import Need, grounds_of
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import FOREGROUND, Aspect, Profile
+from service.agents.profile.types import FOREGROUND, Profile
+from service.agents.terms import Aspect
 from storage.grounds import Case, Column, Grounds, RulePart
 
 DEPTH = "nesting.max_depth"

@@ -10,7 +10,8 @@ from service.agents.hit import Hit
 from service.agents.needs.need import Need, grounds_of
 from service.agents.needs.place import DEPTH, grounds_of_move
 from service.agents.profile.profiled import ProfiledFile
-from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, Aspect, Profile, ToolCause
+from service.agents.profile.types import BACKGROUND, FOREGROUND, SEARCH_TOOLS, Profile, ToolCause
+from service.agents.terms import Aspect
 from storage.grounds import INLINE_SERVER, OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart, narrowed
 
 _MOST_NAMED = 12

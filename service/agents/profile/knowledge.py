@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from scrapers.facts import Observation
 from scrapers.release.recording import RAN, Outcome
 from scrapers.rules.rule import members
-from service.agents.reliance import RENAMED
+from service.agents.terms import RENAMED
 from storage.views.basis import Basis
 
 if TYPE_CHECKING:

@@ -14,14 +14,12 @@ from scrapers.release.scenarios import ALIASES
 from service.agents.files.hooks import Hook
 from service.agents.files.inventory import GENERAL_PURPOSE
 from service.agents.reliance import OwnCall, covers
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 from storage.grounds import Ground, Grounds
 from storage.records import INTERNAL
 
 FOREGROUND, BACKGROUND = "foreground", "background"
-CLAUDE_MD, GIT_STATUS = "CLAUDE.md", "git status"
-# The marks by which a request shows that these have reached it.
-MARKS = {CLAUDE_MD: "claude_md", GIT_STATUS: "git_status"}
 BYPASS = "bypassPermissions"
 MODE_ALIASES = {"manual": "default"}
 REPORT_RULE = "tools.report_files_refused"
@@ -29,22 +27,6 @@ INHERIT = "inherit"
 # Stands for the tools of every MCP server.
 ANY_MCP = "mcp__*"
 SEARCH_TOOLS = frozenset({"Glob", "Grep"})
-
-
-class Aspect(StrEnum):
-    """What a profile tells of, and so the kinds of need."""
-
-    LOADS = "loads"
-    MODEL = "model"
-    EFFORT = "effort"
-    TOOLS = "tools"
-    PLACE = "place"
-    CALLS = "calls"
-    CONTEXT = "context"
-    HOOKS = "hooks"
-    PERSON = "person"
-
-
 # Those that have a value and a reason of their own. Each hook has its own, and asking a person takes a tool.
 FIELDS = tuple(aspect for aspect in Aspect if aspect not in {Aspect.HOOKS, Aspect.PERSON})
 

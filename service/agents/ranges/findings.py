@@ -9,9 +9,9 @@ from service.agents.audit import Report, audit, findings_of
 from service.agents.files.definition import Definition
 from service.agents.finding import Finding, Level
 from service.agents.profile.knowledge import Knowledge
-from service.agents.profile.types import Aspect
 from service.agents.ranges.stretches import Stretch
 from service.agents.ranges.verdicts import Failure, RangeVerdicts
+from service.agents.terms import Aspect
 from service.agents.workspace import Workspace
 
 

@@ -13,9 +13,9 @@ from service.agents.files.definition import Definition
 from service.agents.hit import only_in
 from service.agents.move import Untried
 from service.agents.needs.need import Need, Outcome
-from service.agents.profile.types import Aspect
 from service.agents.ranges.stretches import ReleaseRange, Stretch
 from service.agents.ranges.trials import Loss, NeedAcrossRange, Trial, files_on, needs_across
+from service.agents.terms import Aspect
 from service.agents.workspace import Workspace
 from service.settings.audit import SessionKind
 from storage.records import INTERNAL

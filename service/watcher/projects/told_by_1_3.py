@@ -12,7 +12,7 @@ from scrapers.release.recording import digest
 from scrapers.release_number import Release
 from scrapers.text.phrasing import clip
 from service.agents.hit import Hit
-from service.agents.profile.types import Aspect
+from service.agents.terms import Aspect
 from service.text.printable import printable
 from storage.change_key import single_keys
 

@@ -18,8 +18,9 @@ from service.agents.profile.predicted.place import predict_place
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tool_setup import ToolSetup
 from service.agents.profile.predicted.tools import grounds_of_tools, predict_tools
-from service.agents.profile.types import Aspect, Launching, LoadFailureKind, Profile, Reason
+from service.agents.profile.types import Launching, LoadFailureKind, Profile, Reason
 from service.agents.reliance import Reliance
+from service.agents.terms import Aspect
 from service.settings.audit import SessionKind
 
 _LIMITS = ("nesting.max_depth", "limits.concurrent", "limits.per_session")

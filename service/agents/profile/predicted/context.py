@@ -5,7 +5,8 @@ from service.agents.files.inventory import FORK
 from service.agents.files.paths import user_home
 from service.agents.files.project import boolean_in
 from service.agents.profile.predicted.setup import Setup
-from service.agents.profile.types import CLAUDE_MD, GIT_STATUS, MARKS, Reason, SkillFate
+from service.agents.profile.types import Reason, SkillFate
+from service.agents.terms import CLAUDE_MD, GIT_STATUS, MARKS
 from storage.grounds import Case, Column, Ground, Grounds, RulePart
 
 THINKING = "extended thinking setting"

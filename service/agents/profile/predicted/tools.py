@@ -16,7 +16,8 @@ from service.agents.profile.knowledge import Knowledge
 from service.agents.profile.predicted.setup import Setup
 from service.agents.profile.predicted.tool_setup import ToolSetup
 from service.agents.profile.types import ANY_MCP, SEARCH_TOOLS, ToolCause, ToolFate
-from service.agents.reliance import RENAMED, covers
+from service.agents.reliance import covers
+from service.agents.terms import RENAMED
 from service.settings.audit import SessionKind
 from storage.grounds import OTHER_SERVER, OWN_SERVER, Case, Column, Ground, Grounds, RulePart
 

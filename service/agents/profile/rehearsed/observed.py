@@ -19,7 +19,8 @@ from service.agents.profile.rehearsed.script import CONTROL, EDIT, SANDBOX_DECID
 from service.agents.profile.rehearsed.stage import CONTROL_IN_BACKGROUND, WAYS, Stage
 from service.agents.profile.rehearsed.stand_ins import SERVER_TOOL
 from service.agents.profile.types import BACKGROUND, FOREGROUND, Action, LoadFailureKind
-from service.agents.reliance import RENAMED, OwnCall
+from service.agents.reliance import OwnCall
+from service.agents.terms import RENAMED
 
 _FAILURES = {Outcome.SKIPPED: LoadFailureKind.SKIPPED, Outcome.REFUSED: LoadFailureKind.NO_TOOLS}
 

@@ -11,9 +11,7 @@ from service.agents.profile.types import (
     BACKGROUND,
     FIELDS,
     FOREGROUND,
-    MARKS,
     Action,
-    Aspect,
     Choice,
     Decision,
     Launching,
@@ -26,6 +24,7 @@ from service.agents.profile.types import (
     ToolFate,
 )
 from service.agents.reliance import CallKind, OwnCall, covers
+from service.agents.terms import MARKS, Aspect
 from service.settings.audit import SessionKind
 
 _ByPlace = dict[str, frozenset[str]]

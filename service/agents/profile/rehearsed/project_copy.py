@@ -22,8 +22,8 @@ from service.agents.files.project import Project
 from service.agents.profile.rehearsed import stand_ins
 from service.agents.profile.rehearsed.inert import inert_frontmatter
 from service.agents.profile.rehearsed.script import CONTROL
-from service.agents.profile.types import CLAUDE_MD, MARKS
 from service.agents.reliance import CallKind, Reliance
+from service.agents.terms import CLAUDE_MD, MARKS
 from service.settings.audit import AuditSettings
 
 # A rehearsal gives these events their occasion. A stand-in on another, such as WorktreeCreate, could stop it.

@@ -19,8 +19,9 @@ from service.agents.files.project import Project
 from service.agents.profile.rehearsed import stand_ins
 from service.agents.profile.rehearsed.project_copy import ProjectCopy, launch_name, probe
 from service.agents.profile.rehearsed.script import CONTROL, MAX_OWN_CALLS, Script, why_not_made
-from service.agents.profile.types import BACKGROUND, FOREGROUND, GIT_STATUS, MARKS
+from service.agents.profile.types import BACKGROUND, FOREGROUND
 from service.agents.reliance import OwnCall, Reliance, covers
+from service.agents.terms import GIT_STATUS, MARKS
 from service.settings.audit import SessionKind
 
 # By what a launch asks for: whether its caller waits.

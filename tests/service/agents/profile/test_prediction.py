@@ -14,7 +14,7 @@ from service.agents.files.definition import Role
 from service.agents.files.paths import absolute
 from service.agents.profile.knowledge import knowledge_at
 from service.agents.profile.types import Action
-from service.agents.reliance import RENAMED
+from service.agents.terms import RENAMED
 from service.agents.workspace import read_workspaces
 from service.installation import open_installation
 from service.settings import load_settings
