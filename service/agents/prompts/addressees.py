@@ -33,6 +33,8 @@ _FORBIDS = (
 )
 # One "never" covers all of "never stall, wait for approval, or ask".
 _FORBIDDEN_SERIES = r"\b(?:never|do not) (?:[^,;:—]{1,60}, ){2,6}n?or [^,;:—]+"
+# Quoted words are only cited, unless they are the prompt of a call.
+_IN_A_QUOTATION = r'^[^"]*(?:"[^"]*"[^"]*)*(?<!prompt=)(?<!prompt: )(?<![^\s(])"[^"]*$'
 _NEW_CLAUSE = r"[,:;(|]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
 _NEW_STATEMENT = r"[:;]| [—–→-]+ |—"
 _OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
@@ -42,7 +44,7 @@ _ANOTHER_ASKER = (
     r"conversation) (?:(?:may|might|can|will|should|must|(?:has|have|needs?) to|often|also|then|\w+ly) )*$"
 )
 _PARENT_ACTS = (
-    rf"(?:^\W*|, |\b(?:so|that|and|but|as|since|because|only|let|for|then|have|tell) )(?:the |your |an? )?{PARENT}"
+    rf"(?:^\W*|, |\(|\b(?:so|that|and|but|as|since|because|only|let|for|then|have|tell) )(?:the |your |an? )?{PARENT}"
     r"(?: \([^)]*\))?(?:[\])]? |, (?:not you|which|who)\b)(?!.*\byou (?:must|should|may|can|need|to)\b)|"
     rf"{PARENT},? (?:who|which) "
 )
@@ -63,6 +65,8 @@ def is_meant(match: re.Match[str]) -> bool:
     clause = pattern(_NEW_CLAUSE).split(before)[-1]
     is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{DOUBT}\s*$", clause)
     if has(_FORBIDS, clause) and not is_condition:
+        return False
+    if has(_IN_A_QUOTATION, before):
         return False
     series = pattern(_FORBIDDEN_SERIES).search(match.string)
     if series and series.start() < len(before) < series.end():

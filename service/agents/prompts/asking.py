@@ -12,7 +12,7 @@ from service.agents.prompts.text import Prompt
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 # A prompt that asks on this many lines holds a conversation, so that a bare "ask" means the person too.
-_CONVERSATION = 3
+_CONVERSATION = 2
 _CROSSED_OUT = r"^[❌🚫✗](?! ?(?:never|do not))"
 
 
@@ -104,8 +104,11 @@ def _is_ruled_out(prompt: Prompt, number: int) -> bool:
 
 
 def _spoken_questions(prompt: Prompt, orders: set[int]) -> set[int]:
-    """Return a line for each list of the very questions to put to a person: its order to ask, or else its first."""
-    found: dict[int, int] = {}
+    """Return the lines that dictate a question for a person.
+
+    A question that merely stands there is taken for part of an earlier order to ask. With none, the first counts.
+    """
+    found: set[int] = set()
     for number in prompt.numbers_with("?"):
         line = prompt.prose.get(number, "#")
         if line.startswith("#") or not spoken_questions.may_be_spoken(line):
@@ -113,11 +116,11 @@ def _spoken_questions(prompt: Prompt, orders: set[int]) -> set[int]:
         titles = {title: plain(prompt.prose[title]) for title in prompt.titles_above(number)}
         if not spoken_questions.is_put_to_a_person(plain(line), [*titles.values()]) or _is_ruled_out(prompt, number):
             continue
-        announcing = (title for title, text in titles.items() if title in orders or spoken_questions.says_to_ask(text))
-        # The lists of one section are one set of questions, in groups.
-        place = min(titles, default=0) if starts_item(line) else number
-        found.setdefault(place, next(announcing, number))
-    return set(found.values())
+        if announcing := [title for title, text in titles.items() if spoken_questions.says_to_ask(text)]:
+            found.add(announcing[0])
+        elif spoken_questions.is_dictated(plain(line)) or not any(other < number for other in chain(orders, found)):
+            found.add(number)
+    return found
 
 
 def _leaves_asking_to_caller(prompt: Prompt, mentions: set[int]) -> bool:

@@ -106,7 +106,7 @@ _WAYS = {
     # It leaves a choice to them.
     ("have user", "let user", "for user", "user must", "user ha", "user need"): (
         rf"\b(?:have|let) user (?:{_CHOOSES}|paste|review|provide)|\bfor user to {_CHOOSES}",
-        rf"\buser (?:must|ha(?:s|ve) to|needs? to) (?:\w+ly )?{_CHOOSES}",
+        rf"\buser (?:must|ha(?:s|ve) to|needs to) (?:\w+ly )?{_CHOOSES}",
     ),
     ("present", "offer", "show", "give", "propose", "escalate", "defer", "delegate"): (
         rf"{_ORDER}(?:present|offer|show|give) (?:user (?:\S+ ){{0,3}}(?:options|choices?)\b|"
@@ -153,7 +153,7 @@ _WAYS = {
     ("question", "interview"): (
         rf"\b(?:question|interview) {_USER}",
         r"\b(?:1|single)(?: \w+)?[ -]question[ -](?:at[ -]a[ -]time|per (?:message|turn))",
-        r"\b(?:conduct|run|begin|start) (?:[\w-]+,? ){0,3}interview\b(?! prep| question)|^you interview\b",
+        r"\b(?:conduct|run|begin|start) (?:[\w-]+,? ){0,3}interview\b(?! prep| question|-)|^you interview\b",
     ),
 }
 # "Never start without confirmation" waits for an answer, in spite of its negation.

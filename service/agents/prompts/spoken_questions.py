@@ -40,13 +40,19 @@ def says_to_ask(title: str) -> bool:
     return has(r"\bask\b[^.]{0,60}:$", title)
 
 
+def is_dictated(text: str) -> bool:
+    """Whether a folded line says itself that, or when, its question is to be put."""
+    return has(rf'{_SAYS}|^(?:if|when)\b[^"]*"', text)
+
+
 def is_put_to_a_person(text: str, titles: Sequence[str]) -> bool:
     """Judge a folded line under its folded titles, of which the nearest comes first."""
     label = text.partition('"')[0]
     if any(has(_NOT_FOR_USER, words) or has(ANOTHER_ADDRESSEE, words) for words in (label, *titles)):
         return False
     if said := pattern(_SAYS).search(text):
-        return is_meant(said) and has(f"{_TO_YOU}|{_OFFER}", text[said.end() :])
+        is_ruled_out = has(r'\b(?:not|never) "$', said[0])
+        return is_meant(said) and not is_ruled_out and has(f"{_TO_YOU}|{_OFFER}", text[said.end() :])
     if has(PRODUCT_TALK, text):
         return False
     if has(_QUOTED, text):

@@ -108,6 +108,11 @@ User: "Can you check my code?"
 Return these questions to the parent:\\n- "Do you want a cache?"
 Ask me to review your code.
 ## Ask me about
+Record a preference such as "always ask before a push" in the notes.
+Hand the commit over (the parent confirms it with the user first).
+Run the interview-prep agent.
+Respond with a plan, not "what do you want to do?"
+Ask the user about the goal.\\n\\n## Tips\\n- "How would you use it?"
 Do not stall, wait for approval, or ask questions.
 ユーザーには「ヒアリング完了」と伝える。
 Use me when a build fails, or ask me about caching.
