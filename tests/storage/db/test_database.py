@@ -108,12 +108,24 @@ def test_the_database_of_release_1_1_opens_whole(cli, env, tmp_path):
     assert (status["release"], status["deliveries"]["waiting"], status["deliveries"]["delivered"]) == ("9.0.1", 1, 3)
 
 
-@pytest.mark.parametrize("release", ["1.2", "1.3"])
+@pytest.mark.parametrize("release", ["1.2", "1.3", "1.4"])
 def test_the_database_of_a_later_release_opens_whole(cli, env, tmp_path, release):
     shutil.copy(FIXTURES / f"release-{release}.db", tmp_path / "test.db")
     env(URL="http://127.0.0.1:8901/sub-agents.md", BUNDLED_HISTORY="false")
     assert {change["witness"] for change in cli("history", "--json").json["changes"]} == {"page", "release", "notes"}
-    upgrade = cli("diff", "v9.0.0", "v9.0.1").out
+    upgrade = cli("diff", "v9.0.0", "v9.0.1", "--all").out
     assert all(words in upgrade for words in ("depth 5 → 3", "Keep it short.", "Added a queue for subagents"))
     status = cli("status", "--json").json
     assert (status["release"], status["deliveries"]["waiting"], status["deliveries"]["delivered"]) == ("9.0.1", 1, 2)
+
+
+@pytest.mark.parametrize("name", ["release-1.4.db", "release-1.4.jsonl"])
+def test_the_standings_of_release_1_4_open_whole(cli, env, tmp_path, name):
+    env(URL="http://127.0.0.1:8901/sub-agents.md", BUNDLED_HISTORY="false", AGENTS="/srv/shop")
+    if name.endswith(".db"):
+        shutil.copy(FIXTURES / name, tmp_path / "test.db")
+    else:
+        cli("import", FIXTURES / name)
+    (shop,) = cli("status", "--json").json["projects"]
+    assert (shop["name"], shop["pin"], shop["release"], shop["verdict"]) == ("shop", "9.0.0", "9.0.1", "breaks")
+    assert [hit["path"] for hit in shop["hits"] if hit["breaks"]] == [".claude/agents/lead.md"]
