@@ -11,6 +11,7 @@ from statistics import median
 
 from bench import peers
 from bench.harness import RULEDRIFT, Environment, Row, Site, cpu_seconds, environment, ratio_row, side_by_side, timed
+from scrapers.page.address import DEFAULT_URL
 from scrapers.release.npm import PACKAGE
 from scrapers.release.program import Program
 from storage.history.recordings import read_bundle
@@ -46,7 +47,7 @@ class ProjectBench:
 
     def first_runs(self) -> Iterator[Row]:
         """An audit with no database or cache, as in CI and on a newcomer's machine."""
-        later = environment(self.scratch / "later-runs", self.site)
+        later = self._as_installed("later-runs")
         agnix = peers.offline([str(peers.install(self.peers_folder, "agnix") / "agnix"), "."])
         for size, peer, command, target in (
             (SMALL, "a later one", [RULEDRIFT, "audit"], 3),
@@ -54,14 +55,14 @@ class ProjectBench:
         ):
             project, rounds = self._project(size), []
             for run in range(_WARM_UP + RUNS):
-                fresh = environment(self.scratch / f"first-run-{size}-{run}", self.site)
+                fresh = self._as_installed(f"first-run-{size}-{run}")
                 first = cpu_seconds([RULEDRIFT, "audit"], fresh, folder=project)
                 rounds.append([first, cpu_seconds(command, later, folder=project)])
             mine, theirs = side_by_side(rounds[_WARM_UP:])
             yield ratio_row(f"A first `audit` of {size} agents", mine, peer, theirs, target)
 
     def upgrades(self) -> Iterator[Row]:
-        variables = environment(self.scratch / "upgrades", self.site)
+        variables = self._as_installed("upgrades")
         commands = ([RULEDRIFT, "diff", *_UPGRADE, "--agents", "."], [RULEDRIFT, "audit"])
         diff, audit = _medians([(command, variables) for command in commands], self._project(len(self.agents)))
         yield ratio_row(f"Offline `diff` of {len(self.agents)} agents", diff, "`audit`", audit, 1.5)
@@ -69,7 +70,7 @@ class ProjectBench:
     def session_starts(self) -> Iterator[Row]:
         """The plugin's script, as Claude Code runs it at a start on the release that the project last saw."""
         project = self._project(len(self.agents))
-        variables = environment(self.scratch / "session-starts", self.site)
+        variables = self._as_installed("session-starts")
         variables["PATH"] = f"{Path(RULEDRIFT).parent}:{variables['PATH']}"
         variables["AI_AGENT"] = f"claude-code_{read_bundle().measurements[-1].release.replace('.', '-')}_harness"
         event = json.dumps({"hook_event_name": "SessionStart", "source": "startup", "cwd": str(project)}).encode()
@@ -96,6 +97,10 @@ class ProjectBench:
         variables = environment(self.scratch / "gating", self.site)
         usual, large = (_medians([(command, variables)], self._repository(size))[0] for size in (2_000, 20_000))
         yield ratio_row("`diff --base`, 20,000 files and packages", large, "2,000", usual, 10)
+
+    def _as_installed(self, name: str) -> Environment:
+        """Return settings with the real page's address, which brings its bundled history. Nothing may fetch it."""
+        return environment(self.scratch / name, self.site, URL=DEFAULT_URL) | {"ALL_PROXY": self.site.url}
 
     def _repository(self, size: int) -> Path:
         """Return a repository with a pin and so many source files and locked packages, one of which has moved."""

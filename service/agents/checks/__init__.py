@@ -139,7 +139,8 @@ CHECKS = {
     ),
     "launch-mode": Check(
         "A launch sets a `mode`, which is ignored.",
-        find=references.launch_mode,
+        ("permissions.modes",),
+        references.launch_mode,
         every_kind=True,
         fix="Launch an agent whose own file has the tools or the `permissionMode` that it should have.",
     ),
