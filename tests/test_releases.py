@@ -75,7 +75,7 @@ def test_audit_asks_a_real_release_and_nothing_in_the_files_runs(program, write,
 
 
 def test_the_documented_hook_tells_claude_what_is_wrong_with_the_agent_that_it_wrote(program):
-    snippet = re.search(r"(?s)```json\n(.*?)```", (ROOT / "docs/ci.md").read_text())[1]
+    snippet = re.search(r"(?s)```json\n(.*?)```", (ROOT / "docs/plugin.md").read_text())[1]
     script, content = ROOT / "tests/support/writing_session.py", agent("tools: Read, AskUserQuestion")
     options = ["--tmpfs", "/etc", "--clearenv", "--setenv", "PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin"]
     run = isolated(sys.executable, script, program("2.1.217"), snippet, ".claude/agents/a.md", content, options=options)
