@@ -35,10 +35,15 @@ _FORBIDS = (
 _FORBIDDEN_SERIES = r"\b(?:never|do not) (?:[^,;:—]{1,60}, ){2,6}n?or [^,;:—]+"
 # Quoted words are only cited, unless they are the prompt of a call.
 _IN_A_QUOTATION = r'^[^"]*(?:"[^"]*"[^"]*)*(?<!prompt=)(?<!prompt: )(?<![^\s(])"[^"]*$'
+_WRITES_DOWN = (
+    r"\b(?:flag|note|state|report|record) that\b[^,;]*$|\btodo\b[^,;]*$|\bopen questions\W+\w+ $|"
+    r"\bquestions? (?:that )?(?:to|you would|you'd) $"
+)
 _NEW_CLAUSE = r"[,:;(|]| [—–→-]+ |—|\b(?:but|else|otherwise|then)\b"
 _NEW_STATEMENT = r"[:;]| [—–→-]+ |—"
 _OPENING_CLAUSE = r"^\W*(?:if|when(?:ever)?|after|before|once|unless|while|until|although)\b[^,]*,"
 _ANOTHER_ASKER = (
+    r"^users [^,;:]*$|"
     r"\b(?:users?|they|you explicitly|when you|customers?|developers?|someone|people|readers?|that|which|who|it|app|"
     r"application|form|ui|wizard|cli|dialog|modal|system|script|installer|chatbot|bot|page|screen|session|"
     r"conversation) (?:(?:may|might|can|will|should|must|(?:has|have|needs?) to|often|also|then|\w+ly) )*$"
@@ -66,7 +71,7 @@ def is_meant(match: re.Match[str]) -> bool:
     is_condition = has(r"^ ?(?:if|when)\b", clause) and has(rf"{DOUBT}\s*$", clause)
     if has(_FORBIDS, clause) and not is_condition:
         return False
-    if has(_IN_A_QUOTATION, before):
+    if has(_IN_A_QUOTATION, before) or is_for_the_report(before):
         return False
     series = pattern(_FORBIDDEN_SERIES).search(match.string)
     if series and series.start() < len(before) < series.end():
@@ -74,6 +79,11 @@ def is_meant(match: re.Match[str]) -> bool:
     if has(_ANOTHER_ASKER, before) or has(_BUILDS, before):
         return False
     return not is_somebody_elses(match.string, len(before))
+
+
+def is_for_the_report(words: str) -> bool:
+    """Whether the words lead up to something that the agent is to write down, and not to do."""
+    return has(_WRITES_DOWN, words)
 
 
 def _start_of_verb(words: str) -> int:

@@ -31,9 +31,14 @@ def asking_lines(prompt: Prompt) -> list[int]:
 def _orders_to_ask(prompt: Prompt, mentions: set[int]) -> set[int]:
     """Return the lines that tell the agent to ask, or to wait."""
     candidates = {*mentions, *prompt.numbers_with(*asking_english.CUES), *prompt.numbers_matching(asking_cjk.CUE)}
-    paragraphs = {prompt.wrapped_with(number) for number in candidates if number in prompt.prose}
+    lines = (number for number in candidates if number in prompt.prose and not _names_a_topic(prompt.prose[number]))
+    paragraphs = set(map(prompt.wrapped_with, lines))
     reader = _Reader(prompt, persons.is_in_agents_voice(prompt))
     return {number for paragraph in paragraphs for number in reader.asking_in(paragraph)}
+
+
+def _names_a_topic(line: str) -> bool:
+    return line.startswith("#") and line.isascii() and asking_english.is_topic(plain(line))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ A bare "ask" or a question mark shows nothing, since prompts are full of questio
 """
 
 from scrapers.text.patterns import has, pattern
-from service.agents.prompts.addressees import DOUBT, PARENT, is_meant, is_somebody_elses
+from service.agents.prompts.addressees import DOUBT, PARENT, is_for_the_report, is_meant, is_somebody_elses
 
 # A sentence that asks mentions the person, or has a word that starts with one of these.
 CUES = (
@@ -78,7 +78,7 @@ _WAYS = {
         rf"{_ORDER_TO_ASK}(?:[^.;]{{0,200}}? (?:if|when|what is))(?: [\w',-]+){{0,4}} {DOUBT}",
     ),
     ("clarif",): (
-        r"\b(?:request|seek|get)(?:ing)? (?:\w+ )?clarification|^clarify (?:\w+ ){0,2}(?:before|first)\b",
+        rf"{_ORDER}(?:request|seek|get) (?:\w+ )?clarification|^clarify (?:\w+ ){{0,2}}(?:before|first)\b",
         rf"\b(?:must|always) clarify\b|{DOUBT}[^.]{{0,40}}[,→] ?clarify\b",
     ),
     # The agent talks to the person.
@@ -100,7 +100,7 @@ _WAYS = {
     ),
     ("get ", "gather ", "collect ", "require", "request ", "seek ", "solicit "): (
         rf"\b(?:get|gather|collect|requires?) {_THEIRS} {_ANSWER} (?:on|before|first)",
-        rf"\b(?:request|seek|solicit|get) {_THEIRS} {_ANSWER}",
+        rf"\b(?:request|seek|solicit) {_THEIRS} (?!review){_ANSWER}",
         rf"{_ORDER}request (?:the )?(?:missing|additional|more) (?:information|details|context)",
     ),
     # It leaves a choice to them.
@@ -136,7 +136,7 @@ _WAYS = {
         rf"\b(?:after|upon|only (?:\w+ ){{0,4}}(?:with|on)) (?:receiving |getting )?{_EXPLICIT} {_ASSENT}",
         rf"\buser(?:'s)? {_ASSENT} (?:is )?(?:required|needed|before)|\bwith user(?:'s)? {_ASSENT}{_ENDS_NOUN}",
         rf"{_ORDER}confirm (?:(?:the |your )?(?:edits|changes|plan|scope|understanding) )?before\b",
-        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)|(?:^|; )user approves?\b",
+        r"(?:^(?:when|after|if)|\bif) user (?:has |have )?(?:approve|confirm)",
     ),
     ("wait", "paus", "stop"): (
         rf"\b(?:pause|stop)\b[^.;]{{0,200}}\b(?:so|for) user (?:can |to )(?:review|{_CHOOSES})",
@@ -146,8 +146,9 @@ _WAYS = {
         r'\bwait for (?:an? )?(?:explicit )?"[\w ]{1,12}[.,]?"',
         rf"\bwait for (?:an? |the )?{_ANSWER}(?:\W*$|[,;]| [—–-] | before)|\bstop and wait\W*$",
     ),
-    ("until", "unless", "once", "only"): (
-        rf"\b(?:until|unless|once|only (?:\w+ ){{0,3}}(?:after|when|if)) {_USER_ASSENTS}",
+    ("until", "unless", "only"): (
+        rf"\b(?:(?:wait|hold|pause|stop)\b[^;]{{0,60}} (?:until|unless)|only (?:\w+ ){{0,3}}(?:after|when|if|once)) "
+        rf"{_USER_ASSENTS}",
     ),
     # It needs each answer before it can go on.
     ("question", "interview"): (
@@ -179,6 +180,11 @@ def asks(sentence: str) -> bool:
     return any(is_meant(match) for way in ways for match in pattern(way).finditer(sentence))
 
 
+def is_topic(heading: str) -> bool:
+    """Whether a heading only names a topic, as "When to seek approval" does, and is no order itself."""
+    return not has(r"\bask\b|(?:^|: )(?:interview|wait|confirm|get|present)\b", heading)
+
+
 def says_ask(text: str) -> bool:
     """Whether the text tells the agent to ask, whoever is meant. That alone shows little."""
     orders = pattern(rf'{_ORDER_TO_ASK}(?::$|: "| (?!why|what if))').finditer(text)
@@ -189,7 +195,7 @@ def is_gate(sentence: str) -> bool:
     """Whether the sentence forbids something until a person has agreed."""
     if not has(r"without|until|unless|before|skip", sentence) or not has(_GATE, sentence):
         return False
-    return not is_somebody_elses(sentence, len(sentence.partition(";")[0]))
+    return not is_for_the_report(sentence) and not is_somebody_elses(sentence, len(sentence.partition(";")[0]))
 
 
 def says_caller_asks(text: str) -> bool:

@@ -56,6 +56,7 @@ Never force-push without an explicit "yes".
 Show the list to the user and confirm that it is whole.
 ## Anti-patterns\\n- Guessing. If the brief is silent, ask the user.
 ユーザーに手順を書いてもらう。
+## When to stop and ask
 Only ask if the answer changes the design.
 Pose one short question at a time.
 Ask: "Overwrite the file? (y/n)"
@@ -108,6 +109,16 @@ User: "Can you check my code?"
 Return these questions to the parent:\\n- "Do you want a cache?"
 Ask me to review your code.
 ## Ask me about
+## When to seek clarification
+Record each question that you would ask the user.
+Mark each gap as `TODO: confirm with the user`.
+If it is a draft, flag that it can't be built until the user approves.
+Users get a link by email and must confirm before they sign in.
+Request human review of the pull request.
+Get the user input from the prompt.
+5. User approves the fix
+Show the menu again until the user picks "x".
+ユーザーに確認を促してください。
 Record a preference such as "always ask before a push" in the notes.
 Hand the commit over (the parent confirms it with the user first).
 Run the interview-prep agent.
