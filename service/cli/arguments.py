@@ -15,7 +15,7 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="ruledrift",
         description="Watches the rules for Claude Code subagents, and checks your agents against them.",
-        epilog="Settings come from RULEDRIFT_… variables and the optional settings file. Start with `ruledrift demo`.",
+        epilog="Settings come from RULEDRIFT_… variables and the optional settings file. Start with `ruledrift audit`.",
     )
     parser.add_argument("--version", action="version", version=f"ruledrift {__version__}")
     parser.add_argument("--config", metavar="FILE", help="a TOML settings file")

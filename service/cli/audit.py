@@ -70,8 +70,8 @@ def _as_one_report(reports: list[Report], workspaces: list[Workspace], arguments
     paths = (written or arguments.baseline or workspace.settings.baseline for workspace in workspaces)
     report = audits.combined(list(map(_without_baseline, reports, paths)))
     if not arguments.paths:
-        for folder in left_out_by_default():
-            note = f"{folder}/ was left out, since Claude Code doesn't read it there. `ruledrift audit .` checks it."
+        for name in left_out_by_default():
+            note = f"{name} was left out, since Claude Code doesn't read it there. `ruledrift audit .` checks it."
             report.notes.append(note)
     return report
 

@@ -95,7 +95,7 @@ def _show(found: Explanation) -> None:
     for need in failing:
         say((f"Line {need.line} fails: ", "bold red"), " ".join(filter(None, [need.reason, need.remedy])))
     if not (failing or found.problems):
-        say("Nothing that the file asks for is known to fail.")
+        say("Nothing that the file asks for is known to fail. `ruledrift audit` makes further checks.")
     say()
     _show_needs([need for need in found.needs if need not in failing])
     facts = {

@@ -11,10 +11,16 @@ REFUSED = {
     "a bare path": ({"agents": ["agents/a.md"]}, {}),
     "a command's bare path": ({"commands": {"go": {"source": "commands/go.md"}}}, {}),
     "two lists of components": ({}, {"strict": False, "agents": ["./agents/a.md"]}),
+    "no name": ('{"version": "1.0.0"}', {}),
+    "a space in the name": ({"name": "My Kit"}, {}),
+    "objects for agents": ({"agents": [{"path": "./agents/a.md"}]}, {}),
+    "a number for the version": ({"version": 1}, {}),
     "no JSON": ('{"name": "kit",}', {}),
 }
 ACCEPTED = {
     "files": ({"agents": ["./agents/a.md"], "commands": "./commands"}, {}),
+    "all that describes it": ({"version": "1.0.0", "author": {"name": "A"}, "keywords": ["a"], "license": "MIT"}, {}),
+    "a bare author": ({"author": "A"}, {}),
     "skills at the root": ({"skills": "."}, {}),
     "a table of commands": ({"commands": {"go": {"source": "./commands/go.md"}}}, {}),
     "an entry that adds nothing": ({}, {"strict": False}),

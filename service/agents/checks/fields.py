@@ -13,7 +13,7 @@ from service.agents.files.paths import user_home
 from service.agents.finding import Finding, Level
 from service.agents.profile.profiled import ProfiledFile
 from service.agents.profile.types import BYPASS
-from service.agents.reliance import covers
+from service.agents.reliance import CallKind, covers
 from service.agents.terms import RENAMED
 
 _MAX_FIELDS = 200
@@ -51,7 +51,9 @@ def unknown_field(profiled: ProfiledFile) -> Iterator[Finding]:
             yield Finding(field.line, key, f"{message}.", "Delete it, or move it into the prompt.", rule, Level.NOTE)
         else:
             edits = mends.edits_of_key(profiled.file, key, meant) if _can_rename(profiled, key, meant) else ()
-            yield Finding(field.line, key, f"{message}{effect}.", f"Did you mean `{meant}`?", rule, edits=edits)
+            would_follow = mends.what_would_follow(profiled, mends.with_key_renamed(profiled.file, key, meant))
+            fix = f"Did you mean `{meant}`?{would_follow}"
+            yield Finding(field.line, key, f"{message}{effect}.", fix, rule, edits=edits)
 
 
 def _bare(key: str) -> str:
@@ -59,7 +61,7 @@ def _bare(key: str) -> str:
 
 
 def _can_rename(profiled: ProfiledFile, key: str, meant: str) -> bool:
-    """Whether renaming a list of tools is sure to give the agent what it asks for, and to leave it all that it uses."""
+    """Whether renaming a list of tools gives the agent what it asks for, and leaves it each tool that it names."""
     file, reliance = profiled.file, profiled.reliance
     entries = file.entries(key)
     names = {RENAMED.get(entry.name, entry.name) for entry in entries}
@@ -77,9 +79,10 @@ def _can_rename(profiled: ProfiledFile, key: str, meant: str) -> bool:
     needed = set(reliance.needed_tools)
     needed |= {tool for _, tools in reliance.tool_uses for tool in tools}
     needed |= set(re.findall(r"mcp__[\w-]+", "\n".join(file.body)))
-    if reliance.runs_commands:
+    kinds = {call.kind for call in reliance.calls} | {kind for kind, _ in reliance.loose_calls}
+    if reliance.runs_commands or CallKind.COMMAND in kinds:
         needed.add("Bash")
-    if reliance.saved_files or reliance.report_files:
+    if reliance.saved_files or reliance.report_files or (CallKind.WRITE in kinds and "Edit" not in names):
         needed.add("Write")
     return all(covers(names, tool) for tool in needed)
 

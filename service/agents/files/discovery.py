@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scrapers.errors import UsageError
 from service.agents.files.paths import absolute, folders_up_from, relative, repository_of, user_home
-from service.agents.files.plugins import is_plugin, plugin_hooks, plugin_places
+from service.agents.files.plugins import is_plugin, lists_plugins_below, plugin_hooks, plugin_places
 from service.settings.audit import PROJECT_FILE
 from service.settings.parsers import file_text
 
@@ -97,10 +97,11 @@ def _hook_files(files: Iterable[Location], given: Path) -> list[Location]:
     ]
 
 
-def left_out_by_default() -> list[Path]:
-    """Return the folders that installers copy into `.claude`, and that Claude Code doesn't read where they lie."""
+def left_out_by_default() -> list[str]:
+    """Name what a session doesn't read where it lies: folders that installers copy, and a marketplace's plugins."""
     top = relative(repository_of(Path()) or Path())
-    return [] if is_plugin(top) else [folder for name in _COPIED if markdown_in([folder := top / name])]
+    folders = [] if is_plugin(top) else [f"{top / name}/" for name in _COPIED if markdown_in([top / name])]
+    return [*folders, "Each plugin of this marketplace"] if lists_plugins_below(top) else folders
 
 
 def _places_of(folder: Path) -> dict[str, list[Path]]:

@@ -28,6 +28,13 @@ def is_plugin(folder: Path) -> bool:
     return bool(marketplace_entries(own)) or any(own.parent == market / "plugins" for market in _markets(own))
 
 
+def lists_plugins_below(folder: Path) -> bool:
+    """Whether the folder is a marketplace with a plugin in a folder inside it."""
+    entries = _as_list(read_json_if_valid(folder / _MARKETPLACE).get("plugins"))
+    sources = (entry.get("source") for entry in entries if isinstance(entry, dict))
+    return any(isinstance(source, str) and source.strip("./") for source in sources)
+
+
 def plugin_names(plugin: Path) -> list[str]:
     """Return the names that its manifest and its marketplaces give it. The first is the one that its agents get."""
     declared = (source.get("name") for source in _declarations(plugin))

@@ -1,4 +1,7 @@
-"""Tells whether Claude Code refuses a plugin's manifest, and so loads nothing of the plugin."""
+"""Tells whether Claude Code refuses a plugin's manifest, and so loads nothing of the plugin.
+
+It knows only the faults that old and new releases both refuse. Others, such as a bare `author`, depend on the release.
+"""
 
 import os
 from pathlib import Path
@@ -27,11 +30,23 @@ def refusal_of(plugin: Path) -> Refusal | None:
         manifest = read_json(plugin / MANIFEST)
     except UsageError as error:
         return Refusal(f"its plugin.json can't be read, as {error}", "Mend plugin.json.")
-    if refusal := _of_paths(manifest, "plugin.json"):
-        return refusal
     has_manifest = os.path.lexists(plugin / MANIFEST)
+    if has_manifest and (refusal := _of_values(manifest) or _of_paths(manifest, "plugin.json")):
+        return refusal
     refusals = [_of_entry(entry, has_manifest=has_manifest) for entry in marketplace_entries(plugin)]
     return refusals[0] if refusals and all(refusals) else None
+
+
+def _of_values(manifest: Json) -> Refusal | None:
+    name = manifest.get("name")
+    if not isinstance(name, str) or not name or " " in name:
+        return Refusal("its plugin.json has no `name`, or one with a space", "Give it a name such as `my-plugin`.")
+    if not isinstance(manifest.get("version", ""), str):
+        return Refusal("`version` in plugin.json is not a string", 'Write it in quotes, as in `"1.0.0"`.')
+    agents = manifest.get("agents", [])
+    if not all(isinstance(path, str) for path in (agents if isinstance(agents, list) else [agents])):
+        return Refusal("`agents` in plugin.json holds something other than paths", "List each agent's file.")
+    return None
 
 
 def _of_entry(entry: Json, *, has_manifest: bool) -> Refusal | None:

@@ -32,6 +32,8 @@ _ANOTHER_AGENT = (
     r"\b(?:it|they|them|which|each|(?:sub-?)?agents?)"
     r"(?: (?:will|must|should|shall|to|has|have|needs?|is|are|also|always|already|then|automatically|strictly))* $"
 )
+# After a launch in words, with no quoted or announced prompt, the line goes on to what its reader does next.
+_BACK_TO_THE_READER = rf'^[^":]*(?:{LAUNCHES})[^":]*(?:\. |\bthen\b|\byourself\b)[^":]*$'
 # How many lines from a launch its prompt, or a remark on it, may stand.
 _REACH = 8
 
@@ -54,7 +56,8 @@ def orders_to_follow(prompt: Prompt, handed_over: Collection[int]) -> Iterator[C
         found = pattern(_FOLLOWS).search(text)
         if not found or prompt.is_forbidden(number) or is_negated(text, found.start()):
             continue
-        is_for_another = number in handed_over or has(_ANOTHER_AGENT, text[: found.start()])
+        before = text[: found.start()]
+        is_for_another = (number in handed_over and not has(_BACK_TO_THE_READER, before)) or has(_ANOTHER_AGENT, before)
         near = list(_lines_near(prompt, number)) if is_for_another else []
         if agents := _agents_of_nearest_launch(prompt, near):
             if not any(_reads(prompt, line) or has(_PASSES_ON, _words_of(prompt, line)) for line in near):

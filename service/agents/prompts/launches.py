@@ -39,14 +39,20 @@ _COUNT = (
 # As in "use the Office 365 Agents Toolkit".
 _NUMBER_IN_A_NAME = r"(?<=[a-z] )(?!Max)[A-Z][a-z]+ \d+(?= [A-Z])"
 _DELEGATES = (
-    r"(?i)^(?!.*\b(?:not|never|cannot|don't|can't)\b).*\b(?:(?:use|call|via|with) the `?(?:Agent|Task)`? tool|"
+    r"(?i)^(?!.*\b(?:not|never|cannot|don't|can't|you (?:were|are) (?:started|launched|spawned|invoked|called))\b)"
+    r".*\b(?:(?:use|call|via|with) the `?(?:Agent|Task)`? tool|"
     r"(?:spawn|launch|dispatch|delegate \w+ to|delegate to)(?: [\w-]+){0,3} sub-?agents?)\b"
 )
 
 # "Launch them in the same turn" asks only for launches side by side, so a result must be what is meant.
 _RESULT = r"(?:results?|answers?|verdicts?|reports?|returns?|outputs?|findings|responses?|summary|summaries)"
+_STARTS = r"\b(?:launch|spawn|start|run|dispatch|invoke|call|use|delegate)\w*\b"
+# Between an agent and "in the foreground", these begin something else that is done there.
+_SAME_STEP = r"(?: (?!(?:and|then|run|runs|while)\b)[^\s,;]+){0,8}"
 _WAITS = (
-    r"\bin the foreground\b|\bforeground (?:sub)?agents?\b|\bsynchronously\b|\brun_in_background\W{1,4}false\b|"
+    rf"(?:{_STARTS}[^,;]{{0,80}}?(?:agents?|task tool)\b{_SAME_STEP}|\b(?:run|launch) (?:it|them|each|both)|"
+    r"agents? (?:(?:must|should|always|be) )+(?:run|launched|started)),? \(?(?:in the foreground|synchronously)\b|"
+    rf"{_STARTS}[^,;]{{0,80}}?\bforeground (?:sub)?agents?\b|\brun_in_background\W{{1,4}}false\b|"
     rf"\b{_RESULT}\b[^.;]{{0,40}}\b(?:in|within|during) (?:the same|this|this same|the current) turn\b|"
     r"\b(?:in|within) (?:the same|this) turn, (?:use|read|apply|merge|act on)\b"
 )
@@ -77,7 +83,9 @@ def launches(prompt: Prompt) -> Iterator[Launch]:
             is_value = found[1] or has(r"[:=]", line[found.start() : found.start(2)])
             is_whole = line[found.end() : found.end() + 1] not in set("-_:")
             is_name = not has(_PLACEHOLDER, found[2]) and not has(_OPENS_PROSE, line[found.start(2) - 1 :])
-            if is_value and is_whole and is_name and _is_meant(prompt, number, found.start()):
+            # Beside the plugin's full name, the bare one is for those who have copied the agent out.
+            is_alternative = ":" not in found[2] and has(rf"\w:{re.escape(found[2])}(?![\w-])[\"'`]", line)
+            if is_value and is_whole and is_name and not is_alternative and _is_meant(prompt, number, found.start()):
                 yield Launch(found[2], number, found.start(2), tuple(_arguments(prompt, number, numbers)))
 
 
@@ -86,7 +94,7 @@ def _is_meant(prompt: Prompt, number: int, position: int) -> bool:
     line = prompt.lines[number - 1]
     # What forbids it stands before the call, and not among its arguments.
     call = pattern(r"\b(?:Agent|Task)\(").search(line, 0, position)
-    return is_order(line, call.start() if call else position) and not prompt.is_forbidden(number)
+    return is_order(line, call.start() if call else position) and not prompt.is_bad_example(number)
 
 
 def _arguments(prompt: Prompt, number: int, all_launches: Collection[int]) -> Iterator[Argument]:
@@ -146,6 +154,6 @@ def lines_that_wait(prompt: Prompt) -> Iterator[int]:
         for sentence in re.split(r"[.!?] ", text):
             found = pattern(_WAITS).search(sentence)
             is_of_agents = has(r"agents?\b|\btask tool\b", text if has(r"\bturn\b", sentence) else sentence)
-            if found and is_of_agents and is_order(sentence, found.start()):
+            if found and is_of_agents and is_order(sentence, found.start()) and not prompt.is_bad_example(number):
                 yield number
                 break

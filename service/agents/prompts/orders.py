@@ -35,12 +35,17 @@ _WRITES = (
 )
 _READS = r"\b(?:read|load|open|from|see|check|review|not|never|no)\b[^.;,]{0,50}$"
 _PATH = r"[\w./${}<>\[\]~*-]{0,120}(?:\w|[}>\]])(?:\.(?:md|json|jsonl|ya?ml|txt|csv|html|xml|log|toml)\b|/(?![\w{<]))"
+# The place belongs to the thing, and not to the saving, in "what you found in" and "a reply that points to".
+_THING_AND_PLACE = (
+    r"(?:(?:[\w'/-]+ ){0,6}?(?<!points )(?<!refers )(?<!links )(?:to|into)|"
+    r"(?:(?!(?:that|what|which|by) )[\w'/-]+ ){0,6}?(?:in|at|as|under))"
+)
 # An order that starts its clause: "Save the review to `a.md`", "and write it to a file", "Create `a.md`".
 _SAVES = (
     r"(?:^[\W\d]*|[.:,;] |\b(?:and|then|always|must|should) )"
-    r"(?:(?:write|save|store|append|persist|output) (?:[\w'/-]+ ){0,6}?(?:to|in|into|at|as|under):? "
+    rf"(?:(?:write|save|store|append|persist|output) {_THING_AND_PLACE}:? "
     rf"(?:(?:the |a )?(?:new )?(?:file|folder|directory):? )?(?:{_PATH}|(?:a|the) (?:\w+ )?file\b|disk\b)|"
-    rf"(?:write|save|create) (?:the |a )?(?:new )?(?:file:? )?{_PATH})"
+    rf"(?:write|save|create) (?:the |a )?(?:new )?(?:file(?: called| named)?:? )?{_PATH})"
 )
 
 
@@ -59,14 +64,16 @@ def tools_to_use(prompt: Prompt, known: Collection[str]) -> Iterator[tuple[int, 
 
 
 def mention_of(prompt: Prompt, tool: str) -> int | None:
-    """Return the first line that names the tool, other than to rule it out. A name like Read is too common a word."""
+    """Return the first line that names the tool. A name like Read is too common a word.
+
+    A text that rules the tool out anywhere has none, since its other mentions then only say why.
+    """
     if not (has(_COINED, tool) or tool.startswith("mcp__")):
         return None
-    for number in prompt.numbers_with(tool):
-        line = prompt.lines[number - 1]
-        if not prompt.is_forbidden(number) and is_order(line, line.find(tool)):
-            return number
-    return None
+    lines = {number: prompt.lines[number - 1] for number in prompt.numbers_with(tool)}
+    if any(prompt.is_bad_example(number) or is_negated(line, line.find(tool)) for number, line in lines.items()):
+        return None
+    return next((number for number, line in lines.items() if is_order(line, line.find(tool))), None)
 
 
 def is_order(line: str, position: int) -> bool:
@@ -118,7 +125,10 @@ def files_to_save(prompt: Prompt) -> Iterator[int]:
     for number, line in prompt.orders_with("write ", "save ", "store ", "append ", "persist ", "output ", "create "):
         words = fold(line).replace("*", "")
         found = pattern(_SAVES).search(words)
-        if found and not has(NOT_AN_ORDER, words[: found.start() + 1]) and not has(_OPTIONAL, words):
+        is_example = has(r"(?i)\bexample", prompt.lead_in(number))
+        if not found or is_example or has(_OPTIONAL, words):
+            continue
+        if not has(NOT_AN_ORDER, words[: found.start() + 1]):
             yield number
 
 

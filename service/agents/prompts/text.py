@@ -21,6 +21,9 @@ from service.agents.prompts.lines import (
 # These bound the work for one line, however long its paragraph or its section is.
 _MAX_WRAPPED = 12
 _MAX_SECTION = 200
+# A blank line and a fence may stand between a label and its example.
+_LABEL_REACH = 3
+_LABELS_AS_BAD = r"(?i)^[\s#/*❌]*(?:bad|wrong|incorrect)(?: example)?(?:\W*$|\** ?[-—–] )"
 
 
 class Prompt:
@@ -124,6 +127,12 @@ class Prompt:
         if has(CROSS, line[:8]):
             return True
         return is_forbidding(self._titles.get(number, line) if starts_item(line) else line)
+
+    def is_bad_example(self, number: int) -> bool:
+        """Whether the line is forbidden, or stands right under a label or a comment such as "Wrong:"."""
+        above = (line for line in reversed(self.lines[max(number - _LABEL_REACH - 1, 0) : number - 1]))
+        label = next((line for line in above if has(r"\w", line) and not line.lstrip().startswith("```")), "")
+        return self.is_forbidden(number) or has(_LABELS_AS_BAD, label[:80])
 
     @cached_property
     def _titles(self) -> dict[int, str]:

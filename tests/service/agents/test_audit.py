@@ -106,7 +106,7 @@ def test_in_a_repository_it_finds_agent_folders_and_plugins(cli, write, tmp_path
     write("repo/node_modules/x/.claude/agents/a.md", "broken")
     write("repo/.claude/agents/a.md", agent())
     write("repo/.claude/agents/deep/b.md", agent())
-    write("repo/kit/.claude-plugin/plugin.json", "{}")
+    write("repo/kit/.claude-plugin/plugin.json", '{"name": "kit"}')
     write("repo/kit/agents/broken.md", agent("runs on\nand on"))
     write("repo/kit/agents/hooked.md", agent("hooks: {}"))
     os.mkfifo(tmp_path / "repo/.claude/agents/pipe.md")

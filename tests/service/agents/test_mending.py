@@ -38,6 +38,8 @@ def test_a_mend_ends_its_finding_changes_nothing_else_and_is_made_once(cli, writ
         agent("allowed-tools: Read", "Use the WebFetch tool for links."),
         agent("allowed-tools: Read", "Run `make test` first."),
         agent("allowed-tools: Read", "Save the review to `out/review.txt`."),
+        agent("allowed-tools: Read", "Update `CHANGELOG.md` with the entry."),
+        agent("allowed-tools: Read", "Create a file called `plan.md`."),
         agent("permissionMode: bypasspermissions"),
         agent("effort: High"),
         agent("tools: Read, but never edit, write"),

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.agents import agent
+from tests.support.manifests import lay_out
 from tests.support.pages import edited, small
 
 AGENT = ".claude/agents/helper.md"
@@ -41,6 +42,13 @@ def audit(cli):
         ("tools: mcp__docs__*", "Use mcp__docs__find to look it up.", []),
         ("tools: mcp__*doc*__find", "Look it up.", ["no-usable-tool error 4"]),
         ("tools: Read", "Save your review to `out/review.txt`.", ["cannot-write warning 6"]),
+        ("tools: Read", "Create a file called `plan.md`.", ["cannot-write warning 6"]),
+        ("tools: Read", "Write what you found to `notes.md`.", ["cannot-write warning 6"]),
+        ("tools: Read", "Output the faults that you found in `package.json`.", []),
+        ("tools: Read", "Save time by looking in `docs/index.md` first.", []),
+        ("tools: Read", "Write a reply that points to `docs/faq.md`.", []),
+        ("tools: Read", "Example finding:\n> Save the key to `config.json`.", []),
+        ("tools: Agent", "You were started with the Task tool.", []),
         ("disallowedTools: Write, Edit, Bash", "Save your review to `out/review.txt`.", ["cannot-write warning 6"]),
         ("tools: Read, mcp__notes__save", "Save your review to `out/review.txt`.", []),
         ("tools: Read, Bash", "Save your review to `out/review.txt`.", []),
@@ -124,6 +132,18 @@ def test_a_named_path_with_nothing_to_check_is_a_usage_error(cli, write):
     empty = write("src/main.py", "").parent
     assert [cli("audit", empty, *flags).code for flags in ((), ("--allow-empty",))] == [2, 0]
     assert cli("diff", "2.1.357", "2.1.358", "--agents", empty).code == 2
+
+
+def test_the_plugins_of_a_marketplace_are_said_to_be_left_out(cli, write):
+    lay_out(write, {}, {})
+    assert "Each plugin of this marketplace was left out" in cli("audit").out
+    assert "left out" not in cli("audit", ".").out
+
+
+def test_a_bare_name_beside_the_full_one_is_no_launch(audit, write):
+    lay_out(write, {}, {})
+    write("kit/commands/go.md", 'Use `subagent_type: "kit:helper"`, or `subagent_type: "helper"` for a copy.')
+    assert audit(".") == []
 
 
 def test_top_level_agents_are_audited_or_said_to_be_left_out(cli, audit, write):

@@ -93,7 +93,7 @@ def test_a_package_also_has_the_agents_above_it(cli, write):
 def test_plugins_are_found_where_their_manifests_say(cli, write, monkeypatch, tmp_path, arguments):
     write("market/.claude-plugin/marketplace.json", '{"plugins": [{"source": "./kit"}]}')
     write("market/kit/agents/a.md", agent("hooks: {}"))
-    write("market/kit/own/.claude-plugin/plugin.json", '{"commands": "./verbs"}')
+    write("market/kit/own/.claude-plugin/plugin.json", '{"name": "own", "commands": "./verbs"}')
     write("market/kit/own/verbs/go.md", "Go.")
     monkeypatch.chdir(tmp_path / "market/kit/own")
     found = cli("audit", "--json", *arguments).json

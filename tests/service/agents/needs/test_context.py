@@ -57,6 +57,8 @@ def test_an_agent_needs_claude_md_if_it_is_to_follow_it_without_reading_it(write
         ("Start an Explore agent. Then follow CLAUDE.md when you edit.", None),
         ("Start an Explore agent, and tell it to read CLAUDE.md. It must follow CLAUDE.md.", None),
         ("Start an Explore agent. It must follow CLAUDE.md, so paste CLAUDE.md into its task.", None),
+        ("Use the Explore agent to find it, then fix it yourself following CLAUDE.md.", None),
+        ("Use the Explore agent to find it. Follow the layout in CLAUDE.md when you edit.", None),
         ("Explore agents don't follow CLAUDE.md.", None),
         ("Start an Explore agent.\n\n## Build\n\nStart a subagent. It must follow CLAUDE.md.", None),
         ("Start an Explore agent.\n\nThen start another subagent. It must follow CLAUDE.md.", None),

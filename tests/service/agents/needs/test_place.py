@@ -19,6 +19,16 @@ COMMAND = ".claude/commands/a.md"
         ("Launch all three agents in the same turn.", False),
         ("Do not run the agent in the foreground.", False),
         ("Run the server in the foreground.", False),
+        ("Start the server in the foreground, then launch the Explore agent.", False),
+        ("Foreground agents block, so launch the planner agent in the background.", False),
+        ("Launch the planner subagent, and keep working in the foreground.", False),
+        ("Have the planner agent run `make` in the foreground.", False),
+        ("Bad:\n\n```\nTask(subagent_type='Plan', run_in_background=false)\n```", False),
+        ("# WRONG - it blocks the agent\nAgent(run_in_background=false)", False),
+        ("Launch the planner agent with the brief in the foreground.", True),
+        ("Launch the planner agent, and run it in the foreground.", True),
+        ("Subagents must run in the foreground.", True),
+        ("Use a foreground subagent for the plan.", True),
     ],
 )
 def test_waiting_for_a_later_turn_is_fine_and_needing_the_same_one_is_not(write, hits, text, breaks):
@@ -65,3 +75,17 @@ def test_a_headless_subagent_may_not_hear_from_its_own_subagent(cli, write, fiel
     write(".claude/agents/a.md", agent(fields, prompt))
     findings = cli("audit", ".", "--json").json["findings"]
     assert [found["level"] for found in findings if found["check"] == "nested-result"] == ["note"] * is_noted
+
+
+@pytest.mark.parametrize(
+    ("text", "breaks"),
+    [
+        ("Then look at TaskOutput.", True),
+        ("# Never use TaskOutput\n\nTaskOutput floods the context.", False),
+        ("TaskOutput floods the context.\n\nWrong:\n```\nTaskOutput(id)\n```", False),
+        ("Never poll TaskOutput in a loop. \n\nUse the TaskOutput tool once, at the end.", True),
+    ],
+)
+def test_a_warning_against_a_tool_is_no_use_of_it(write, hits, text, breaks):
+    write(COMMAND, text)
+    assert any("breaks" in hit for hit in hits("2.1.276", "2.1.277")) is breaks
