@@ -48,7 +48,7 @@ def _under_newest_recording(store: History, view: View) -> View:
     if view.nearest is None or view.basis.version is None:
         return view
     rules = {key: ruling.fact for key, ruling in rulings(store, view).items() if ruling.fact}
-    note = f"Where v{view.nearest.release} was recorded doing otherwise than the page says, the newer of the two counts"
+    note = f"If the page and the recording of v{view.nearest.release} disagree, the newer one counts"
     basis = replace(view.basis, note=". ".join(filter(None, [view.basis.note, note])))
     return replace(view, basis=basis, snapshot=replace(view.page, rules=rules), documented=view.page)
 
