@@ -34,9 +34,8 @@ class ProjectBench:
 
     def audits(self) -> Iterator[Row]:
         ours, theirs = (environment(self.scratch / name, self.site) for name in ("audits", "previous"))
-        agnix = peers.offline([str(peers.install(self.peers_folder, "agnix") / "agnix"), "."])
         large = self._project(len(self.agents))
-        mine, peer = _medians([([RULEDRIFT, "audit"], ours), (agnix, theirs)], large)
+        mine, peer = _medians([([RULEDRIFT, "audit"], ours), (self._agnix(), theirs)], large)
         yield ratio_row(f"`audit` of {len(self.agents)} agents", mine, "agnix", peer, 0.5)
 
         previous, small = str(peers.install(self.peers_folder, "previous") / "ruledrift"), self._project(SMALL)
@@ -48,10 +47,9 @@ class ProjectBench:
     def first_runs(self) -> Iterator[Row]:
         """An audit with no database or cache, as in CI and on a newcomer's machine."""
         later = self._as_installed("later-runs")
-        agnix = peers.offline([str(peers.install(self.peers_folder, "agnix") / "agnix"), "."])
         for size, peer, command, target in (
             (SMALL, "a later one", [RULEDRIFT, "audit"], 3),
-            (len(self.agents), "agnix", agnix, 0.5),
+            (len(self.agents), "agnix", self._agnix(), 0.5),
         ):
             project, rounds = self._project(size), []
             for run in range(_WARM_UP + RUNS):
@@ -97,6 +95,9 @@ class ProjectBench:
         variables = environment(self.scratch / "gating", self.site)
         usual, large = (_medians([(command, variables)], self._repository(size))[0] for size in (2_000, 20_000))
         yield ratio_row("`diff --base`, 20,000 files and packages", large, "2,000", usual, 10)
+
+    def _agnix(self) -> list[str]:
+        return peers.offline([str(peers.install(self.peers_folder, "agnix") / "agnix"), "."])
 
     def _as_installed(self, name: str) -> Environment:
         """Return settings with the real page's address, which brings its bundled history. Nothing may fetch it."""

@@ -6,18 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agents import agent
 from tests.support.manifests import ACCEPTED, REFUSED, lay_out
 from tests.support.pages import ROOT
 from tests.support.sandboxes import isolated
+from tests.support.updates import BREAKS, UNATTENDED
 
 pytestmark = pytest.mark.release
-
-UNATTENDED = agent("tools: Read, Write\npermissionMode: bypassPermissions")
-BREAKS = (
-    "Claude Code is now 2.1.267. `helper.md:5` must now ask to write a file. "
-    "Run `ruledrift diff 2.1.266 2.1.267 --agents .`"
-)
 
 
 def on_a_clean_machine(*command, **variables):

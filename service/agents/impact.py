@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapers.facts import Witness
 from scrapers.rules import RULES
@@ -17,9 +17,6 @@ from service.agents.move import Untried
 from service.text.printable import printable
 from storage.changes import Change
 from storage.records import INTERNAL
-
-if TYPE_CHECKING:
-    pass
 
 MAX_NAMED = 5
 SENTENCES = "sentences"

@@ -64,8 +64,7 @@ def is_plain_list(profiled: ProfiledFile, key: str) -> bool:
 def moves_only(tools: Collection[str], profiled: ProfiledFile, corrected: Definition) -> bool:
     """Whether, once corrected, the agent would gain or lose nothing but these tools, and would still load."""
     named = {RENAMED.get(tool, tool) for tool in tools}
-    as_it_is, as_corrected = profiled.as_if(profiled.file), profiled.as_if(corrected)
-    for before, after in zip(as_it_is.profiles, as_corrected.profiles, strict=True):
+    for before, after in zip(profiled.as_predicted.profiles, profiled.as_if(corrected).profiles, strict=True):
         gained, lost = _tools_added(before, after), _tools_added(after, before)
         if not named.issuperset([*gained, *lost]) or (before.loads and not after.loads):
             return False
@@ -74,7 +73,7 @@ def moves_only(tools: Collection[str], profiled: ProfiledFile, corrected: Defini
 
 def what_would_follow(profiled: ProfiledFile, corrected: Definition) -> str:
     """Say which powers a correction would move, in a sentence with a space before it. Empty if none is known to."""
-    before, after, effects = profiled.as_if(profiled.file).profile, profiled.as_if(corrected).profile, []
+    before, after, effects = profiled.as_predicted.profile, profiled.as_if(corrected).profile, []
     if gained := _tools_added(before, after):
         effects.append(f"gain {series([_as_granted(tool, corrected) for tool in gained], 4)}")
     if lost := _tools_added(after, before):

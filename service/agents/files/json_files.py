@@ -40,6 +40,11 @@ def read_json_if_valid(path: Path) -> Json:
     return {}
 
 
+def as_list(value: object) -> list[object]:
+    """Return the members of a value that may be a list, or one member alone."""
+    return list(value) if isinstance(value, list) else [value]
+
+
 def table_in(data: Json, key: str) -> Json:
     found = data.get(key)
     return found if isinstance(found, dict) else {}

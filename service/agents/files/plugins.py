@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scrapers.errors import UsageError
 from scrapers.facts import Json
-from service.agents.files.json_files import json_text, parse_json, read_json_if_valid, table_in
+from service.agents.files.json_files import as_list, json_text, parse_json, read_json_if_valid, table_in
 from service.agents.files.paths import absolute
 
 # How far below its marketplace a plugin is looked for.
@@ -30,7 +30,7 @@ def is_plugin(folder: Path) -> bool:
 
 def lists_plugins_below(folder: Path) -> bool:
     """Whether the folder is a marketplace with a plugin in a folder inside it."""
-    entries = _as_list(read_json_if_valid(folder / _MARKETPLACE).get("plugins"))
+    entries = as_list(read_json_if_valid(folder / _MARKETPLACE).get("plugins"))
     sources = (entry.get("source") for entry in entries if isinstance(entry, dict))
     return any(isinstance(source, str) and source.strip("./") for source in sources)
 
@@ -74,7 +74,7 @@ def plugin_command_names(plugin: Path) -> list[str]:
 
 def declared_paths(declaration: Json, key: str) -> list[str]:
     """Return the paths under a key of a manifest, or of a marketplace's entry."""
-    items = _as_list(declaration.get(key))
+    items = as_list(declaration.get(key))
     if key == "commands":
         items += [command.get("source") for command in table_in(declaration, key).values() if isinstance(command, dict)]
     return [item for item in items if isinstance(item, str)]
@@ -90,14 +90,10 @@ def _declarations(plugin: Path) -> list[Json]:
     return [read_json_if_valid(plugin / MANIFEST), *marketplace_entries(plugin)]
 
 
-def _as_list(value: object) -> list[object]:
-    return list(value) if isinstance(value, list) else [value]
-
-
 def _tables(plugin: Path, key: str, default: str) -> dict[Path, list[Json]]:
     """Return the tables of hooks or of servers, by their files. Each may be wrapped in its key, or not."""
     documents = {path: [read_json_if_valid(path)] for path in _files_of(plugin, key, default)}
-    declared = _as_list(read_json_if_valid(plugin / MANIFEST).get(key))
+    declared = as_list(read_json_if_valid(plugin / MANIFEST).get(key))
     documents[plugin / MANIFEST] = [item for item in declared if isinstance(item, dict)]
     return {path: [table_in(data, key) or data for data in of_file] for path, of_file in documents.items()}
 

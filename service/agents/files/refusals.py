@@ -10,7 +10,7 @@ from typing import NamedTuple
 from scrapers.errors import UsageError
 from scrapers.facts import Json
 from scrapers.text.phrasing import clip
-from service.agents.files.json_files import read_json
+from service.agents.files.json_files import as_list, read_json
 from service.agents.files.plugins import MANIFEST, declared_paths, marketplace_entries
 
 _WITH_PATHS = ("agents", "commands", "skills", "hooks", "mcpServers")
@@ -43,8 +43,7 @@ def _of_values(manifest: Json) -> Refusal | None:
         return Refusal("its plugin.json has no `name`, or one with a space", "Give it a name such as `my-plugin`.")
     if not isinstance(manifest.get("version", ""), str):
         return Refusal("`version` in plugin.json is not a string", 'Write it in quotes, as in `"1.0.0"`.')
-    agents = manifest.get("agents", [])
-    if not all(isinstance(path, str) for path in (agents if isinstance(agents, list) else [agents])):
+    if not all(isinstance(path, str) for path in as_list(manifest.get("agents", []))):
         return Refusal("`agents` in plugin.json holds something other than paths", "List each agent's file.")
     return None
 

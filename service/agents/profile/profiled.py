@@ -101,6 +101,11 @@ class ProfiledFile:
         """Return another version of this file. That is always predicted, since only the real one is rehearsed."""
         return Profiler(self.knowledge, self.inventory, self.profiler.sessions).profiled(file)
 
+    @cached_property
+    def as_predicted(self) -> ProfiledFile:
+        """The file without its rehearsal, which is what another version of it can be compared with."""
+        return self.as_if(self.file) if self.profiler.rehearsal else self
+
     def launched(self, name: str) -> ProfiledFile:
         """Return the agent that a launch from this file starts."""
         return self.profiler.profiled(self.inventory.launched(name, self.file))

@@ -84,7 +84,7 @@ def launches(prompt: Prompt) -> Iterator[Launch]:
             is_whole = line[found.end() : found.end() + 1] not in set("-_:")
             is_name = not has(_PLACEHOLDER, found[2]) and not has(_OPENS_PROSE, line[found.start(2) - 1 :])
             # Beside the plugin's full name, the bare one is for those who have copied the agent out.
-            is_alternative = ":" not in found[2] and has(rf"\w:{re.escape(found[2])}(?![\w-])[\"'`]", line)
+            is_alternative = ":" not in found[2] and re.search(rf"\w:{re.escape(found[2])}(?![\w-])[\"'`]", line)
             if is_value and is_whole and is_name and not is_alternative and _is_meant(prompt, number, found.start()):
                 yield Launch(found[2], number, found.start(2), tuple(_arguments(prompt, number, numbers)))
 

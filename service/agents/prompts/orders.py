@@ -125,10 +125,10 @@ def files_to_save(prompt: Prompt) -> Iterator[int]:
     for number, line in prompt.orders_with("write ", "save ", "store ", "append ", "persist ", "output ", "create "):
         words = fold(line).replace("*", "")
         found = pattern(_SAVES).search(words)
-        is_example = has(r"(?i)\bexample", prompt.lead_in(number))
-        if not found or is_example or has(_OPTIONAL, words):
+        if not found or has(_OPTIONAL, words) or has(NOT_AN_ORDER, words[: found.start() + 1]):
             continue
-        if not has(NOT_AN_ORDER, words[: found.start() + 1]):
+        is_example = has(r"(?i)\bexample", prompt.lead_in(number))
+        if not is_example:
             yield number
 
 

@@ -130,7 +130,7 @@ class Prompt:
 
     def is_bad_example(self, number: int) -> bool:
         """Whether the line is forbidden, or stands right under a label or a comment such as "Wrong:"."""
-        above = (line for line in reversed(self.lines[max(number - _LABEL_REACH - 1, 0) : number - 1]))
+        above = reversed(self.lines[max(number - _LABEL_REACH - 1, 0) : number - 1])
         label = next((line for line in above if has(r"\w", line) and not line.lstrip().startswith("```")), "")
         return self.is_forbidden(number) or has(_LABELS_AS_BAD, label[:80])
 

@@ -21,12 +21,7 @@ from tests.support.pages import ROOT
 from tests.support.processes import imported_by
 from tests.support.programs import executable, stand_in
 from tests.support.servers import eventually
-
-UNATTENDED = agent("tools: Read, Write\npermissionMode: bypassPermissions")
-BREAKS = (
-    "Claude Code is now 2.1.267. `helper.md:5` must now ask to write a file. "
-    "Run `ruledrift diff 2.1.266 2.1.267 --agents .`"
-)
+from tests.support.updates import BREAKS, UNATTENDED
 
 
 @pytest.fixture(autouse=True)

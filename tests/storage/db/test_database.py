@@ -113,7 +113,7 @@ def test_the_database_of_a_later_release_opens_whole(cli, env, tmp_path, release
     shutil.copy(FIXTURES / f"release-{release}.db", tmp_path / "test.db")
     env(URL="http://127.0.0.1:8901/sub-agents.md", BUNDLED_HISTORY="false")
     assert {change["witness"] for change in cli("history", "--json").json["changes"]} == {"page", "release", "notes"}
-    upgrade = cli("diff", "v9.0.0", "v9.0.1", "--all").out
+    upgrade = cli("diff", "v9.0.0", "v9.0.1").out
     assert all(words in upgrade for words in ("depth 5 → 3", "Keep it short.", "Added a queue for subagents"))
     status = cli("status", "--json").json
     assert (status["release"], status["deliveries"]["waiting"], status["deliveries"]["delivered"]) == ("9.0.1", 1, 2)

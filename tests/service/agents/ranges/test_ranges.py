@@ -114,9 +114,9 @@ def test_what_can_not_be_predicted_works_nowhere(cli, write, path, text):
 def test_a_failure_is_an_error_in_the_formats_for_ci_and_can_be_ignored(cli, write):
     write(FILE, LEAD)
     command = ("audit", "plugin", "--at", "2.1.216..2.1.219")
-    results = json.loads(cli(*command, "--format", "sarif").out)["runs"][0]["results"]
-    (result,) = (result for result in results if result["level"] == "error")
-    assert "On 2.1.217 and 2.1.218" in result["message"]["text"]
+    result, note = json.loads(cli(*command, "--format", "sarif").out)["runs"][0]["results"]
+    assert (result["level"], "On 2.1.217 and 2.1.218" in result["message"]["text"]) == ("error", True)
+    assert (note["level"], note["ruleId"]) == ("note", "nested-result")
     assert f"::error file={FILE},line=4" in cli(*command, "--format", "github").out
     assert cli(*command, "--fail-on", "never").code == 0
     write(FILE, f"{LEAD}\n<!-- ruledrift: ignore {result['ruleId']} -->\n")
